@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PACKAGES := app checks client schemas sinks streams
+PACKAGES := app checks client connections schemas sinks streams
 INSTALLED := .venv/installed
 
 # Tests start hundreds of processes, each of which would otherwise compile all that it imports.
@@ -14,13 +14,10 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
-# mypy finds a package by its folder's name, so it is shown the six folders under the name they install as.
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	@mkdir -p build/typed/evidence_ledger
-	@for package in $(PACKAGES); do ln -sfn ../../../$$package build/typed/evidence_ledger/$$package; done
-	MYPYPATH=build/typed $(BIN)/mypy
+	$(BIN)/mypy
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m tests.chaos $(ARGS)
@@ -38,8 +35,12 @@ lock:
 	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 --extra dev \
 		--output-file requirements.lock pyproject.toml
 
+# Editors and mypy find a package by its folder's name, so build/src shows ours under the names that they install as.
 $(INSTALLED): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --no-deps --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
+	@mkdir -p build/src/evidence_ledger
+	@for package in $(PACKAGES); do ln -sfn ../../../$$package build/src/evidence_ledger/$$package; done
+	@for site in .venv/lib/*/site-packages; do echo "$(CURDIR)/build/src" > $$site/evidence_ledger_src.pth; done
 	@touch $@

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, TypeVar
 from evidence_ledger.app.engine_store import EngineStore
 from evidence_ledger.app.folder import DataFolder
 from evidence_ledger.app.judges import Judges
-from evidence_ledger.checks.items import Entry
 from evidence_ledger.checks.judging import Judge
-from evidence_ledger.checks.pipeline import STAGES, Pipeline
-from evidence_ledger.checks.state import MemoryDisk, State
-from evidence_ledger.checks.wire import key_and_value
+from evidence_ledger.checks.stages.items import Entry
+from evidence_ledger.checks.stages.pipeline import STAGES, Pipeline
+from evidence_ledger.checks.stages.state import MemoryDisk, State
+from evidence_ledger.checks.stages.wire import key_and_value
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.answers import Answer, Mark
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams import disk
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ move on later, in bulk. So a `kill -9` loses no answer, and writes none twice.
 import msgspec
 
 from evidence_ledger.app.folder import DataFolder
-from evidence_ledger.checks.state import Changes
+from evidence_ledger.checks.stages.state import Changes
 from evidence_ledger.streams import disk
 
 _OWED = b"owed:"

@@ -12,13 +12,13 @@ from typing import TypeVar
 import msgspec
 
 from evidence_ledger.app import semantic
-from evidence_ledger.checks.items import Question
 from evidence_ledger.checks.judging import Judge, Score
-from evidence_ledger.checks.questions import scores_request
+from evidence_ledger.checks.stages.items import Question
+from evidence_ledger.checks.stages.questions import scores_request
 from evidence_ledger.schemas.answers import Stance
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.limits import MAX_ID_LENGTH
 from evidence_ledger.schemas.requests import Request
-from evidence_ledger.schemas.settings import LedgerError
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

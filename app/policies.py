@@ -4,13 +4,13 @@ from os import PathLike
 from pathlib import Path
 
 from evidence_ledger.app.judges import require_judge
-from evidence_ledger.checks.policy import InvalidPolicy, load_policy
+from evidence_ledger.checks.stages.policy import InvalidPolicy, load_policy
 from evidence_ledger.client import Ledger
 from evidence_ledger.client.connecting import DEFAULT_TIMEOUT
 from evidence_ledger.client.connection import Connection
 from evidence_ledger.client.transport import Transport
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import DEFAULT_TENANT
-from evidence_ledger.schemas.settings import LedgerError
 
 
 def read_policy(path: str | PathLike[str], *, has_judge: bool = False) -> str:

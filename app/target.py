@@ -11,7 +11,8 @@ from evidence_ledger.client import Ledger
 from evidence_ledger.client.connecting import DEFAULT_TIMEOUT
 from evidence_ledger.client.connection import Connection
 from evidence_ledger.client.transport import Transport
-from evidence_ledger.schemas.settings import LedgerError, from_environment
+from evidence_ledger.connections.settings import from_environment
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams.settings import StreamSettings
 
 if TYPE_CHECKING:  # each of these takes a good part of a second to load, and few commands need both

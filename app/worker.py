@@ -14,9 +14,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from evidence_ledger.app.audit.upkeep import keep_up
 from evidence_ledger.app.judges import Judges
-from evidence_ledger.checks.pipeline import STAGES
-from evidence_ledger.checks.state import DiskFailure
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.checks.stages.pipeline import STAGES
+from evidence_ledger.checks.stages.state import DiskFailure
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.consumer import Sink
 from evidence_ledger.sinks.database import ClickHouseSettings
 from evidence_ledger.streams.admin import check_topics

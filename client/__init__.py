@@ -9,7 +9,7 @@ from evidence_ledger.client.notes import Reading
 from evidence_ledger.client.results import RECOMMENDED_SKILL_PROMOTION_POLICY, Context, Due, Plan, SkillPromotionPolicy
 from evidence_ledger.client.runs import Run
 from evidence_ledger.client.steps import Step, current_step
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 __all__ = [
     "RECOMMENDED_SKILL_PROMOTION_POLICY",

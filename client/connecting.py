@@ -7,8 +7,9 @@ from evidence_ledger.client.async_ledger import AsyncLedger
 from evidence_ledger.client.connection import Connection
 from evidence_ledger.client.errors import Refused
 from evidence_ledger.client.ledger import Ledger
+from evidence_ledger.connections.settings import KafkaSettings, from_environment
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import DEFAULT_TENANT
-from evidence_ledger.schemas.settings import KafkaSettings, LedgerError, from_environment
 
 DEFAULT_TIMEOUT = 30.0
 

@@ -10,7 +10,7 @@ from evidence_ledger.client.errors import DeliveryFailed, NoAnswer, Rejected
 from evidence_ledger.client.scopes import current_scope
 from evidence_ledger.client.steps import Step, StepOptions
 from evidence_ledger.client.verifiers import name_of
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 F = TypeVar("F", bound=Callable[..., Any])
 _StepFor = Callable[[tuple[Any, ...], dict[str, Any]], Step]

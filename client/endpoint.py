@@ -8,7 +8,7 @@ import msgspec
 import urllib3
 
 from evidence_ledger.client.errors import Refused
-from evidence_ledger.schemas.settings import LedgerError, Unreachable
+from evidence_ledger.schemas.errors import LedgerError, Unreachable
 
 _TRY_LATER = (408, 429, 502, 503, 504)
 _LONGEST_PAUSE_SECONDS = 5

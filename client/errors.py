@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from evidence_ledger.schemas.answers import Verdict
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Check
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.reasons import ADVICE, advice_for
-from evidence_ledger.schemas.settings import LedgerError
 
 
 class Rejected(LedgerError, InvalidEvent):

@@ -19,11 +19,11 @@ from evidence_ledger.client.errors import DeliveryFailed
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas.answers import Answer
 from evidence_ledger.schemas.codec import Event
+from evidence_ledger.schemas.errors import LedgerError, Unreachable
 from evidence_ledger.schemas.events import Attempt, Unreadable
 from evidence_ledger.schemas.json_form import unreadable
 from evidence_ledger.schemas.limits import InvalidEvent, check_size
 from evidence_ledger.schemas.printing import read_answer
-from evidence_ledger.schemas.settings import LedgerError, Unreachable
 
 _BUFFER_BYTES = 16 * 2**20
 _BATCH_BYTES = 2**20

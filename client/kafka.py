@@ -14,11 +14,12 @@ from aiokafka.errors import KafkaError
 
 from evidence_ledger.client.errors import DeliveryFailed
 from evidence_ledger.client.transport import Sourced
+from evidence_ledger.connections.batches import PRODUCER_OPTIONS, Destination, Outgoing, produce
+from evidence_ledger.connections.kafka_connect import start_client, unreachable_kafka
+from evidence_ledger.connections.settings import KafkaSettings
 from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.answers import Answer, Outcome, Rejection, Verdict
-from evidence_ledger.schemas.batches import PRODUCER_OPTIONS, Destination, Outgoing, produce
-from evidence_ledger.schemas.settings import KafkaSettings, LedgerError, unreachable_kafka
-from evidence_ledger.schemas.starting import start_client
+from evidence_ledger.schemas.errors import LedgerError
 
 _BUFFER_BYTES = 32 * 2**20
 

@@ -4,8 +4,8 @@ import threading
 from collections import Counter
 from collections.abc import Hashable
 
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import StepRef
-from evidence_ledger.schemas.settings import LedgerError
 
 
 class Numbering:

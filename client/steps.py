@@ -12,8 +12,8 @@ from evidence_ledger.client.scopes import Frontier, Scope, current_scope
 from evidence_ledger.client.verifiers import Verifiers, named, verify, verify_async
 from evidence_ledger.schemas.answers import Answer, Verdict
 from evidence_ledger.schemas.codec import Event
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Producer, Status, StepRef
-from evidence_ledger.schemas.settings import LedgerError
 
 if TYPE_CHECKING:
     from evidence_ledger.client.runs import Run

@@ -17,8 +17,9 @@ from aiokafka.errors import CommitFailedError, IllegalStateError, KafkaError, No
 from aiokafka.errors import OffsetOutOfRangeError as OutOfRange
 from prometheus_client import Counter
 
+from evidence_ledger.connections.settings import KafkaSettings
 from evidence_ledger.schemas import topics
-from evidence_ledger.schemas.settings import KafkaSettings, LedgerError, Unreachable
+from evidence_ledger.schemas.errors import LedgerError, Unreachable
 from evidence_ledger.sinks import writer
 from evidence_ledger.sinks.database import ClickHouseSettings, Database, QueryFailed
 from evidence_ledger.sinks.migrate import require_migrated

@@ -15,7 +15,7 @@ from clickhouse_connect.driver.client import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError, StreamFailureError
 from urllib3 import Timeout
 
-from evidence_ledger.schemas.settings import LedgerError, Unreachable
+from evidence_ledger.schemas.errors import LedgerError, Unreachable
 
 Parameters = Mapping[str, Any] | None
 _JSON = {"date_time_output_format": "iso", "output_format_json_quote_64bit_integers": 0}

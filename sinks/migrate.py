@@ -4,7 +4,7 @@ import re
 from importlib import resources
 from typing import NamedTuple
 
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.database import Database
 
 _HISTORY = """

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from clickhouse_connect.driver.binding import format_str, quote_identifier
 
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.database import Database, QueryFailed, explained
 from evidence_ledger.sinks.tables import TABLES
 

@@ -14,9 +14,9 @@ import msgspec
 
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import Admission, Outcome, Verdict
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.requests import Request
-from evidence_ledger.schemas.settings import LedgerError
 from evidence_ledger.sinks.database import Database, Parameters
 from evidence_ledger.sinks.tables import TABLES, Row
 

@@ -10,7 +10,7 @@ import msgspec
 
 from evidence_ledger.schemas.answers import Ledgered
 from evidence_ledger.schemas.digests import without_text
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.times import DAY, to_micros
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.database import Database

@@ -11,9 +11,9 @@ import fastavro
 from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.answers import Rejection
 from evidence_ledger.schemas.digests import without_text
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Record
 from evidence_ledger.schemas.limits import InvalidEvent
-from evidence_ledger.schemas.settings import LedgerError
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.tables import TABLES, Row, Table
 

@@ -10,9 +10,10 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.conn import collect_hosts
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 
+from evidence_ledger.connections.kafka_connect import start_client, unreachable_kafka
+from evidence_ledger.connections.settings import KafkaSettings
 from evidence_ledger.schemas import topics
-from evidence_ledger.schemas.settings import KafkaSettings, LedgerError, unreachable_kafka
-from evidence_ledger.schemas.starting import start_client
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.topics import Topic
 from evidence_ledger.streams.settings import StreamSettings
 

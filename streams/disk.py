@@ -6,7 +6,7 @@ from pathlib import Path
 
 import rocksdict
 
-from evidence_ledger.checks.state import Changes, DiskFailure
+from evidence_ledger.checks.stages.state import Changes, DiskFailure
 
 _MIB = 2**20
 CACHE_BYTES = 40 * _MIB

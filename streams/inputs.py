@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from evidence_ledger.checks.items import AnyItem, Entry
+from evidence_ledger.checks.stages.items import AnyItem, Entry
 from evidence_ledger.schemas import topics
-from evidence_ledger.streams.packets import Numbers, decode_packet
+from evidence_ledger.streams.packets import SequenceTracker, decode_packet
 
 _LONGEST_HEADER = 300
 
@@ -21,7 +21,7 @@ class Batch(NamedTuple):
     generation: int
 
 
-def entry_items(record: Any, numbers: Numbers) -> list[AnyItem]:
+def entry_items(record: Any, numbers: SequenceTracker) -> list[AnyItem]:
     """Anyone may write to the entry topic, so nothing about a record is taken for granted."""
     headers = dict(record.headers) if record.headers else {}
     value = record.value or b""
@@ -34,7 +34,7 @@ def entry_items(record: Any, numbers: Numbers) -> list[AnyItem]:
     return [Entry(record.timestamp * 1000, value, origin, _text(headers.get(topics.REPLY_HEADER)))]
 
 
-def inner_items(record: Any, numbers: Numbers) -> list[AnyItem]:
+def inner_items(record: Any, numbers: SequenceTracker) -> list[AnyItem]:
     return numbers.unpack(decode_packet(record.value))
 
 

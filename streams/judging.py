@@ -12,11 +12,11 @@ import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.errors import KafkaError
 
-from evidence_ledger.checks.items import Question
-from evidence_ledger.checks.questions import open_questions, scores_request
-from evidence_ledger.checks.stage import Stage
+from evidence_ledger.checks.stages.items import Question
+from evidence_ledger.checks.stages.questions import open_questions, scores_request
+from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.connections.batches import PRODUCER_OPTIONS, Destination, Outgoing, produce
 from evidence_ledger.schemas import codec, topics
-from evidence_ledger.schemas.batches import PRODUCER_OPTIONS, Destination, Outgoing, produce
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.streams.settings import StreamSettings
 

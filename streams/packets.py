@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from evidence_ledger.checks.items import AnyItem, Compact, decode_item
+from evidence_ledger.checks.stages.items import AnyItem, Compact, decode_item
 
 _PACKET_BYTES = 256 * 1024
 
@@ -23,7 +23,7 @@ decode_packet = msgspec.msgpack.Decoder(Packet).decode
 _encode = msgspec.msgpack.Encoder().encode
 
 
-class Numbers(Compact):
+class SequenceTracker(Compact):
     """The next number to give, for each receiver, and the next to take, for each sender."""
 
     sent: dict[str, int] = {}

@@ -10,10 +10,11 @@ from urllib.parse import quote
 import aiohttp
 import msgspec
 
+from evidence_ledger.connections.settings import KafkaSettings
 from evidence_ledger.schemas import codec
+from evidence_ledger.schemas.errors import LedgerError, Unreachable
 from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.requests import Request
-from evidence_ledger.schemas.settings import KafkaSettings, LedgerError, Unreachable
 from evidence_ledger.schemas.topics import ATTEMPTS
 from evidence_ledger.schemas.writers import foreign_writer
 

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from evidence_ledger.schemas.batches import Destination, Headers, Outgoing, produce
+from evidence_ledger.connections.batches import Destination, Headers, Outgoing, produce
 
 _MOST_WAITING_BYTES = 16 * 2**20
 _LONGEST_HOLD_SECONDS = 0.5

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from evidence_ledger.schemas.settings import KafkaSettings, Positive
+from evidence_ledger.connections.settings import KafkaSettings, Positive
 
 
 class StreamSettings(KafkaSettings, kw_only=True, frozen=True):

@@ -4,7 +4,7 @@ import asyncio
 import time
 from pathlib import Path
 
-from evidence_ledger.checks.state import Changes
+from evidence_ledger.checks.stages.state import Changes
 from evidence_ledger.streams import disk
 from evidence_ledger.streams.admin import TOMBSTONE_DAYS
 from evidence_ledger.streams.faust_internals import OFFSET_KEY, ChangelogStore

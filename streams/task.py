@@ -12,23 +12,23 @@ from typing import Any, Protocol
 import msgspec
 from aiokafka import TopicPartition
 
-from evidence_ledger.checks.classify.stage import Classify
-from evidence_ledger.checks.items import Compact, Entry, encode_item
-from evidence_ledger.checks.pipeline import STAGES
-from evidence_ledger.checks.stage import RULES_VERSION, Outbox
-from evidence_ledger.checks.state import Changes, Disk, State
-from evidence_ledger.checks.wire import key_and_value
+from evidence_ledger.checks.stages.classify.stage import Classify
+from evidence_ledger.checks.stages.items import Compact, Entry, encode_item
+from evidence_ledger.checks.stages.pipeline import STAGES
+from evidence_ledger.checks.stages.stage import RULES_VERSION, Outbox
+from evidence_ledger.checks.stages.state import Changes, Disk, State
+from evidence_ledger.checks.stages.wire import key_and_value
+from evidence_ledger.connections.batches import produce
 from evidence_ledger.schemas import codec, topics
-from evidence_ledger.schemas.batches import produce
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams import metrics
+from evidence_ledger.streams.crash_loop import STRIKES, CrashLoopGuard
 from evidence_ledger.streams.inputs import Batch, entry_items, inner_items
 from evidence_ledger.streams.judging import Deadlines, home_of
-from evidence_ledger.streams.packets import Numbers
+from evidence_ledger.streams.packets import SequenceTracker
 from evidence_ledger.streams.registry import Registry
 from evidence_ledger.streams.sender import Sender
 from evidence_ledger.streams.settings import StreamSettings
-from evidence_ledger.streams.suspects import STRIKES, Suspects
 
 POSITION = b"@"
 _PACKET_HEADERS = [(topics.PACKET_HEADER, b"")]
@@ -38,7 +38,7 @@ _UNHURRIED = (topics.ADMITTED, topics.REQUESTS, topics.CHANGES)
 class Position(Compact):
     partitions: int
     offset: int = 0
-    numbers: Numbers = msgspec.field(default_factory=Numbers)
+    numbers: SequenceTracker = msgspec.field(default_factory=SequenceTracker)
     rules: int = RULES_VERSION
     drained: bool = True
     """Whether the last owner let go in good order, so that no output has to be made again."""
@@ -82,7 +82,7 @@ class Task:
         self._stage = STAGES[stage](self.state, partition, shared.partitions, self._outbox)
         if isinstance(self._stage, Classify):
             self._stage.registered = shared.registry.schemas
-        self._suspects = Suspects(store.path / "SUSPECTS")
+        self._crash_guard = CrashLoopGuard(store.path / "SUSPECTS")
         self._deadlines = Deadlines(self._stage)
         self._one_at_a_time = asyncio.Lock()
         self.unsaved_since: float | None = None
@@ -129,16 +129,16 @@ class Task:
         metrics.BUSY.labels(self.name).inc(time.perf_counter() - began)
 
     def _process_entries(self, stage: Classify, batch: Batch) -> None:
-        suspects, numbers = self._suspects, self.position.numbers
+        crash_guard, numbers = self._crash_guard, self.position.numbers
         for record in batch.records:
-            suspects.handling(record.offset)
+            crash_guard.handling(record.offset)
             for item in entry_items(record, numbers):
-                if record.offset == suspects.guilty and isinstance(item, Entry):
+                if record.offset == crash_guard.guilty and isinstance(item, Entry):
                     stage.advance(item.at)
                     stage.reject(item, None, "internal_error", f"the worker died on this record {STRIKES} times")
                 else:
                     stage.handle(item)
-        suspects.done()
+        crash_guard.done()
 
     def _send_outputs(self) -> None:
         outbox, send, name_of = self._outbox, self._sender.send, self._settings.topic

@@ -14,15 +14,15 @@ from typing import Any, NoReturn
 from aiokafka import AIOKafkaProducer
 from faust.types import TP
 
+from evidence_ledger.connections.batches import PRODUCER_OPTIONS
 from evidence_ledger.schemas import topics
-from evidence_ledger.schemas.batches import PRODUCER_OPTIONS
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams import metrics
 from evidence_ledger.streams.checkpoints import Checkpoints, Job
 from evidence_ledger.streams.faust_internals import App, AsFetched, ChangelogStore
+from evidence_ledger.streams.fetch_scheduler import FetchScheduler
 from evidence_ledger.streams.inputs import Batch
 from evidence_ledger.streams.registry import Registry
-from evidence_ledger.streams.rounds import Rounds
 from evidence_ledger.streams.sender import Sender
 from evidence_ledger.streams.settings import StreamSettings
 from evidence_ledger.streams.stores import LocalStore, discard_stale
@@ -52,7 +52,7 @@ class Worker:
         self._transactions: dict[TP, Any] = {}
         self._tasks: dict[TP, Task] = {}
         self._stores: dict[TP, LocalStore] = {}
-        self._rounds = Rounds(self.sender)
+        self._fetches = FetchScheduler(self.sender)
         self._generation: int | None = None  # that of the running tasks
         self._handover = asyncio.Lock()
         self._stopping = False
@@ -73,7 +73,7 @@ class Worker:
                         await self._process(TP(name, batch.partition), batch)
                 except Exception as error:  # Faust would restart the agent and go on without the batch
                     self.fail(error)
-                self._rounds.handled(name)
+                self._fetches.handled(name)
 
         self._app.agent(topic(topics.STAGE_INPUTS[stage]), name=stage)(agent)
         changelog = topic(topics.CHANGELOGS[stage])
@@ -142,7 +142,7 @@ class Worker:
                 await self._begin_tasks()
             except Exception as error:
                 self.fail(error)
-            self._rounds.reset()
+            self._fetches.reset()
             self._generation = generation
             log.info("working on %d stage partitions", len(self._tasks))
 
@@ -159,19 +159,19 @@ class Worker:
 
     async def let_go(self) -> None:
         async with self._handover:
-            self._rounds.reset()
+            self._fetches.reset()
             tasks, transactions = self._tasks.values(), self._transactions.values()
             self._tasks, self._transactions, self._stores, self._generation = {}, {}, {}, None
             await asyncio.gather(*(task.drain() for task in tasks))
             await asyncio.gather(*(producer.stop() for producer in transactions))
 
     async def wanted_inputs(self, *, behind: bool) -> set[TP]:
-        await self._rounds.end(behind=behind)
-        return {tp for tp in self._tasks if self._rounds.has_room(tp.topic)} if self.ready else set()
+        await self._fetches.end(behind=behind)
+        return {tp for tp in self._tasks if self._fetches.has_room(tp.topic)} if self.ready else set()
 
     def fetched(self, topic: str) -> None:
         if topic in self._stage_of:
-            self._rounds.fetched(topic)
+            self._fetches.fetched(topic)
         self._progressed = time.monotonic()
 
     async def _process(self, tp: TP, batch: Batch) -> None:

@@ -12,7 +12,7 @@ from evidence_ledger.app.api.bodies import MAX_BODY_BYTES, too_large
 from evidence_ledger.app.api.problems import Problem
 from evidence_ledger.client.transport import Sourced, Transport
 from evidence_ledger.schemas.answers import Answer
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 _UPLOAD_SECONDS = 60
 

@@ -6,8 +6,8 @@ from http import HTTPStatus
 import msgspec
 from aiohttp import web
 
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.limits import InvalidEvent
-from evidence_ledger.schemas.settings import LedgerError
 
 log = logging.getLogger(__name__)
 

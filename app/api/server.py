@@ -17,7 +17,7 @@ from evidence_ledger.app.console.rendering import render_problem
 from evidence_ledger.app.console.sessions import signed_in
 from evidence_ledger.app.console.site import Console, takes_cookie
 from evidence_ledger.app.target import Target
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 log = logging.getLogger(__name__)
 

@@ -18,9 +18,9 @@ import msgspec
 
 from evidence_ledger.app.folder import DataFolder, write_private
 from evidence_ledger.app.target import Target
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.limits import check_id
 from evidence_ledger.schemas.requests import ALL_TENANTS
-from evidence_ledger.schemas.settings import LedgerError
 
 Scope = Literal["emit", "read", "act", "admin"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)

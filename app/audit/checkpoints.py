@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from msgspec.structs import replace
 
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 
 class Head(msgspec.Struct, frozen=True):

@@ -11,7 +11,7 @@ from evidence_ledger.app.audit.redaction import ERASED
 from evidence_ledger.app.audit.story import no_such_run
 from evidence_ledger.app.audit.telling import claims_said
 from evidence_ledger.app.wording import corroboration
-from evidence_ledger.checks.identity import SUBJECT_DIGITS
+from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
 from evidence_ledger.schemas.answers import HELD, ClaimChange
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.database import Database

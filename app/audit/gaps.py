@@ -6,9 +6,9 @@ An attempt reaches later verdicts through its run (readings and inputs) and thro
 from datetime import datetime, timedelta
 from typing import Literal
 
-from evidence_ledger.checks.gate.archive import names_in
-from evidence_ledger.checks.identity import SUBJECT_DIGITS
-from evidence_ledger.checks.policy import Policy
+from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
+from evidence_ledger.checks.stages.gate.archive import names_in
+from evidence_ledger.checks.stages.policy import Policy
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.sinks import retention

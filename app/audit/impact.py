@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from evidence_ledger.checks.identity import SKILL_PREFIX, document_of
-from evidence_ledger.checks.sources.addresses import parse_address
+from evidence_ledger.checks.identity.addresses import parse_address
+from evidence_ledger.checks.identity.ids import SKILL_PREFIX, document_of
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.history import changes_of
 from evidence_ledger.sinks.records import in_batches

@@ -10,9 +10,9 @@ from evidence_ledger.app.audit.differences import Difference, differences
 from evidence_ledger.app.audit.gaps import Gap, Gaps
 from evidence_ledger.app.audit.rerun import Rerun, rerun
 from evidence_ledger.app.audit.story import no_such_run
-from evidence_ledger.checks.identity import SUBJECT_DIGITS
-from evidence_ledger.checks.items import FOREVER, NEVER, Question
-from evidence_ledger.checks.policy import InvalidPolicy, Policy, load_policy
+from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
+from evidence_ledger.checks.stages.items import FOREVER, NEVER, Question
+from evidence_ledger.checks.stages.policy import InvalidPolicy, Policy, load_policy
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.times import from_micros, to_micros

@@ -8,8 +8,8 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from evidence_ledger.app.audit.needles import Needles
-from evidence_ledger.checks.classify.readings import named
-from evidence_ledger.checks.identity import document_of
+from evidence_ledger.checks.identity.ids import document_of
+from evidence_ledger.checks.text.recorded import named
 from evidence_ledger.schemas.answers import ClaimVerdict, Verdict
 from evidence_ledger.schemas.events import Attempt, Check, Claim, Evidence, PolicyDecision, Record, Source
 from evidence_ledger.sinks.records import Step

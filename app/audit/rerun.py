@@ -12,14 +12,14 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from evidence_ledger.checks import questions
-from evidence_ledger.checks.classify.stage import Classify
-from evidence_ledger.checks.identity import attempt_ticket, request_ticket
-from evidence_ledger.checks.items import Assertion, Order, Question, decode_item
-from evidence_ledger.checks.pipeline import STAGES, Pipeline
-from evidence_ledger.checks.policy import Policy
-from evidence_ledger.checks.stage import Stage
-from evidence_ledger.checks.state import Changes, State
+from evidence_ledger.checks.stages import questions
+from evidence_ledger.checks.stages.classify.stage import Classify
+from evidence_ledger.checks.stages.items import Assertion, Command, Question, decode_item
+from evidence_ledger.checks.stages.keys import attempt_key, request_key
+from evidence_ledger.checks.stages.pipeline import STAGES, Pipeline
+from evidence_ledger.checks.stages.policy import Policy
+from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.checks.stages.state import Changes, State
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.limits import InvalidEvent
@@ -45,13 +45,13 @@ class Rerun:
 
     def attempt(self, time: int, attempt: Attempt, policy: Policy, places: Sequence[int]) -> None:
         """Raises InvalidEvent if the stages would not admit it."""
-        ticket = attempt_ticket(attempt.tenant, attempt.run_id, attempt.step_id, attempt.attempt)
-        self._begin(time, ticket, places)
+        event_key = attempt_key(attempt.tenant, attempt.run_id, attempt.step_id, attempt.attempt)
+        self._begin(time, event_key, places)
         self._classify.admit_attempt(attempt, policy, b"", None)
         self._deliver()
 
     def request(self, time: int, request: Request, places: Sequence[int]) -> None:
-        self._begin(time, request_ticket(request.tenant, request.request_id), places)
+        self._begin(time, request_key(request.tenant, request.request_id), places)
         with suppress(InvalidEvent):  # only a row that was edited can be refused, and then its verdicts differ
             self._classify.admit_request(request, None)
         self._deliver()
@@ -68,11 +68,11 @@ class Rerun:
     def _open_questions(self) -> list[Question]:
         return [*questions.open_questions(self._classify), *questions.open_questions(self._weigh)]
 
-    def _begin(self, time: int, ticket: bytes, places: Sequence[int]) -> None:
+    def _begin(self, time: int, event_key: bytes, places: Sequence[int]) -> None:
         self._release(time)
         self._save()
         if places:
-            self._places[ticket] = places
+            self._places[event_key] = places
         _set_clock(self._classify, time)
 
     def _release(self, time: int) -> None:
@@ -96,16 +96,16 @@ class Rerun:
 
     def _pass_on(self, stage: str, encoded: bytes) -> None:
         item = decode_item(encoded)
-        if isinstance(item, Assertion | Order) and item.index < len(places := self._places.get(item.ticket, ())):
+        if isinstance(item, Assertion | Command) and item.index < len(places := self._places.get(item.event_key, ())):
             heapq.heappush(self._held, (places[item.index], encoded))
             if item.index == len(places) - 1:
-                del self._places[item.ticket]
+                del self._places[item.event_key]
         else:
             self._pipeline.stages[stage, 0].handle(item)
 
 
 def _set_clock(stage: Stage, time: int) -> None:
-    stage.head.now = time - 1  # two partitions may have had the same time
+    stage.meta.now = time - 1  # two partitions may have had the same time
     stage.advance(time - 1)
 
 

@@ -10,8 +10,8 @@ import msgspec
 
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import Rejection
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.printing import answer_json, attempt_json
-from evidence_ledger.schemas.settings import LedgerError
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.history import wordings

@@ -9,7 +9,7 @@ import msgspec
 
 from evidence_ledger.app.audit.needles import unescaped
 from evidence_ledger.app.audit.redaction import Redactor, blanked, scrubbed
-from evidence_ledger.checks.identity import SUBJECT_DIGITS, document_of, prefix_of_subject
+from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS, document_of, prefix_of_subject
 from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.answers import Rejection
 from evidence_ledger.schemas.digests import without_text

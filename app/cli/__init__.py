@@ -65,9 +65,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         from evidence_ledger.app.cli.output import complain
         from evidence_ledger.app.logs import silence_libraries
-        from evidence_ledger.checks.state import DiskFailure
+        from evidence_ledger.checks.stages.state import DiskFailure
+        from evidence_ledger.schemas.errors import LedgerError
         from evidence_ledger.schemas.limits import InvalidEvent
-        from evidence_ledger.schemas.settings import LedgerError
 
         silence_libraries()
         try:

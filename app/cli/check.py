@@ -18,11 +18,11 @@ from evidence_ledger.client import Ledger
 from evidence_ledger.client.connecting import DEFAULT_TIMEOUT
 from evidence_ledger.client.connection import Connection
 from evidence_ledger.schemas.answers import Verdict
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Claim, EvidenceKind
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.schemas.printing import answer_json
 from evidence_ledger.schemas.reasons import advice_for
-from evidence_ledger.schemas.settings import LedgerError
 
 _LEVELS = {"A": "our own observation", "B": "a primary source", "C": "somebody's claim", "D": "no admissible evidence"}
 _OF_THE_EVIDENCE = ("kind", "url", "locator", "publisher", "passage", "published_at")

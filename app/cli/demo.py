@@ -16,9 +16,9 @@ from evidence_ledger.app.folder import DataFolder
 from evidence_ledger.app.local.broker import missing_tool
 from evidence_ledger.app.local.stack import Stack
 from evidence_ledger.app.target import Target
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.schemas.printing import answer_json
-from evidence_ledger.schemas.settings import LedgerError
 from evidence_ledger.streams.settings import StreamSettings
 
 _SINK_SECONDS = 60

@@ -14,9 +14,9 @@ from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, say
 from evidence_ledger.app.target import Target
 from evidence_ledger.app.wording import counted, safe
-from evidence_ledger.checks.identity import document_of
+from evidence_ledger.checks.identity.ids import document_of
 from evidence_ledger.schemas import topics
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 _NOUNS = {
     topics.ADMITTED.name: "attempt",

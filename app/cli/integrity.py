@@ -15,7 +15,7 @@ from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import Progress, complain, print_json, say
 from evidence_ledger.app.target import Target
 from evidence_ledger.app.wording import counted, safe
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _KEY_NAME = "checkpoint.key"

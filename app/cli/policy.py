@@ -9,7 +9,7 @@ from evidence_ledger.app.cli.output import print_json
 from evidence_ledger.app.policies import put_in_force, read_policy
 from evidence_ledger.app.target import Target
 from evidence_ledger.app.wording import safe
-from evidence_ledger.checks.policy import load_policy
+from evidence_ledger.checks.stages.policy import load_policy
 
 
 @click.group()

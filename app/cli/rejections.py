@@ -21,11 +21,11 @@ from evidence_ledger.client.connecting import DEFAULT_TIMEOUT
 from evidence_ledger.client.connection import no_answer
 from evidence_ledger.schemas.answers import Answer, Rejection
 from evidence_ledger.schemas.codec import Event
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Attempt, Unreadable
 from evidence_ledger.schemas.json_form import json_text
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.printing import answer_json, attempt_json
-from evidence_ledger.schemas.settings import LedgerError
 from evidence_ledger.streams.registry import Registry
 
 _ID_SHOWN = 12

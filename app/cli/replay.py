@@ -17,7 +17,7 @@ from evidence_ledger.app.cli.output import Progress, print_json
 from evidence_ledger.app.policies import read_policy
 from evidence_ledger.app.target import Target
 from evidence_ledger.app.wording import counted, safe
-from evidence_ledger.checks.policy import load_policy
+from evidence_ledger.checks.stages.policy import load_policy
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.events import DEFAULT_TENANT
 

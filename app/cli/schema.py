@@ -8,8 +8,9 @@ import click
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json
 from evidence_ledger.app.target import Target
+from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.schemas import codec
-from evidence_ledger.schemas.settings import LedgerError, from_environment
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams.settings import StreamSettings
 
 _PUBLIC = ("attempt", "verdict", "rejection", "change", "outcome")

@@ -16,8 +16,8 @@ from evidence_ledger.app.console.link import console_link
 from evidence_ledger.app.folder import DataFolder
 from evidence_ledger.app.local.stack import Stack
 from evidence_ledger.app.target import DEFAULT_DATA_DIR
+from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.schemas.events import DEFAULT_TENANT
-from evidence_ledger.schemas.settings import from_environment
 from evidence_ledger.streams.settings import StreamSettings
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -24,8 +24,8 @@ from evidence_ledger.client.connection import no_answer
 from evidence_ledger.client.transport import Sourced, Transport
 from evidence_ledger.schemas.answers import Answer
 from evidence_ledger.schemas.codec import Event
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import DEFAULT_TENANT, Unreadable
-from evidence_ledger.schemas.settings import LedgerError
 
 _BATCH = 200
 _MOST_AWAITED = 5_000

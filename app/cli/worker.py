@@ -11,7 +11,7 @@ from evidence_ledger.app.folder import spare_state_dir
 from evidence_ledger.app.judges import require_judge
 from evidence_ledger.app.logs import log_as_json
 from evidence_ledger.app.target import Target
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 _PARTS = ("classify", "weigh", "gate", "sink", "judge")
 

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from evidence_ledger.app.console import charts
 from evidence_ledger.app.console.reader import Row
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams.lag import LagMonitor, PartitionLag, by_stage
 from evidence_ledger.streams.settings import StreamSettings
 

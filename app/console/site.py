@@ -14,7 +14,7 @@ from evidence_ledger.app.console.pipeline import Pipeline
 from evidence_ledger.app.console.reader import Reader, Row
 from evidence_ledger.app.console.rendering import render
 from evidence_ledger.app.target import Target
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 Query = Callable[[Reader], Row]
 

@@ -10,10 +10,10 @@ import fastavro
 from evidence_ledger.app.files.opening import signature
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas import codec
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Attempt, Unreadable
 from evidence_ledger.schemas.json_form import tenant_named, unreadable
 from evidence_ledger.schemas.limits import InvalidEvent, check_event, check_size
-from evidence_ledger.schemas.settings import LedgerError
 from evidence_ledger.schemas.writers import foreign_writer
 
 _AVRO = b"Obj\x01"

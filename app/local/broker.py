@@ -12,7 +12,7 @@ from importlib import resources
 from pathlib import Path
 
 from evidence_ledger.app.local.child import LOOPBACK, Child, free_port, listens
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 KAFKA_VERSION = "4.4.0"
 _COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:2.8:copy-dependencies"

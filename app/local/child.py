@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 LOOPBACK = "127.0.0.1"
 _PR_SET_PDEATHSIG = 1

@@ -15,7 +15,7 @@ from evidence_ledger.app.api.tokens import FILE_VARIABLE, Tokens
 from evidence_ledger.app.folder import DataFolder
 from evidence_ledger.app.local.broker import Broker, kafka_classpath
 from evidence_ledger.app.local.child import LOOPBACK, Child, free_port, listens, python_module
-from evidence_ledger.schemas.settings import Unreachable
+from evidence_ledger.schemas.errors import Unreachable
 from evidence_ledger.sinks.database import ClickHouseSettings, Database
 from evidence_ledger.sinks.migrate import migrate
 from evidence_ledger.streams.admin import create_topics

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from evidence_ledger.app.policies import read_policy
 from evidence_ledger.app.target import Target
-from evidence_ledger.checks.policy import InvalidPolicy, load_policy
+from evidence_ledger.checks.stages.policy import InvalidPolicy, load_policy
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.requests import ALL_TENANTS
-from evidence_ledger.schemas.settings import LedgerError
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.migrate import migrations, require_migrated
 from evidence_ledger.streams import admin

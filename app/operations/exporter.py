@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from prometheus_client import CollectorRegistry, start_http_server
 
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams.lag import LagMonitor
 from evidence_ledger.streams.lag.metrics import LagCollector
 from evidence_ledger.streams.settings import StreamSettings

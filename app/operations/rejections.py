@@ -8,10 +8,10 @@ import msgspec
 
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.answers import Rejection
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import DEFAULT_TENANT, Attempt, Unreadable
 from evidence_ledger.schemas.json_form import read_line, unreadable
 from evidence_ledger.schemas.limits import InvalidEvent, check_event
-from evidence_ledger.schemas.settings import LedgerError
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.streams.lag.backlog import look_up_briefly
 from evidence_ledger.streams.registry import Registry

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 from evidence_ledger.checks.judging import Judge
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 __all__ = ["load_model", "require_extra"]
 

@@ -2,13 +2,14 @@
 
 import re
 
-from evidence_ledger.checks.language.passages import Match, Passage, covering
-from evidence_ledger.checks.language.quantity import Quantity, establishes
-from evidence_ledger.checks.language.scanner import Mention, find_quantities
-from evidence_ledger.checks.language.sought import Sought
-from evidence_ledger.checks.language.terms import TERMS
-from evidence_ledger.checks.language.text import split_words
-from evidence_ledger.checks.language.tokens import tokenize
+from evidence_ledger.checks.identity.quantity import Quantity
+from evidence_ledger.checks.identity.scanner import Mention, find_quantities
+from evidence_ledger.checks.identity.tokens import tokenize
+from evidence_ledger.checks.identity.words import split_words
+from evidence_ledger.checks.text.language.agreement import establishes
+from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
+from evidence_ledger.checks.text.language.passages import Match, Passage, covering
+from evidence_ledger.checks.text.language.terms import TERMS
 
 _MOST_WORDS = 120
 _MOST_CLOSEST = 3
@@ -45,13 +46,13 @@ def tidy(text: str) -> str:
     return _LOOSE_PUNCTUATION.sub("", " ".join(text.split()))
 
 
-def premise(page: Passage, places: list[int], sought: Sought) -> str:
-    return tidy(" ".join(_with_claimed_figures(page.bare[place], sought) for place in places))
+def premise(page: Passage, places: list[int], claim_terms: ClaimTerms) -> str:
+    return tidy(" ".join(_with_claimed_figures(page.bare[place], claim_terms) for place in places))
 
 
-def clipped(text: str, sought: Sought) -> str:
+def clipped(text: str, claim_terms: ClaimTerms) -> str:
     """The stretch that shares most with the claim, for when one sentence is too much, as a wide JSON record is."""
-    terms = sought.terms | sought.numerals
+    terms = claim_terms.terms | claim_terms.numerals
     starts = range(0, len(text), _CLIPPED_CHARACTERS // 2)
     stretches = (text[start : start + _CLIPPED_CHARACTERS] for start in starts)
     return max(
@@ -59,14 +60,14 @@ def clipped(text: str, sought: Sought) -> str:
     )
 
 
-def _with_claimed_figures(sentence: str, sought: Sought) -> str:
+def _with_claimed_figures(sentence: str, claim_terms: ClaimTerms) -> str:
     """The model takes 2,000 m to contradict 2 km, so a figure that the rules find equal is written as in the claim."""
-    if not 0 < len(sought.mentions) <= _MOST_FIGURES:
+    if not 0 < len(claim_terms.mentions) <= _MOST_FIGURES:
         return sentence
     tokens = tokenize(sentence)
     for found in find_quantities(tokens):
-        for claimed in sought.mentions:
-            if _is_same(found[0], claimed[0]) and (ours := _written(sought.raw, sought.tokens, claimed)):
+        for claimed in claim_terms.mentions:
+            if _is_same(found[0], claimed[0]) and (ours := _written(claim_terms.raw, claim_terms.tokens, claimed)):
                 if theirs := _written(sentence, tokens, found):
                     sentence = sentence[: theirs.start()] + ours[0] + sentence[theirs.end() :]
                 break

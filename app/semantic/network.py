@@ -7,7 +7,7 @@ import onnxruntime
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 from .checkpoint import TOKENIZER, WEIGHTS, Checkpoint
 from .encoders import ENCODERS, Bert

@@ -5,15 +5,15 @@ from typing import Protocol
 import msgspec
 import numpy as np
 
+from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS
 from evidence_ledger.checks.judging import Pair
-from evidence_ledger.checks.language import support
-from evidence_ledger.checks.language.figures import rivals, unmet
-from evidence_ledger.checks.language.morphology import FUNCTION_WORDS
-from evidence_ledger.checks.language.passages import Passage
-from evidence_ledger.checks.language.sought import Sought, name_runs
-from evidence_ledger.checks.language.statements import read_statement
-from evidence_ledger.checks.language.terms import NEGATION_CUES
-from evidence_ledger.checks.language.text import Text
+from evidence_ledger.checks.text.language import support
+from evidence_ledger.checks.text.language.claim_terms import ClaimTerms, name_runs
+from evidence_ledger.checks.text.language.figures import rivals, unmet
+from evidence_ledger.checks.text.language.passages import Passage
+from evidence_ledger.checks.text.language.statements import read_statement
+from evidence_ledger.checks.text.language.terms import NEGATION_CUES
+from evidence_ledger.checks.text.language.text import Text
 
 from . import excerpts
 from .network import Logits
@@ -53,8 +53,8 @@ class Signals(msgspec.Struct, frozen=True, kw_only=True):
 def read_signals(reader: Reader, pair: Pair) -> Signals | None:
     """None if the model has nothing to say: the passage is empty or irrelevant, or the claim is too long."""
     statement, text = read_statement(pair.claim, None, None, None), Text(pair.passage)
-    sought, page = statement.sought, text.view(Passage)
-    terms = sought.terms | sought.numerals
+    claim_terms, page = statement.claim_terms, text.view(Passage)
+    terms = claim_terms.terms | claim_terms.numerals
     ranked = page.ranked(terms)
     shared = set[str]().union(*[found for _, found in ranked])
     length = sum(map(len, page.words))
@@ -62,25 +62,25 @@ def read_signals(reader: Reader, pair: Pair) -> Signals | None:
     if not length or not statement.text.words or (not is_brief and len(shared) < _LEAST_SHARE * len(terms)):
         return None
     places, closest = excerpts.in_context(page, ranked), excerpts.closest(page, ranked)
-    if (odds := _log_odds(reader, sought, page, places)) is None:
+    if (odds := _log_odds(reader, claim_terms, page, places)) is None:
         return None
     entailment, contradiction = odds
     # Most false contradictions come from a sentence that is beside the point, so the closest must show it too.
-    if contradiction > 0 and closest != places and (again := _log_odds(reader, sought, page, closest)):
+    if contradiction > 0 and closest != places and (again := _log_odds(reader, claim_terms, page, closest)):
         contradiction = min(contradiction, again[1])
-    rules, best = support.judge(statement, text), ranked[0][0] if ranked else 0
-    lacking = unmet(sought, page.figures(best), [page.figures(place) for place in places])
+    rules, best = support.assess_support(statement, text), ranked[0][0] if ranked else 0
+    lacking = unmet(claim_terms, page.figures(best), [page.figures(place) for place in places])
     words = [word for place in closest for word in page.words[place]]
     return Signals(
         entailment=entailment,
         contradiction=contradiction,
         wording=rules.score,
         objection=rules.reason not in (None, "unrelated"),
-        names=len(sought.name_terms & shared) / len(sought.name_terms) if sought.name_terms else 1.0,
+        names=len(claim_terms.name_terms & shared) / len(claim_terms.name_terms) if claim_terms.name_terms else 1.0,
         lacks_figure=bool(lacking) and rules.stance != "supports",
         is_elsewhere=not shared
-        or _has_other_case(sought, page, best, lacking)
-        or _has_other_subject(sought, page.bare[best], shared),
+        or _has_other_case(claim_terms, page, best, lacking)
+        or _has_other_subject(claim_terms, page.bare[best], shared),
         is_brief=is_brief,
         is_prose=sum(word in FUNCTION_WORDS for word in words) >= _LEAST_FUNCTION_WORDS * len(words),
         rules=rules,
@@ -88,9 +88,9 @@ def read_signals(reader: Reader, pair: Pair) -> Signals | None:
     )
 
 
-def _log_odds(reader: Reader, sought: Sought, page: Passage, places: list[int]) -> tuple[float, float] | None:
-    premise, claim = excerpts.premise(page, places, sought), excerpts.tidy(sought.raw)
-    if (logits := reader.infer(premise, claim) or reader.infer(excerpts.clipped(premise, sought), claim)) is None:
+def _log_odds(reader: Reader, claim_terms: ClaimTerms, page: Passage, places: list[int]) -> tuple[float, float] | None:
+    premise, claim = excerpts.premise(page, places, claim_terms), excerpts.tidy(claim_terms.raw)
+    if (logits := reader.infer(premise, claim) or reader.infer(excerpts.clipped(premise, claim_terms), claim)) is None:
         return None
     entailment, neutral, contradiction = logits
     return (
@@ -99,18 +99,18 @@ def _log_odds(reader: Reader, sought: Sought, page: Passage, places: list[int]) 
     )
 
 
-def _has_other_case(sought: Sought, page: Passage, place: int, lacking: list[int]) -> bool:
+def _has_other_case(claim_terms: ClaimTerms, page: Passage, place: int, lacking: list[int]) -> bool:
     """A figure or a denial is given for 2019 or order 123 in the claim, and for 2024 or order 124 in the sentence."""
-    if not (sought.asserted or sought.negated or not NEGATION_CUES.isdisjoint(page.words[place])):
+    if not (claim_terms.asserted or claim_terms.negated or not NEGATION_CUES.isdisjoint(page.words[place])):
         return False
-    cases = [sought.quantities[index] for index in lacking if index not in sought.asserted]
-    return any(rivals(sought, case, page.figures(place)) for case in cases)
+    cases = [claim_terms.quantities[index] for index in lacking if index not in claim_terms.asserted]
+    return any(rivals(claim_terms, case, page.figures(place)) for case in cases)
 
 
-def _has_other_subject(sought: Sought, sentence: str, shared: set[str]) -> bool:
+def _has_other_subject(claim_terms: ClaimTerms, sentence: str, shared: set[str]) -> bool:
     """The claim opens with a name that is nowhere in the passage, and the sentence with one that is not the claim's."""
-    ours, theirs = _opening_name(sought.raw), _opening_name(sentence)
-    return bool(ours and theirs) and ours.isdisjoint(shared) and theirs.isdisjoint(sought.terms)
+    ours, theirs = _opening_name(claim_terms.raw), _opening_name(sentence)
+    return bool(ours and theirs) and ours.isdisjoint(shared) and theirs.isdisjoint(claim_terms.terms)
 
 
 def _opening_name(sentence: str) -> set[str]:

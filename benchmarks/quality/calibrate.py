@@ -17,7 +17,7 @@ from evidence_ledger.app.semantic.calibration import FILE, Calibration, Curve, C
 from evidence_ledger.app.semantic.checkpoint import Checkpoint
 from evidence_ledger.app.semantic.network import Network
 from evidence_ledger.app.semantic.signals import Reader, Signals, read_signals
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 Read = list[tuple[Labelled, Signals | None]]
 Merit = Callable[[Agreement], float]

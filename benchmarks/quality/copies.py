@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable
 from itertools import combinations
 from pathlib import Path
 
-from evidence_ledger.checks.language.text import Text
-from evidence_ledger.checks.sources.addresses import parse_address
-from evidence_ledger.checks.sources.copies import sketch
-from evidence_ledger.checks.sources.groups import Groups, Piece
-from evidence_ledger.checks.state import MemoryDisk, State
+from evidence_ledger.checks.identity.addresses import parse_address
+from evidence_ledger.checks.stages.state import MemoryDisk, State
+from evidence_ledger.checks.stages.weigh.groups import Groups
+from evidence_ledger.checks.text.language.text import Text
+from evidence_ledger.checks.text.sources.copies import sketch
+from evidence_ledger.checks.text.sources.pieces import Piece
 
 REPORTS = Path(__file__).parent / "sets" / "reports.json"
 SHORTEST_ORIGINAL_WORDS = 40

@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from pathlib import Path
 
-from evidence_ledger.checks.instructions import find_instructions
+from evidence_ledger.checks.text.directions import find_instructions
 
 SETS = Path(__file__).parent / "sets"
 

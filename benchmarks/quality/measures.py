@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchmarks.quality.labelled import Labelled
-from evidence_ledger.checks.doubt import is_unsure
 from evidence_ledger.checks.judging import Pair
-from evidence_ledger.checks.language.statements import read_statement
-from evidence_ledger.checks.language.support import Support, judge
-from evidence_ledger.checks.language.text import Text
+from evidence_ledger.checks.text.doubt import is_unsure
+from evidence_ledger.checks.text.language.statements import read_statement
+from evidence_ledger.checks.text.language.support import Support, assess_support
+from evidence_ledger.checks.text.language.text import Text
 
 
 class Share(NamedTuple):
@@ -37,7 +37,7 @@ class Agreement(NamedTuple):
 
 
 def fast_support(pair: Pair) -> Support:
-    return judge(read_statement(pair.claim, None, None, None), Text(pair.passage))
+    return assess_support(read_statement(pair.claim, None, None, None), Text(pair.passage))
 
 
 def both_tiers(fast: Sequence[Support], judged: Sequence[str]) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.quality import read_rows
-from evidence_ledger.checks.language.prose import Cited, read_prose
-from evidence_ledger.checks.language.text import Text
+from evidence_ledger.checks.text.language.prose import Cited, read_prose
+from evidence_ledger.checks.text.language.text import Text
 
 _MARK = re.compile(r"\[(\d+)\]")
 _SAME_SENTENCE = 0.8

@@ -9,8 +9,8 @@ from time import process_time
 from benchmarks.quality.labelled import Labelled, Part, read_part
 from benchmarks.quality.measures import agreement, both_tiers, both_ways, fast_support, upheld
 from evidence_ledger.app.semantic import DEFAULT_MODEL, load_model
-from evidence_ledger.checks.doubt import is_unsure
 from evidence_ledger.checks.judging import Judge, Pair
+from evidence_ledger.checks.text.doubt import is_unsure
 
 _TIMED_PAIRS = 96
 _TURN = 16

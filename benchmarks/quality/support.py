@@ -7,10 +7,10 @@ from timeit import repeat
 from typing import NamedTuple
 
 from benchmarks.quality import read_rows
-from evidence_ledger.checks.language.prose import read_prose
-from evidence_ledger.checks.language.statements import read_statement
-from evidence_ledger.checks.language.support import judge
-from evidence_ledger.checks.language.text import Text
+from evidence_ledger.checks.text.language.prose import read_prose
+from evidence_ledger.checks.text.language.statements import read_statement
+from evidence_ledger.checks.text.language.support import assess_support
+from evidence_ledger.checks.text.language.text import Text
 
 
 class Example(NamedTuple):
@@ -55,7 +55,7 @@ def fever_symmetric(data: Path) -> Iterator[Example]:
 
 def stance_of(example: Example) -> str:
     statement = read_statement(example.claim, None, None, None)
-    stances = {judge(statement, Text(passage)).stance for passage in example.passages}
+    stances = {assess_support(statement, Text(passage)).stance for passage in example.passages}
     return next(stance for stance in ("supports", "refutes", "unconfirmed") if stance in stances)
 
 
@@ -87,7 +87,7 @@ def _print_cost(name: str, pairs: list[tuple[str, str]]) -> None:
     claims = list(dict.fromkeys(claim for claim, _ in pairs))
     reading = _microseconds(lambda: [read_statement(claim, None, None, None) for claim in claims], len(claims))
     cases = [(read_statement(claim, None, None, None), passage) for claim, passage in pairs]
-    judging = _microseconds(lambda: [judge(claim, Text(passage)) for claim, passage in cases], len(cases))
+    judging = _microseconds(lambda: [assess_support(claim, Text(passage)) for claim, passage in cases], len(cases))
     print(f"{name}: {reading:.0f} µs to read a claim, {judging:.0f} µs to judge a passage")
 
 

@@ -15,7 +15,7 @@ from benchmarks.speed.chart import chart
 from benchmarks.speed.feed import WrongRows
 from benchmarks.speed.rig import ROOT, open_rig
 from benchmarks.speed.tables import all_tables, filled
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 SECTIONS = {each.__name__.rpartition(".")[2]: each for each in (throughput, latency, scaling, clients, endurance)}
 _USUAL = [name for name in SECTIONS if name != "endurance"]

@@ -17,8 +17,8 @@ from benchmarks.speed.throughput import TURNS, WARM_UP
 from benchmarks.speed.workloads import typical
 from evidence_ledger.app.local.child import python_module
 from evidence_ledger.app.local.stack import COMMAND
+from evidence_ledger.connections.batches import PRODUCER_OPTIONS
 from evidence_ledger.schemas import Attempt, codec, topics
-from evidence_ledger.schemas.batches import PRODUCER_OPTIONS
 from evidence_ledger.schemas.printing import attempt_json
 
 

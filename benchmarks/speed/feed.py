@@ -9,8 +9,8 @@ from aiokafka import AIOKafkaProducer
 from msgspec.structs import replace
 
 from evidence_ledger.app.engine import Engine
+from evidence_ledger.connections.batches import PRODUCER_OPTIONS, produce
 from evidence_ledger.schemas import Attempt, codec, topics
-from evidence_ledger.schemas.batches import PRODUCER_OPTIONS, produce
 from evidence_ledger.schemas.digests import content_hash
 
 _ALL = """

@@ -20,7 +20,7 @@ from benchmarks.speed.feed import Feed, Prepared, Receipt, send
 from evidence_ledger.app.local.child import LOOPBACK, Child
 from evidence_ledger.app.local.stack import as_variables
 from evidence_ledger.schemas import topics
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 from tests.support import servers
 from tests.support.deployment import Deployment
 

@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 from aiokafka import TopicPartition
 
-from evidence_ledger.checks.items import AnyItem, Assertion, Entry, decode_item
-from evidence_ledger.checks.language.statements import read_statement
+from evidence_ledger.checks.stages.items import AnyItem, Assertion, Entry, decode_item
+from evidence_ledger.checks.text.language.statements import read_statement
 from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.limits import MAX_CLAIMS, InvalidEvent

@@ -8,7 +8,7 @@ from typing import Self
 from aiokafka.errors import GroupCoordinatorNotAvailableError, GroupLoadInProgressError, KafkaError
 from aiokafka.errors import NotCoordinatorForGroupError as NotCoordinator
 
-from evidence_ledger.schemas.settings import unreachable_kafka
+from evidence_ledger.connections.kafka_connect import unreachable_kafka
 from evidence_ledger.streams.lag.probe import Probe, open_probe
 from evidence_ledger.streams.lag.progress import WINDOW_SECONDS, PartitionLag, Progress, Reading, Source
 from evidence_ledger.streams.settings import StreamSettings

@@ -8,15 +8,15 @@ import time
 import aiokafka
 
 from evidence_ledger.app.cli import main
-from evidence_ledger.checks.items import decode_item
-from evidence_ledger.checks.stage import Stage
+from evidence_ledger.checks.stages.items import decode_item
+from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.sinks.consumer import Sink
 from evidence_ledger.streams import sender, worker
-from evidence_ledger.streams.packets import Numbers
+from evidence_ledger.streams.packets import SequenceTracker
 
 
 def numbering():
-    Numbers.unpack = lambda _, packet: [*map(decode_item, packet.items)]
+    SequenceTracker.unpack = lambda _, packet: [*map(decode_item, packet.items)]
 
 
 def fencing():

@@ -21,7 +21,7 @@ from evidence_ledger.client import (
 from evidence_ledger.client.connection import Connection
 from evidence_ledger.client.kafka import KafkaTransport
 from evidence_ledger.schemas import codec, topics
-from evidence_ledger.schemas.settings import Unreachable
+from evidence_ledger.schemas.errors import Unreachable
 from evidence_ledger.streams.admin import create_topics
 from evidence_ledger.streams.settings import StreamSettings
 from tests.support.events import attempt, unique

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evidence_ledger.app import embedded
-from evidence_ledger.checks.gate.chains import MAX_CHAIN, MAX_DEPTH
+from evidence_ledger.checks.stages.gate.chains import MAX_CHAIN, MAX_DEPTH
 from evidence_ledger.client import Plan, Rejected
 from tests.support.events import attempt, fact
 from tests.support.gate import echo, planned, refusal_to_plan, refusal_to_run, stored, why_not

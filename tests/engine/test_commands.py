@@ -9,7 +9,7 @@ import pytest
 
 from evidence_ledger.app.local.child import python_module
 from evidence_ledger.app.local.stack import COMMAND
-from evidence_ledger.checks.policy import InvalidPolicy, load_policy
+from evidence_ledger.checks.stages.policy import InvalidPolicy, load_policy
 from tests.support.commands import evidence, json_lines
 from tests.support.events import PRIMARY_URL, REVENUE, attempt
 

@@ -8,9 +8,9 @@ import pytest
 from evidence_ledger.app import embedded
 from evidence_ledger.app.local.child import python_module
 from evidence_ledger.app.local.stack import COMMAND
-from evidence_ledger.checks.classify import attempts
-from evidence_ledger.checks.gate import plans, verdicts
-from evidence_ledger.checks.weigh import stage as weigh
+from evidence_ledger.checks.stages.gate import plans, verdicts
+from evidence_ledger.checks.stages.weigh import stage as weigh
+from evidence_ledger.checks.text import attempts
 from evidence_ledger.client import ActionRefused, LedgerError, Rejected
 from evidence_ledger.streams.disk import open_database
 from tests.support import commands

@@ -12,10 +12,10 @@ import fastavro
 import pytest
 
 from evidence_ledger.schemas import Attempt, codec
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Unreadable
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.schemas.printing import plain
-from evidence_ledger.schemas.settings import LedgerError
 from tests.support.events import attempt, claim
 from tests.support.shapes import damaged
 

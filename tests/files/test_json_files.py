@@ -8,9 +8,9 @@ import pytest
 
 from evidence_ledger.app.files import read_events
 from evidence_ledger.app.files.texts import split_texts
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.schemas.limits import MAX_EVENT_BYTES, MAX_KEPT_BYTES
-from evidence_ledger.schemas.settings import LedgerError
 from tests.support.events import attempt, claim
 from tests.support.shapes import damaged
 

@@ -1,11 +1,11 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidence_ledger.checks.language.prose import read_prose
-from evidence_ledger.checks.language.quotes import is_placeholder, occurs_in
-from evidence_ledger.checks.language.statements import read_statement
-from evidence_ledger.checks.language.support import bearing_sentences, judge
-from evidence_ledger.checks.language.text import Text
+from evidence_ledger.checks.text.language.prose import read_prose
+from evidence_ledger.checks.text.language.quotes import is_placeholder, occurs_in
+from evidence_ledger.checks.text.language.statements import read_statement
+from evidence_ledger.checks.text.language.support import assess_support, bearing_sentences
+from evidence_ledger.checks.text.language.text import Text
 
 PIECES = """Acme the of is was did not no may one hundred million and between to in version March 3 0 2019 1.10 1,400
 10-20 1e9 v2 3pm 2025-03-03 03/04/2025 $ - + % km . , : ? [1] [ ] ( ) <b> &amp; \\u00e9 https://a.example 年 ٤ C++ 's"""
@@ -18,7 +18,7 @@ seeded = settings(derandomize=True, max_examples=400, deadline=None)
 @given(texts, st.none() | texts, texts)
 def test_any_claim_and_passage_get_a_judgement(claim, value, passage):
     statement = read_statement(claim, "Acme", "size", value)
-    found = judge(statement, Text(passage))
+    found = assess_support(statement, Text(passage))
     assert 0 <= found.score <= 1
     assert (found.reason is None) == (found.stance == "supports")
     assert all(sentence in passage for sentence in bearing_sentences(statement, Text(passage)))
@@ -27,7 +27,7 @@ def test_any_claim_and_passage_get_a_judgement(claim, value, passage):
 @seeded
 @given(texts)
 def test_a_sentence_never_refutes_itself(claim):
-    assert judge(read_statement(claim, None, None, None), Text(claim)).stance != "refutes"
+    assert assess_support(read_statement(claim, None, None, None), Text(claim)).stance != "refutes"
 
 
 @seeded

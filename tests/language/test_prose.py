@@ -1,6 +1,6 @@
 import pytest
 
-from evidence_ledger.checks.language.prose import Cited, read_prose
+from evidence_ledger.checks.text.language.prose import Cited, read_prose
 
 URL = "https://docs.acme.example/queue"
 CLAIM = "The queue keeps messages for 14 days"

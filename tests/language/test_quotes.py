@@ -1,7 +1,7 @@
 import pytest
 
-from evidence_ledger.checks.language.quotes import is_placeholder, occurs_in
-from evidence_ledger.checks.language.text import Text
+from evidence_ledger.checks.text.language.quotes import is_placeholder, occurs_in
+from evidence_ledger.checks.text.language.text import Text
 
 
 @pytest.mark.parametrize(

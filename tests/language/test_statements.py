@@ -1,7 +1,7 @@
 import pytest
 
-from evidence_ledger.checks.language.statements import read_statement
-from evidence_ledger.checks.language.values import conflict
+from evidence_ledger.checks.text.language.conflicts import conflict
+from evidence_ledger.checks.text.language.statements import read_statement
 
 
 def read(text):

@@ -1,8 +1,8 @@
 import pytest
 
-from evidence_ledger.checks.language.statements import read_statement
-from evidence_ledger.checks.language.support import bearing_sentences, judge
-from evidence_ledger.checks.language.text import Text
+from evidence_ledger.checks.text.language.statements import read_statement
+from evidence_ledger.checks.text.language.support import assess_support, bearing_sentences
+from evidence_ledger.checks.text.language.text import Text
 
 PLANT = "Borealis opened a battery plant in Tampere."
 QUEUE = "The queue keeps messages for 14 days."
@@ -10,7 +10,7 @@ VAN = "Bo owns the blue van."
 
 
 def judged(claim, passage, structure=(None, None, None)):
-    return judge(read_statement(claim, *structure), Text(passage))
+    return assess_support(read_statement(claim, *structure), Text(passage))
 
 
 @pytest.mark.parametrize(
@@ -163,8 +163,8 @@ def test_a_text_without_stops_bears_in_pieces():
 
 def test_the_threshold_decides_how_much_wording_may_be_missing():
     statement, passage = read_statement(QUEUE, None, None, None), Text("Messages are retained for 14 days.")
-    assert judge(statement, passage).stance == "supports"
-    assert judge(statement, passage, threshold=0.9).reason == "unrelated"
+    assert assess_support(statement, passage).stance == "supports"
+    assert assess_support(statement, passage, threshold=0.9).reason == "unrelated"
 
 
 @pytest.mark.parametrize("filler", [1, 500])

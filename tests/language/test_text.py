@@ -1,8 +1,9 @@
 import pytest
 
-from evidence_ledger.checks.language.lexicon import WordCache
-from evidence_ledger.checks.language.sentences import split_sentences
-from evidence_ledger.checks.language.text import Text, name_key
+from evidence_ledger.checks.identity.lexicon import WordCache
+from evidence_ledger.checks.identity.words import name_key
+from evidence_ledger.checks.text.language.sentences import split_sentences
+from evidence_ledger.checks.text.language.text import Text
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidence_ledger.checks.language.statements import read_statement
-from evidence_ledger.checks.language.values import Value, conflict
+from evidence_ledger.checks.identity.values import Value
+from evidence_ledger.checks.text.language.conflicts import conflict
+from evidence_ledger.checks.text.language.statements import read_statement
 
 
 def value(written, predicate="size"):

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from evidence_ledger.app.cli import main
-from evidence_ledger.schemas.settings import from_environment
+from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.sinks.database import ClickHouseSettings
 from evidence_ledger.streams.settings import StreamSettings
 from tests.operations.helpers import ALERTS, program

@@ -8,8 +8,9 @@ from aiokafka.admin import NewPartitions
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from msgspec.structs import replace
 
+from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.schemas import topics
-from evidence_ledger.schemas.settings import LedgerError, from_environment
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.database import ClickHouseSettings
 from evidence_ledger.streams.admin import check_topics, create_topics, require_topics, topic_configs
 from evidence_ledger.streams.settings import StreamSettings

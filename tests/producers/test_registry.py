@@ -4,7 +4,7 @@ import json
 import pytest
 
 from evidence_ledger.schemas import codec
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams.registry import Registry
 from tests.producers.stand_in import PASSWORD
 from tests.support.commands import evidence, json_lines

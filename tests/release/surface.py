@@ -14,7 +14,7 @@ import msgspec
 
 from evidence_ledger.app.api import openapi
 from evidence_ledger.app.cli import main
-from evidence_ledger.checks.policy import Settings
+from evidence_ledger.checks.stages.policy import Settings
 from evidence_ledger.schemas import codec
 from evidence_ledger.sinks.migrate import migrations
 from tests.support.docs import ROOT

@@ -6,7 +6,7 @@ import tomllib
 import msgspec
 import pytest
 
-from evidence_ledger.checks.policy import Settings, load_policy
+from evidence_ledger.checks.stages.policy import Settings, load_policy
 from tests.support.commands import evidence
 from tests.support.docs import ROOT, blocks
 from tests.support.shell import run_shell

@@ -9,9 +9,10 @@ from tests.support.docs import ROOT
 MAY_IMPORT = {
     "schemas": set(),
     "checks": {"schemas"},
-    "streams": {"schemas", "checks"},
-    "sinks": {"schemas"},
-    "client": {"schemas"},
+    "connections": {"schemas"},
+    "streams": {"schemas", "checks", "connections"},
+    "sinks": {"schemas", "connections"},
+    "client": {"schemas", "connections"},
 }
 IMPURE = {"asyncio", "os", "random", "socket", "subprocess", "time", "uuid", "aiokafka", "faust", "rocksdict"}
 

@@ -11,11 +11,11 @@ import fastavro
 from evidence_ledger.app.files import read_events
 from evidence_ledger.app.importers import read_import
 from evidence_ledger.app.importers.otlp import read_export
-from evidence_ledger.checks.policy import InvalidPolicy, Policy
+from evidence_ledger.checks.stages.policy import InvalidPolicy, Policy
 from evidence_ledger.schemas import Attempt, codec
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.json_form import read_line
 from evidence_ledger.schemas.limits import InvalidEvent
-from evidence_ledger.schemas.settings import LedgerError
 from evidence_ledger.schemas.writers import foreign_writer
 
 SPARE_BYTES = 400 * 2**20

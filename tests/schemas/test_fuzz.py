@@ -6,7 +6,7 @@ from collections import Counter
 from datetime import UTC
 from random import Random
 
-from evidence_ledger.checks.policy import InvalidPolicy, Policy
+from evidence_ledger.checks.stages.policy import InvalidPolicy, Policy
 from evidence_ledger.schemas import Attempt, codec
 from evidence_ledger.schemas.json_form import read_attempt, read_line
 from evidence_ledger.schemas.limits import InvalidEvent

@@ -1,13 +1,13 @@
 import pytest
 
-from evidence_ledger.checks.doubt import is_unsure
-from evidence_ledger.checks.language.statements import read_statement
-from evidence_ledger.checks.language.support import judge
-from evidence_ledger.checks.language.text import Text
+from evidence_ledger.checks.text.doubt import is_unsure
+from evidence_ledger.checks.text.language.statements import read_statement
+from evidence_ledger.checks.text.language.support import assess_support
+from evidence_ledger.checks.text.language.text import Text
 
 
 def goes_to_the_judge(passage):
-    return is_unsure(judge(read_statement("Acme has 900 employees in Oslo.", None, None, None), Text(passage)))
+    return is_unsure(assess_support(read_statement("Acme has 900 employees in Oslo.", None, None, None), Text(passage)))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from evidence_ledger.app.semantic import load_model
 from evidence_ledger.app.semantic.checkpoint import Checkpoint
 from evidence_ledger.app.semantic.network import Network
 from evidence_ledger.checks.judging import Pair
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 
 WORDS = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "acme", "makes", "sells", "heaters", "fans", "and"]
 PREMISE, HYPOTHESIS = "acme makes heaters and fans and acme sells fans and heaters", "acme sells heaters"

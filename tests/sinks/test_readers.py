@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from evidence_ledger.schemas.settings import LedgerError
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.readers import ReadOnlyQuery
 from tests.support.events import attempt, claim
 

@@ -5,15 +5,15 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from evidence_ledger.checks.items import Entry
-from evidence_ledger.checks.pipeline import Pipeline
-from evidence_ledger.checks.state import MemoryDisk, State
-from evidence_ledger.checks.wire import key_and_value
+from evidence_ledger.checks.stages.items import Entry
+from evidence_ledger.checks.stages.pipeline import Pipeline
+from evidence_ledger.checks.stages.state import MemoryDisk, State
+from evidence_ledger.checks.stages.wire import key_and_value
 from evidence_ledger.client import calls
 from evidence_ledger.schemas import codec
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.json_form import read_record
-from evidence_ledger.schemas.settings import LedgerError
 from evidence_ledger.sinks import migrate, records, writer
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.readers import TENANT_TABLES, reader_role

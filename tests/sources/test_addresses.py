@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidence_ledger.checks.sources.addresses import parse_address
+from evidence_ledger.checks.identity.addresses import parse_address
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 import msgspec
 import pytest
 
-from evidence_ledger.checks.language.text import Text
-from evidence_ledger.checks.sources.addresses import parse_address
-from evidence_ledger.checks.sources.catalog import Catalog, SourcePolicy
-from evidence_ledger.checks.sources.groups import Groups, Piece
-from evidence_ledger.checks.state import MemoryDisk, State
+from evidence_ledger.checks.identity.addresses import parse_address
+from evidence_ledger.checks.stages.state import MemoryDisk, State
+from evidence_ledger.checks.stages.weigh.groups import Groups
+from evidence_ledger.checks.text.language.text import Text
+from evidence_ledger.checks.text.sources.catalog import Catalog, SourcePolicy
+from evidence_ledger.checks.text.sources.pieces import Piece
 
 POLICY = {
     "primary": [

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidence_ledger.checks.language.text import Text
-from evidence_ledger.checks.sources.copies import sketch
-from evidence_ledger.checks.sources.groups import INLINE_PIECES, Groups, Piece
-from evidence_ledger.checks.sources.keys import DOMAIN, origin_key
-from evidence_ledger.checks.sources.pieces import links_among
-from evidence_ledger.checks.state import MemoryDisk, State
+from evidence_ledger.checks.stages.state import MemoryDisk, State
+from evidence_ledger.checks.stages.weigh.groups import INLINE_PIECES, Groups
+from evidence_ledger.checks.text.language.text import Text
+from evidence_ledger.checks.text.sources.copies import sketch
+from evidence_ledger.checks.text.sources.keys import DOMAIN, origin_key
+from evidence_ledger.checks.text.sources.pieces import Piece, links_among
 
 CLAIM = "Borealis opened a battery plant in Tampere."
 STORY = (

@@ -4,7 +4,7 @@ import msgspec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evidence_ledger.checks.state import MemoryDisk, State
+from evidence_ledger.checks.stages.state import MemoryDisk, State
 
 NUMBER = msgspec.msgpack.Decoder(int)
 STEPS = st.tuples(

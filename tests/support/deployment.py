@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from evidence_ledger.app.local.stack import WorkerChild, as_variables
 from evidence_ledger.client import connect
 from evidence_ledger.schemas import topics
-from evidence_ledger.schemas.settings import Unreachable
+from evidence_ledger.schemas.errors import Unreachable
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.migrate import migrate
 from evidence_ledger.streams.admin import admin_client, create_topics

@@ -3,7 +3,7 @@
 import os
 
 from evidence_ledger.app.cli import main
-from evidence_ledger.checks.classify.stage import Classify
+from evidence_ledger.checks.stages.classify.stage import Classify
 
 if __name__ == "__main__":
     admit = Classify.admit_attempt

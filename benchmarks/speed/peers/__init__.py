@@ -4,8 +4,8 @@ from io import BytesIO
 
 from fastavro import schemaless_reader
 
+from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.schemas import Attempt, Verdict, codec, topics
-from evidence_ledger.schemas.settings import from_environment
 from evidence_ledger.streams.settings import StreamSettings
 
 SETTINGS = from_environment(StreamSettings)

@@ -4,7 +4,7 @@ import uvloop
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
 from benchmarks.speed.peers import ATTEMPTS, SETTINGS, forwarded
-from evidence_ledger.schemas.batches import PRODUCER_OPTIONS
+from evidence_ledger.connections.batches import PRODUCER_OPTIONS
 
 
 async def main():

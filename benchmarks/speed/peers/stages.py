@@ -6,11 +6,11 @@ A peer is spared the numbering of items and the search for expired keys, for whi
 from functools import cache
 
 from benchmarks.speed.peers import REPLIES, SETTINGS, reply_to
-from evidence_ledger.checks.items import Entry, decode_item
-from evidence_ledger.checks.pipeline import STAGES
-from evidence_ledger.checks.stage import Outbox
-from evidence_ledger.checks.state import State
-from evidence_ledger.checks.wire import key_and_value
+from evidence_ledger.checks.stages.items import Entry, decode_item
+from evidence_ledger.checks.stages.pipeline import STAGES
+from evidence_ledger.checks.stages.stage import Outbox
+from evidence_ledger.checks.stages.state import State
+from evidence_ledger.checks.stages.wire import key_and_value
 from evidence_ledger.schemas import codec, topics
 
 INPUTS = {stage: SETTINGS.topic(topic) for stage, topic in topics.STAGE_INPUTS.items()}

@@ -1,1 +1,0 @@
-"""GATE: gathers the findings of each event and gives its one answer."""

@@ -1,1 +1,0 @@
-"""Reading claims and passages: words, quotes, values, support and citations."""

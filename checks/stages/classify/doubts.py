@@ -1,0 +1,62 @@
+"""Evidence that the fast rules leave in doubt goes to the semantic judge, and its attempt waits for the scores."""
+
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from evidence_ledger.checks.judging import Pair
+from evidence_ledger.checks.stages import questions
+from evidence_ledger.checks.stages.classify.attempts import GradedAttempt, emit_graded
+from evidence_ledger.checks.stages.items import About, Awaited, Compact, Question
+from evidence_ledger.checks.stages.policy import Policy, load_policy
+from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.checks.text import Grade
+from evidence_ledger.schemas.answers import Stance
+from evidence_ledger.schemas.digests import digest
+
+MOST_PAIRS = 1_000
+
+
+class _Waiting(Compact):
+    graded: GradedAttempt
+    policy: str
+    event_key: bytes
+    reply_to: str | None
+
+
+_waiting = msgspec.msgpack.Decoder(_Waiting)
+
+
+def _doubts(graded: GradedAttempt) -> Iterator[tuple[About, Pair, Grade]]:
+    for claim_position, made in enumerate(graded.claims, 1):
+        for position, (evidence, grade) in enumerate(zip(made.claim.evidence, made.grades, strict=True), 1):
+            if grade.in_doubt:
+                about = About(made.claim_id, claim_position, position)
+                yield about, Pair(made.claim.text, evidence.passage or ""), grade
+
+
+def ask_judge(stage: Stage, graded: GradedAttempt, policy: Policy, event_key: bytes, reply_to: str | None) -> bool:
+    """False if nothing is in doubt."""
+    doubts = [(about, pair) for about, pair, _ in _doubts(graded)]
+    if doubts:
+        pairs = [(about, pair) for about, pair in doubts if len(pair.claim) <= questions.LONGEST_CLAIM][:MOST_PAIRS]
+        question = Question.of(event_key, digest(event_key), policy.semantic, pairs)
+        questions.ask(stage, question, _Waiting(graded, policy.text, event_key, reply_to))
+        stage.send("gate", stage.partition, Awaited(stage.now, event_key))
+    return bool(doubts)
+
+
+def resume(stage: Stage, tenant: str, question_id: str, stances: Mapping[About, Stance]) -> None:
+    """Only the stance changes: a model never raises a level. What it did not score is unconfirmed."""
+    if waiting := questions.take_up(stage, tenant, question_id, _waiting):
+        for about, _, grade in _doubts(waiting.graded):
+            grade.verdict.stance = stances.get(about, "unconfirmed")
+            grade.verdict.reasons = ["judged_by_model" if about in stances else questions.UNAVAILABLE]
+        emit_graded(stage, waiting.graded, load_policy(waiting.policy), waiting.event_key, waiting.reply_to)
+
+
+def give_up(stage: Stage, tenant: str) -> None:
+    """Before an erasure, which no claim of an earlier attempt may come after."""
+    for question in questions.open_questions(stage):
+        if question.tenant == tenant:
+            resume(stage, tenant, question.id, {})

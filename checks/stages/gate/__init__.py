@@ -1,0 +1,1 @@
+"""GATE: gathers the results of each event and gives its one answer."""

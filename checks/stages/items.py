@@ -1,0 +1,226 @@
+"""What the stages send one another. Private, but it lies on topics: add fields only at the end, with defaults."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from evidence_ledger.checks.identity.values import Value
+from evidence_ledger.checks.judging import Pair
+from evidence_ledger.checks.stages.policy import GatePolicy, SemanticPolicy
+from evidence_ledger.checks.stages.weigh.groups import Joined
+from evidence_ledger.checks.text import Piece
+from evidence_ledger.schemas.answers import Level, Mark, Verdict
+from evidence_ledger.schemas.events import StepRef
+from evidence_ledger.schemas.requests import Request
+
+NEVER = -(2**62)
+FOREVER = 2**62
+
+
+class Compact(msgspec.Struct, array_like=True, gc=False):
+    pass
+
+
+class Item(Compact):
+    at: int
+    """The sender's log time, in microseconds."""
+
+
+class Entry(Item, tag=0):
+    """A record of the entry topic."""
+
+    value: bytes
+    origin: str = ""
+    reply_to: str | None = None
+
+
+class SubRequest(Item):
+    """Part of an event, sent to the partition that can deal with it. A `SubResult` goes back to the event's gate."""
+
+    tenant: str
+    event_key: bytes
+    gate: int
+    index: int
+
+
+class Wording(Compact):
+    text: str
+    subject: str | None
+    predicate: str | None
+    value: str | None
+    subject_key: str
+    run_id: str
+    documents: list[str]
+    """What it was taken from; it is erased with the last of these."""
+
+
+class Citation(Compact):
+    """What one document does for one claim."""
+
+    document: str
+    level: Level | None
+    """None unless it supports."""
+    refutes: bool
+
+
+class Assertion(SubRequest, tag=1):
+    """A claim that an attempt made. Without citations it stores nothing."""
+
+    claim_id: str
+    slot: str
+    value: Value
+    multi_valued: bool
+    valid_from: int | None
+    valid_to: int | None
+    read_at: int | None
+    attested: int
+    admissible: bool
+    failed: bool
+    wording: Wording
+    citations: list[Citation]
+    pieces: list[Piece]
+    depends_on: list[str]
+    semantic: SemanticPolicy | None = None
+
+
+class Lookup(SubRequest, tag=2):
+    target: str
+
+
+class Command(SubRequest, tag=3):
+    """A request, for the partition that owns its target or for every partition."""
+
+    request: Request
+
+
+class WithdrawSupport(SubRequest, tag=4):
+    """An attempt that made this claim has failed at the gate or, with `erased_run`, has been erased."""
+
+    claim_id: str
+    erased_run: str | None = None
+    had_failed: bool = False
+    level: Level | None = None
+    """At which the attempt supported it."""
+    documents: list[str] = []
+    """What an erased attempt cited for it."""
+
+
+class Weight(Compact):
+    """What memory says to an assertion."""
+
+    independent_sources: int
+    flags: list[str]
+    rivals: list[str]
+    joined: list[Joined]
+
+    def recount(self, independent_sources: int, opposed: list[str]) -> None:
+        self.independent_sources, self.rivals = independent_sources, list(dict.fromkeys(self.rivals + opposed))
+        flags = ["single_source"] * (independent_sources == 1) + [f for f in self.flags if f != "single_source"]
+        self.flags = list(dict.fromkeys(flags + ["contested"] * bool(opposed)))
+
+
+class Usability(Compact):
+    """Whether one claim or skill may be used, leaving its dependencies aside."""
+
+    id: str
+    withheld: str | None = None
+    level: Level | None = None
+    independent_sources: int = 0
+    depends_on: list[str] = []
+    watched: bool = False
+    good_until: int | None = None
+    revision: int = 0
+    verifier: str | None = None
+    text: str | None = None
+
+
+class SubResult(Item, tag=5):
+    event_key: bytes
+    index: int
+    weight: Weight | None = None
+    usable: list[Usability] = []
+    refused: str | None = None
+    truncated: bool = False
+    marks: list[Mark] = []
+
+
+class GatherStart(Item):
+    """Tells the gate of an event, and how many results it must wait for."""
+
+    event_key: bytes
+    results: int
+    reply_to: str | None
+
+
+class AttemptStart(GatherStart, tag=6):
+    draft: Verdict
+    inputs: list[StepRef]
+    critical: list[int]
+    """The positions of the claims of high consequence."""
+    checked: bool
+    policy: GatePolicy
+
+
+class RequestStart(GatherStart, tag=7):
+    request: Request
+    made: str | None = None
+
+
+class ErasureStart(GatherStart, tag=8):
+    """One partition's share of an erasure."""
+
+    command: Command
+    marks: list[Mark]
+
+
+class Repeat(Item, tag=9):
+    """An event came again, and its sender waits for the first answer."""
+
+    event_key: bytes
+    reply_to: str
+
+
+class Awaited(Item, tag=10):
+    """An attempt waits for the semantic judge, so the attempts that it feeds must wait too."""
+
+    event_key: bytes
+
+
+class About(msgspec.Struct, frozen=True):
+    """Which pair: a claim and one piece of its evidence, by their positions from 1, or a claim and another."""
+
+    claim_id: str
+    claim_position: int = 0
+    position: int = 0
+    other_claim_id: str = ""
+
+
+class Question(Compact):
+    id: str
+    tenant: str
+    run_id: str
+    step_id: str
+    attempt: int
+    policy: SemanticPolicy
+    pairs: list[tuple[About, Pair]]
+    claim_id: str | None
+    """Set when WEIGH asks; it leads the scores back there."""
+
+    @classmethod
+    def of(
+        cls,
+        event_key: bytes,
+        name: str,
+        policy: SemanticPolicy,
+        pairs: list[tuple[About, Pair]],
+        claim_id: str | None = None,
+    ) -> "Question":
+        tenant, run_id, step_id, attempt = event_key.decode().split("\0")
+        return cls(name, tenant, run_id, step_id, int(attempt), policy, pairs, claim_id)
+
+
+AnyStart = AttemptStart | RequestStart | ErasureStart
+AnyItem = Entry | Assertion | Lookup | Command | WithdrawSupport | SubResult | AnyStart | Repeat | Awaited
+
+encode_item = msgspec.msgpack.Encoder().encode
+decode_item: Callable[[bytes | msgspec.Raw], AnyItem] = msgspec.msgpack.Decoder(AnyItem).decode

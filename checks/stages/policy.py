@@ -1,0 +1,118 @@
+"""Policy: one TOML text, named by the hash of what it says."""
+
+import difflib
+import re
+import tomllib
+from functools import lru_cache
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import inspect
+
+from evidence_ledger.checks.identity.words import name_key
+from evidence_ledger.checks.text import ClaimPolicy, Days, PolicyTable, SourcePolicy, TextPolicy
+from evidence_ledger.schemas.digests import digest
+
+
+class GatePolicy(PolicyTable, frozen=True):
+    """The `[gate]` table. It travels with each attempt, so add keys only with defaults."""
+
+    fail_flagged: bool = False
+    fail_unchecked: bool = False
+
+
+class RunPolicy(PolicyTable, frozen=True):
+    """The `[runs]` table."""
+
+    idle_days: Days = 7
+
+
+class SemanticPolicy(PolicyTable, frozen=True):
+    """The `[semantic]` table."""
+
+    enabled: bool = False
+    model: str | None = None
+    timeout_seconds: Annotated[float, msgspec.Meta(gt=0, le=86_400)] = 20
+    candidates: Annotated[int, msgspec.Meta(ge=0, le=16)] = 4
+
+
+class Settings(PolicyTable, frozen=True):
+    """The whole file."""
+
+    sources: SourcePolicy = SourcePolicy()
+    claims: ClaimPolicy = ClaimPolicy()
+    gate: GatePolicy = GatePolicy()
+    runs: RunPolicy = RunPolicy()
+    semantic: SemanticPolicy = SemanticPolicy()
+
+
+class InvalidPolicy(ValueError):
+    """Its message names the line."""
+
+
+class Policy:
+    """A policy that has been read and checked. Raises InvalidPolicy."""
+
+    def __init__(self, text: str) -> None:
+        try:
+            tables = tomllib.loads(text)
+            settings = msgspec.convert(tables, Settings)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InvalidPolicy(f"not valid TOML: {error}") from None
+        except msgspec.ValidationError as error:
+            raise InvalidPolicy(_explain(str(error), text)) from None
+        self.id = digest(msgspec.json.encode(tables, order="sorted"))[:16]
+        self.text = text
+        self.claims = settings.claims
+        self.gate = settings.gate
+        self.runs = settings.runs
+        self.semantic = settings.semantic
+        self.for_text = TextPolicy(
+            sources=settings.sources, claims=settings.claims, has_judge=settings.semantic.enabled
+        )
+        self.multi_valued = frozenset(map(name_key, settings.claims.multi_valued))
+
+
+@lru_cache(maxsize=1024)
+def load_policy(text: str) -> Policy:
+    return Policy(text)
+
+
+def _explain(message: str, text: str) -> str:
+    cause, _, where = message.partition(" - at `$")
+    path = re.findall(r"\w+", where)
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
+        close = difflib.get_close_matches(unknown[1], _keys_of(path), n=1)
+        cause = "unknown key; " + (f"did you mean {close[0]}?" if close else f"known are {', '.join(_keys_of(path))}")
+        path.append(unknown[1])
+    quoted = re.search(r"'([^']+)'", cause)
+    name = ".".join(part for part in path if not part.isdigit())
+    return f"line {_line_of(path, quoted[1] if quoted else '', text)}: {name}: {cause}"
+
+
+def _keys_of(path: list[str]) -> list[str]:
+    kind: Any = inspect.type_info(Settings)
+    for part in path:
+        kind = kind.item_type if part.isdigit() else next(f.type for f in kind.fields if f.name == part)
+    return [field.name for field in kind.fields]
+
+
+def _line_of(path: list[str], value: str, text: str) -> int:
+    """tomllib keeps no positions: find the shortest start of the text that holds the faulty key and value."""
+    lines = text.split("\n")
+    statement_start, key_line = 1, 0
+    for count in range(1, len(lines) + 1):
+        try:
+            found: Any = tomllib.loads("\n".join(lines[:count]) + "\n")
+        except tomllib.TOMLDecodeError:
+            continue  # in the middle of a value
+        try:
+            for part in path:
+                found = found[int(part) if isinstance(found, list) else part]
+            if value in str(found):
+                return statement_start
+            key_line = key_line or statement_start
+        except LookupError:
+            pass
+        statement_start = count + 1
+    return key_line or 1

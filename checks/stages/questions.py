@@ -1,0 +1,103 @@
+"""Questions for the semantic judge. A stage sets work aside, and takes it up again when a `scores` request comes.
+
+The request is ledgered like any other, so a score is made once and is input from then on. The first to come
+stands, be it the judge's or the empty one that says that the judge took too long. Scores hold no outside text:
+they name sentences by their place in the passage, which leaves an erasure nothing to remove.
+"""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import msgspec
+
+from evidence_ledger.checks.judging import Score
+from evidence_ledger.checks.stages.items import About, Question, encode_item
+from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.schemas.answers import Stance
+from evidence_ledger.schemas.digests import digest
+from evidence_ledger.schemas.limits import InvalidEvent
+from evidence_ledger.schemas.requests import Request
+
+T = TypeVar("T")
+
+UNAVAILABLE = "model_unavailable"
+LONGEST_CLAIM = 2_000
+_OPEN = b"?"
+_SET_ASIDE = b"!"
+
+
+class _Scored(msgspec.Struct):
+    about: About
+    stance: Stance
+    supports: float
+    refutes: float
+    sentences: list[tuple[int, int]]
+    """Start and length, in characters."""
+
+
+class _Scores(msgspec.Struct):
+    attempt: int
+    scores: list[_Scored]
+
+
+_question = msgspec.msgpack.Decoder(Question)
+
+
+def ask(stage: Stage, question: Question, work: object) -> None:
+    encode_item((question, work))  # what cannot be stored must fail its own event now, not a checkpoint later
+    name = f"{question.tenant}\0{question.id}".encode()
+    stage.state.put(_OPEN + name, msgspec.structs.replace(question, pairs=[]))
+    stage.state.put(_SET_ASIDE + name, work)
+    stage.meta.open_questions += 1
+    stage.outbox.questions.append(question)
+
+
+def take_up(stage: Stage, tenant: str, question_id: str, kind: msgspec.msgpack.Decoder[T]) -> T | None:
+    """The work that was set aside; None if the question has been answered before."""
+    name = f"{tenant}\0{question_id}".encode()
+    if (work := stage.state.get(_SET_ASIDE + name, kind)) is not None:
+        stage.state.delete(_OPEN + name)
+        stage.state.delete(_SET_ASIDE + name)
+        stage.meta.open_questions -= 1
+    return work
+
+
+def open_questions(stage: Stage) -> list[Question]:
+    """Without their pairs."""
+    keys = stage.state.keys(_OPEN) if stage.meta.open_questions else []
+    return [question for key in keys if (question := stage.state.get(key, _question))]
+
+
+def scores_request(question: Question, model: str | None = None, scores: Sequence[Score] = ()) -> Request:
+    """Without scores, it says that none are to be had."""
+    scored = [
+        _Scored(about, score.stance, _share(score.supports), _share(score.refutes), _places(score, pair.passage))
+        for (about, pair), score in zip(question.pairs, scores, strict=False)
+    ]
+    text = msgspec.json.encode(_Scores(question.attempt, scored)).decode()
+    return Request(
+        tenant=question.tenant,
+        request_id=digest(f"{question.id}\0{model}\0{text}".encode()),
+        kind="scores",
+        run_id=question.run_id,
+        step_id=question.step_id,
+        target=question.id,
+        claims=[question.claim_id] if question.claim_id else [],
+        verifier=model,
+        text=text,
+    )
+
+
+def _share(number: float) -> float:
+    return round(min(1.0, max(0.0, float(number))), 4)
+
+
+def _places(score: Score, passage: str) -> list[tuple[int, int]]:
+    return [(start, len(sentence)) for sentence in score.sentences if (start := passage.find(sentence)) >= 0]
+
+
+def stances_in(request: Request) -> dict[About, Stance]:
+    try:
+        return {each.about: each.stance for each in msgspec.json.decode(request.text or "", type=_Scores).scores}
+    except msgspec.DecodeError as error:
+        raise InvalidEvent("invalid_field", f"text: not a judge's scores ({error})") from None

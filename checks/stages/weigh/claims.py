@@ -1,0 +1,127 @@
+"""What memory holds about one claim. Every field merges in a way that order cannot change (X5)."""
+
+import msgspec
+
+from evidence_ledger.checks.identity.values import Value
+from evidence_ledger.checks.stages.items import FOREVER, NEVER, Assertion, Citation, Compact, Wording
+from evidence_ledger.checks.stages.weigh.groups import Groups
+from evidence_ledger.checks.stages.weigh.timeline import Span
+from evidence_ledger.schemas.answers import ClaimStatus, Level
+from evidence_ledger.schemas.limits import MAX_DEPENDENCIES
+
+LEVELS: tuple[Level, ...] = ("A", "B", "C")
+
+
+class Tally(Compact):
+    """Documents, by what they do for a claim."""
+
+    total: int = 0
+    refuting: int = 0
+    supporting: list[int] = msgspec.field(default_factory=lambda: [0] * len(LEVELS))
+
+    def add(self, citation: Citation, count: int) -> None:
+        self.total += count
+        self.refuting += count * citation.refutes
+        if citation.level:
+            self.supporting[LEVELS.index(citation.level)] += count
+
+
+class StoredClaim(Compact):
+    claim_id: str
+    slot: str = ""
+    made: int = 0
+    failed: int = 0
+    admissible: bool = False
+    """Whether an attempt had admissible evidence for it, even one that stored nothing."""
+    documents: Tally = msgspec.field(default_factory=Tally)
+    groups: Groups = msgspec.field(default_factory=Groups)
+    value: Value | None = None
+    wording: Wording | None = None
+    multi_valued: bool = False
+    valid_from: int | None = None
+    valid_to: int | None = None
+    read_at: int = NEVER
+    attested: int = NEVER
+    depends_on: list[str] = []
+    dismissed: int = 0
+    """How many refuting documents a resolution has answered."""
+    retracted: bool = False
+    banned: bool = False
+    announced: ClaimStatus | None = None
+    generation: int = 0
+    """Rises with each erasure, which makes the citations of before void without visiting them."""
+    backing: list[int] = msgspec.field(default_factory=lambda: [0] * len(LEVELS))
+    """By level, the attempts that supported it and did not fail."""
+    compared: bool = False
+    paraphrases: list[str] = []
+    opposed: list[str] = []
+    """The standing claims that the semantic judge found to say the opposite."""
+
+    @property
+    def level(self) -> Level | None:
+        """Of its best support; None without any."""
+        own, primary, other = self.documents.supporting
+        return "A" if own else "B" if primary else "C" if other else None
+
+    @property
+    def usable_level(self) -> Level | None:
+        """What only failed attempts brought does not count (F5)."""
+        backed = next((level for level, attempts in zip(LEVELS, self.backing, strict=True) if attempts), None)
+        return max(backed, self.level) if backed and self.level else None
+
+    def back(self, level: Level | None, attempts: int) -> None:
+        if level:
+            self.backing[LEVELS.index(level)] = max(0, self.backing[LEVELS.index(level)] + attempts)
+
+    @property
+    def refuted(self) -> bool:
+        return self.documents.refuting > self.dismissed or bool(self.opposed)
+
+    def merge(self, assertion: Assertion) -> bool:
+        """Take in all but the evidence. Returns whether the wording changed."""
+        if self.value is None or _fineness(assertion.value) < _fineness(self.value):
+            self.value = assertion.value
+        self.slot, self.multi_valued = assertion.slot, assertion.multi_valued
+        self.valid_from, self.valid_to = assertion.valid_from, assertion.valid_to
+        if assertion.read_at is not None:
+            self.read_at = max(self.read_at, assertion.read_at)
+        if assertion.attested > self.attested:
+            self.attested = assertion.attested
+        if assertion.depends_on:
+            self.depends_on = merged_dependencies(self.depends_on, assertion.depends_on)
+        if self.wording is None or _spelling(assertion.wording) < _spelling(self.wording):
+            self.wording = assertion.wording
+            return True
+        return False
+
+    def span(self) -> Span | None:
+        """Its place in time, if it may contest or succeed others (X6)."""
+        level = self.level
+        if level is None or self.value is None or self.retracted or self.multi_valued:
+            return None
+        start = self.valid_from if self.valid_from is not None else self.read_at if level == "A" else NEVER
+        end = FOREVER if self.valid_to is None else self.valid_to
+        attested = self.attested if start == NEVER else NEVER
+        return Span(self.claim_id, level, start, end, self.valid_from is not None, attested, self.value)
+
+    def status(self, span: Span | None) -> ClaimStatus:
+        if not self.documents.total:
+            return "erased"
+        if self.retracted:
+            return "retracted"
+        if span and span.position != "current":
+            return span.position
+        return "contested" if self.refuted else "current" if self.level else "unsupported"
+
+
+def merged_dependencies(known: list[str], more: list[str]) -> list[str]:
+    """They add up over runs (T10). One past the limit is kept, which makes every chain through it too large."""
+    return sorted({*known, *more})[: MAX_DEPENDENCIES + 1]
+
+
+def _fineness(value: Value) -> tuple[float, bytes]:
+    return value.tolerance, msgspec.msgpack.encode(value)
+
+
+def _spelling(wording: Wording) -> tuple[str, ...]:
+    return wording.text, wording.subject or "", wording.predicate or "", wording.value or ""

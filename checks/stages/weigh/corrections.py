@@ -1,0 +1,81 @@
+"""Taking things back: retraction and resolution (X6), failed attempts (F5) and erasure (E1)."""
+
+from evidence_ledger.checks.stages.items import NEVER, WithdrawSupport
+from evidence_ledger.checks.stages.weigh.claims import StoredClaim, Tally
+from evidence_ledger.checks.stages.weigh.memory import Memory
+
+
+def retract(memory: Memory, claim: StoredClaim) -> None:
+    if not claim.retracted:
+        claim.retracted = True
+        memory.revise(claim)
+
+
+def resolve(memory: Memory, claim: StoredClaim) -> list[str]:
+    """Settle a contradiction for this claim. Returns the rivals that were retracted for it."""
+    losers: list[str] = []
+    while (span := memory.locate(claim)) and (rivals := memory.rivals(claim, span)):
+        for rival in filter(None, map(memory.claim, rivals)):
+            retract(memory, rival)
+        losers += rivals
+    if claim.refuted:
+        claim.dismissed = claim.documents.refuting
+        memory.revise(claim)
+    return losers
+
+
+def withdraw_support(memory: Memory, withdrawal: WithdrawSupport) -> None:
+    claim = memory.claim(withdrawal.claim_id)
+    if claim is None:
+        return
+    if withdrawal.erased_run is None or not withdrawal.had_failed:
+        claim.back(withdrawal.level, -1)
+    if withdrawal.erased_run is None:
+        claim.failed += 1
+    else:
+        _take_back(memory, claim, withdrawal)
+    memory.save(claim)
+
+
+def _take_back(memory: Memory, claim: StoredClaim, withdrawal: WithdrawSupport) -> None:
+    """An erased attempt no longer counts, and nor does what it alone cited."""
+    claim.made -= 1
+    claim.failed -= withdrawal.had_failed
+    if claim.wording and claim.wording.run_id == withdrawal.erased_run:
+        claim.wording = None
+    lost = sum(memory.uncite(claim, document, once=True) for document in withdrawal.documents)
+    if claim.made <= 0 or (lost and not claim.documents.total):
+        _forget(memory, claim)
+    elif lost:
+        memory.revise(claim)
+
+
+def erase_claim(memory: Memory, claim_id: str) -> None:
+    claim = memory.claim(claim_id) or StoredClaim(claim_id)
+    claim.banned = True
+    _forget(memory, claim)
+    memory.save(claim)
+
+
+def erase_source(memory: Memory, document: str) -> None:
+    for claim in filter(None, map(memory.claim, memory.claims_citing(document))):
+        memory.uncite(claim, document)
+        if claim.wording and document in claim.wording.documents:
+            claim.wording.documents = [each for each in claim.wording.documents if each != document]
+            claim.wording = claim.wording if claim.wording.documents else None
+        if claim.documents.total:
+            memory.revise(claim)
+        else:
+            _forget(memory, claim)
+            memory.save(claim)
+
+
+def _forget(memory: Memory, claim: StoredClaim) -> None:
+    """Leave the id and nothing that says what was claimed."""
+    claim.groups.clear(memory.state, memory.groups_prefix(claim))
+    claim.documents, claim.value, claim.wording = Tally(), None, None
+    claim.read_at = claim.attested = NEVER
+    claim.dismissed, claim.backing = 0, [0] * len(claim.backing)
+    claim.generation += 1
+    if claim.announced not in (None, "erased"):
+        memory.revise(claim)

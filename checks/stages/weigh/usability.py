@@ -1,0 +1,46 @@
+"""Whether one claim or skill may be used now (F5). The gate follows the dependencies."""
+
+from evidence_ledger.checks.identity.ids import SKILL_PREFIX
+from evidence_ledger.checks.stages.items import FOREVER, Usability
+from evidence_ledger.checks.stages.weigh.claims import StoredClaim
+from evidence_ledger.checks.stages.weigh.freshness import add_guard
+from evidence_ledger.checks.stages.weigh.memory import Memory
+from evidence_ledger.checks.stages.weigh.skills import load_skill
+
+_LONGEST_TEXT = 4_000
+
+
+def usability(memory: Memory, target: str) -> Usability:
+    if target.startswith(SKILL_PREFIX) and (skill := load_skill(memory, target)):
+        found = Usability(target, skill.withheld, depends_on=skill.depends_on)
+    elif claim := memory.claim(target):
+        found = _of_claim(memory, claim)
+    else:
+        return Usability(target, "missing")
+    add_guard(memory, found)
+    return found
+
+
+def _of_claim(memory: Memory, claim: StoredClaim) -> Usability:
+    if not claim.documents.total:
+        was_erased = claim.generation > 0
+        return Usability(claim.claim_id, "missing" if was_erased else "failed" if claim.admissible else "untrusted")
+    span = memory.locate(claim)
+    until = span.until if span else FOREVER if claim.valid_to is None else claim.valid_to
+    reasons = {
+        "retracted": claim.retracted,
+        "failed": claim.failed >= claim.made or (claim.level is not None and claim.usable_level is None),
+        "not_yet_valid": claim.valid_from is not None and claim.valid_from > memory.stage.now,
+        "superseded": until <= memory.stage.now,
+        "contested": bool(span and memory.rivals(claim, span)) or claim.refuted,
+        "untrusted": claim.level is None,
+    }
+    return Usability(
+        claim.claim_id,
+        next((reason for reason, applies in reasons.items() if applies), None),
+        claim.usable_level or claim.level or "C",
+        claim.groups.count,
+        claim.depends_on,
+        good_until=None if until == FOREVER else until,
+        text=claim.wording.text[:_LONGEST_TEXT] if claim.wording else None,
+    )

@@ -1,0 +1,46 @@
+"""Judgments of text. They keep no state, and are free to improve in any release.
+
+The stages import from this module alone. Plain values go in and come out:
+
+- CLASSIFY calls `analyze_attempt` once for each attempt.
+- WEIGH compares what was stored from such calls: values with `conflict`, pieces of evidence with `links_among` and
+  the functions on their sketches, and wordings with `content_terms`.
+"""
+
+from evidence_ledger.checks.text.attempts import Analysis, GradedClaim, analyze_attempt
+from evidence_ledger.checks.text.language.conflicts import conflict
+from evidence_ledger.checks.text.language.statements import content_terms
+from evidence_ledger.checks.text.policy import ClaimPolicy, Days, PolicyTable, ShelfLife, TextPolicy
+from evidence_ledger.checks.text.recorded import RecordedText, label_of
+from evidence_ledger.checks.text.sources.copies import anchors, overlap, word_pairs
+from evidence_ledger.checks.text.sources.keys import DOCUMENT, reason
+from evidence_ledger.checks.text.sources.pieces import COPIED_PASSAGE, SAME_DOCUMENT, Link, Piece, links_among
+from evidence_ledger.checks.text.sources.policy import SourcePolicy
+from evidence_ledger.checks.text.trust import Grade
+
+__all__ = [
+    "COPIED_PASSAGE",
+    "DOCUMENT",
+    "SAME_DOCUMENT",
+    "Analysis",
+    "ClaimPolicy",
+    "Days",
+    "Grade",
+    "GradedClaim",
+    "Link",
+    "Piece",
+    "PolicyTable",
+    "RecordedText",
+    "ShelfLife",
+    "SourcePolicy",
+    "TextPolicy",
+    "analyze_attempt",
+    "anchors",
+    "conflict",
+    "content_terms",
+    "label_of",
+    "links_among",
+    "overlap",
+    "reason",
+    "word_pairs",
+]

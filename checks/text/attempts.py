@@ -1,0 +1,91 @@
+"""Everything that the text of one attempt says, worked out in one call."""
+
+import msgspec
+
+from evidence_ledger.checks.identity.ids import claim_id, slot_id
+from evidence_ledger.checks.identity.values import Value
+from evidence_ledger.checks.text.cited_claims import derive_claims
+from evidence_ledger.checks.text.directions import DirectionCache
+from evidence_ledger.checks.text.language.statements import Statement, read_statement
+from evidence_ledger.checks.text.policy import TextPolicy
+from evidence_ledger.checks.text.recorded import EarlierSources, RecordedText, RunSources, named
+from evidence_ledger.checks.text.trust import Grade, Grader
+from evidence_ledger.schemas.events import Attempt, Claim
+
+
+class GradedClaim(msgspec.Struct, array_like=True, gc=False):
+    """A claim with its evidence graded. It is stored while the judge is asked: add fields only at the end."""
+
+    claim: Claim
+    claim_id: str
+    slot: str
+    subject_key: str
+    value: Value
+    perishable: str | None
+    hedged: bool
+    grades: list[Grade]
+
+
+class Analysis(msgspec.Struct, gc=False):
+    """What the stages need to know of an attempt's text."""
+
+    sources: list[RecordedText] = []
+    """One for each of the attempt's sources."""
+    domains: list[str] = []
+    """Of those sources; empty for one without an address."""
+    output_instructions: list[str] = []
+    claims: list[GradedClaim] = []
+    uncited_sentences: int = 0
+
+
+def analyze_attempt(attempt: Attempt, earlier: EarlierSources, policy: TextPolicy) -> Analysis:
+    """Raises InvalidEvent when what it derives would pass a limit."""
+    analysis = Analysis()
+    directions = DirectionCache()
+    for source in attempt.sources:
+        name = named(source.url, source.locator)
+        instructions = directions[source.content] if source.content else []
+        analysis.sources.append(RecordedText(source, name.documents, instructions))
+        analysis.domains.append(name.address.domain if name.address else "")
+
+    producer = attempt.producer.kind if attempt.producer else None
+    tool_output = attempt.output if producer == "tool" else None
+    if tool_output:
+        analysis.output_instructions = directions[tool_output]
+
+    sources = RunSources(analysis.sources, earlier)
+    grader = Grader(tool_output, sources, policy, directions)
+    for claim in attempt.claims:
+        statement = read_statement(claim.text, claim.subject, claim.predicate, claim.value)
+        grades = [grader.grade(evidence, claim, statement) for evidence in claim.evidence]
+        analysis.claims.append(_graded_claim(claim, statement, grades))
+
+    is_prose = producer == "model" and not attempt.output_is_json
+    if policy.claims.from_citations and is_prose and attempt.output and not attempt.claims:
+        _add_cited_claims(analysis, attempt.output, sources, grader)
+    return analysis
+
+
+def _add_cited_claims(analysis: Analysis, prose: str, sources: RunSources, grader: Grader) -> None:
+    derived, analysis.uncited_sentences = derive_claims(prose, sources)
+    for each in derived:
+        grades = []
+        for evidence, recorded in zip(each.claim.evidence, each.readings, strict=True):
+            grade = grader.grade(evidence, each.claim, each.statement, recorded)
+            grade.verdict.url = evidence.url or evidence.locator or ""
+            grade.verdict.passage = evidence.passage
+            grades.append(grade)
+        analysis.claims.append(_graded_claim(each.claim, each.statement, grades))
+
+
+def _graded_claim(claim: Claim, statement: Statement, grades: list[Grade]) -> GradedClaim:
+    return GradedClaim(
+        claim=claim,
+        claim_id=claim_id(statement.subject, statement.slot, statement.value, claim.valid_from, claim.valid_to),
+        slot=slot_id(statement.subject, statement.slot),
+        subject_key=statement.subject,
+        value=statement.value,
+        perishable=statement.perishable,
+        hedged=statement.hedged,
+        grades=grades,
+    )

@@ -1,0 +1,1 @@
+"""Comparison claims and passages: words, quotes, values, support and citations."""

@@ -1,0 +1,94 @@
+"""What a passage has to hold to support a claim: terms, names and quantities."""
+
+import re
+from functools import cached_property
+from itertools import chain, groupby
+
+from evidence_ledger.checks.identity.quantity import Quantity
+from evidence_ledger.checks.identity.scanner import Mention
+from evidence_ledger.checks.identity.tokens import tokenize
+from evidence_ledger.checks.identity.values import BOOLEANS, Value
+from evidence_ledger.checks.identity.words import split_words
+from evidence_ledger.checks.text.language.polarity import is_negated
+from evidence_ledger.checks.text.language.terms import NEGATION_CUES, TERMS, TOKEN_TERMS
+
+_ASIDE = re.compile(r"\([^()]*+\)")
+
+
+class ClaimTerms:
+    required: frozenset[str] = frozenset()  # the terms of a given value
+    truth: str | None = None  # a given value that is "true" or "false"
+    is_as_written = True  # the claim's own sentence says all that is claim_terms
+
+    def __init__(
+        self,
+        raw: str,
+        subject: str,
+        tokens: list[str],
+        mentions: list[Mention],
+        quantities: list[Quantity],
+        asserted: list[int],
+    ) -> None:
+        self.raw, self.subject, self.tokens, self.mentions = raw, subject, tokens, mentions
+        self.quantities = quantities  # one for each mention, then those of a given value
+        self.asserted = asserted  # places in `quantities`; the others are periods and identifiers
+        self.sequence = terms_outside(tokens, mentions)
+        self.terms = set(self.sequence)
+        self.negated = not NEGATION_CUES.isdisjoint(tokens) and is_negated(raw, self.terms | self.numerals)
+
+    def require(self, written: str, value: Value) -> None:
+        """A claim's given value must be in the passage, even if its sentence leaves the value out."""
+        if value.quantities:
+            if tuple(self.quantities) == value.quantities:
+                self.asserted = list(range(len(self.quantities)))
+                return
+            keys = {quantity.key for quantity in self.quantities}
+            self.quantities += [quantity for quantity in value.quantities if quantity.key not in keys]
+            self.is_as_written = len(self.quantities) == len(self.mentions)
+            keys = {quantity.key for quantity in value.quantities}
+            self.asserted = [index for index, quantity in enumerate(self.quantities) if quantity.key in keys]
+        elif value.key in BOOLEANS:
+            self.truth = value.key
+        else:
+            words = list(value.words or tokenize(written))
+            # "Oslo" will do for "Oslo, Norway".
+            self.required = frozenset(terms_outside(words[: words.index(",")] if words.count(",") == 1 else words, []))
+            self.is_as_written = self.required <= self.terms
+            self.terms |= self.required
+
+    @cached_property
+    def numerals(self) -> set[str]:
+        return set(filter(str.isdigit, split_words(self.raw)))
+
+    @cached_property
+    def names(self) -> list[set[str]]:
+        """The terms of each run of capitalized words or codes such as Q3, past the first word and asides."""
+        return [terms for run in name_runs(_ASIDE.sub("", self.raw).split()[1:]) if (terms := run & self.terms)]
+
+    @cached_property
+    def name_terms(self) -> set[str]:
+        """The terms of all names. A capitalized first word may be one."""
+        opening = TOKEN_TERMS[self.tokens[0]] if self.tokens and self.raw[0].isupper() else ()
+        return self.terms.intersection(chain(opening, *self.names))
+
+    def anchor(self, index: int) -> str:
+        """The term that says what a quantity counts: the word after it, or else the last one before it."""
+        if index >= len(self.mentions):
+            return ""
+        _, start, end = self.mentions[index]
+        near = self.tokens[end : end + 1] + self.tokens[max(start - 6, 0) : start][::-1]
+        return next((term for token in near for term in TOKEN_TERMS[token] if term in self.terms), "")
+
+
+def terms_outside(tokens: list[str], mentions: list[Mention]) -> list[str]:
+    """The terms of the tokens that are no part of a quantity, in order."""
+    kept, end = [], 0
+    for _, start, stop in mentions:
+        kept += tokens[end:start]
+        end = stop
+    return list(chain.from_iterable(map(TOKEN_TERMS.__getitem__, kept + tokens[end:])))
+
+
+def name_runs(chunks: list[str]) -> list[set[str]]:
+    runs = groupby(chunks, key=lambda chunk: chunk.lower() != chunk)
+    return [set(map(TERMS.__getitem__, split_words(" ".join(run)))) for is_name, run in runs if is_name]

@@ -1,0 +1,141 @@
+"""What the shipped lists and a policy say about a source (T1 to T3, C2, C3)."""
+
+import re
+from collections.abc import Sequence
+
+from evidence_ledger.checks.identity.addresses import Address, parse_address
+from evidence_ledger.checks.identity.words import name_key
+from evidence_ledger.checks.text.language.text import Text
+from evidence_ledger.checks.text.sources import keys
+from evidence_ledger.checks.text.sources.keys import origin_key
+from evidence_ledger.checks.text.sources.places import Places, parse_place
+from evidence_ledger.checks.text.sources.platforms import Platforms
+from evidence_ledger.checks.text.sources.policy import PrimarySource, SourcePolicy
+from evidence_ledger.checks.text.sources.primary import PrimarySources
+from evidence_ledger.checks.text.sources.wires import Wires
+
+__all__ = ["Catalog", "PrimarySource", "SourcePolicy"]
+
+_DOI = re.compile(r"(?:doi:? ?|doi\.org/|[^?]{1,200}/doi/(?:[a-z]+/)?)?(10\.\d{4,9}/[^\s?]+)", re.IGNORECASE)
+_ARXIV = re.compile(r"arxiv(?:: ?|\.org/\w+/)(\d{4}\.\d{4,5}|[a-z.-]{1,20}/\d{7})", re.IGNORECASE)
+_INSIDE_A_WORK = re.compile(
+    r"[#§¶]|\d+$|(?:pp?|pages?|para(?:graph)?|sec(?:tion)?|ch(?:apter)?|lines?|l|table|fig(?:ure)?|slide|row|item"
+    r"|result|chunk|snippet|footnote|art(?:icle)?)[ .:#=_-]*\d",
+    re.IGNORECASE,
+)
+_NAMES_A_WORK = re.compile(
+    r"(?:isbn|issn|arxiv|pmid|urn|rfc|cve)\b|[a-z][a-z0-9]{1,15}://|.{1,200}\.(?:pdf|docx?|xlsx?|pptx?|csv|txt)$"
+    r"|(?=[\w:/.-]{8,200}$)[a-z]+[:/-].*\d",
+    re.IGNORECASE,
+)
+_MOST_DECLARED_ORIGINS = 100
+
+
+class Catalog:
+    def __init__(self, policy: SourcePolicy) -> None:
+        self._platforms = Platforms(policy.platforms)
+        self._platform_names = {
+            name_key(name) for domain in self._platforms.by_domain for name in (domain, domain.partition(".")[0])
+        }
+        self._primary = PrimarySources(policy, self._platforms)
+        self._wires = Wires(policy.wire_services)
+        self._own = Places(parse_place(entry)._replace(host=_named_host(entry)) for entry in policy.own_hosts)
+        self._owners: dict[str, list[str]] = {}
+        for owned in policy.same_owner:
+            publishers = list(map(self._listed_publisher, owned))
+            for publisher in publishers:
+                self._owners.setdefault(publisher, []).append(min(publishers))
+
+    def is_own(self, address: Address) -> bool:
+        """T1. An archive's copy of our page is not our own observation."""
+        places = self._own.on(address.served_by.removeprefix("www."))
+        return bool(places) and any(place.port in ("", address.port) for place in places)
+
+    def is_primary(self, address: Address, subject: str | None, claim: Text) -> bool:
+        """T2."""
+        return self._primary.include(address, subject, claim)
+
+    def origins(
+        self,
+        address: Address | None,
+        locator: str | None,
+        publisher: str | None,
+        derived_from: Sequence[str],
+        passage: Text,
+        content: Text | None,
+    ) -> list[bytes]:
+        """C2. Pieces with a key in common, first byte aside, are one source."""
+        found = self._of_address(address) if address else []
+        if locator:
+            found += self._of_locator(locator, address, publisher)
+        if publisher:
+            found += self._of_publisher(publisher)
+        for origin in derived_from[:_MOST_DECLARED_ORIGINS]:
+            found += [keys.DERIVED + key[1:] for key in self._of_declared(origin)]
+        wires = self._wires.credited(passage.raw)
+        if content is not None:
+            wires += self._wires.credited_by_page(content.raw)
+        if wires:
+            found += [origin_key(keys.WIRE, f"wire {wire}") for wire in wires]
+        return found if len(found) < 3 else list(dict.fromkeys(found))
+
+    def _of_address(self, address: Address) -> list[bytes]:
+        if "/10." in address.path and (doi := _DOI.fullmatch(address.document)):
+            work = origin_key(keys.DOCUMENT, f"doi {doi[1].lower()}")
+            return [work] if address.host == "doi.org" else [work, *self._of_site(address)]
+        page = [origin_key(keys.DOCUMENT, address.document), *self._of_site(address)]
+        return page + _of_preprint(address.document, keys.DOCUMENT) if address.host == "arxiv.org" else page
+
+    def _of_site(self, address: Address) -> list[bytes]:
+        publisher = self._platforms.publisher(address)
+        found = [origin_key(keys.DOMAIN, f"site {publisher}")]
+        if publisher in self._owners:
+            found += [origin_key(keys.OWNER, f"owner {owner}") for owner in self._owners[publisher]]
+        if publisher in self._wires.by_domain:
+            found.append(origin_key(keys.WIRE, f"wire {self._wires.by_domain[publisher]}"))
+        return found
+
+    def _of_locator(self, locator: str, beside: Address | None, publisher: str | None) -> list[bytes]:
+        locator = " ".join(locator.split())
+        if doi := _DOI.fullmatch(locator):
+            return [origin_key(keys.LOCATOR, f"doi {doi[1].lower()}")]
+        if preprint := _of_preprint(locator, keys.LOCATOR) if locator[:6].lower() == "arxiv:" else None:
+            return preprint
+        if address := parse_address(locator):
+            return self._of_address(address)
+        if _INSIDE_A_WORK.match(locator):
+            return [] if beside else [origin_key(keys.LOCATOR, f"in {name_key(publisher or '')} {locator}")]
+        if not locator or (beside and not _NAMES_A_WORK.match(locator)):
+            return []
+        return [origin_key(keys.LOCATOR, f"locator {locator.casefold()}")]
+
+    def _of_publisher(self, publisher: str) -> list[bytes]:
+        name = name_key(publisher.strip().lower().removeprefix("the ").removeprefix("www."))
+        if not name or name in self._platform_names or name in ("unknown", "na", "none", "null"):
+            return []
+        if wire := self._wires.named(publisher):
+            return [origin_key(keys.WIRE, f"wire {wire}")]
+        address = parse_address(publisher) if "." in publisher else None
+        return self._of_site(address) if address else [origin_key(keys.PUBLISHER, f"publisher {name}")]
+
+    def _of_declared(self, origin: str) -> list[bytes]:
+        if address := parse_address(origin):
+            return self._of_address(address)
+        return self._of_locator(origin, None, None) + self._of_publisher(origin)
+
+    def _listed_publisher(self, entry: str) -> str:
+        place = parse_place(entry)
+        address = parse_address("/".join((f"https://{place.host}", *place.segments)))
+        return self._platforms.publisher(address) if address else place.host
+
+
+def _of_preprint(name: str, why: bytes) -> list[bytes]:
+    """Every version of an arXiv paper has one DOI."""
+    found = _ARXIV.match(name)
+    return [origin_key(why, f"doi 10.48550/arxiv.{found[1].lower()}")] if found else []
+
+
+def _named_host(entry: str) -> str:
+    """Unlike a publisher, `m.corp.example` does not stand for `corp.example` here."""
+    address = parse_address("https://" + entry.strip().rpartition("://")[2].removeprefix("*."))
+    return address.served_by.removeprefix("www.") if address else entry

@@ -1,0 +1,176 @@
+"""The level and the stance of one piece of evidence (T1 to T6). The source sets the level; wording never does."""
+
+import re
+from datetime import datetime
+
+import msgspec
+
+from evidence_ledger.checks.identity.addresses import Address, parse_address
+from evidence_ledger.checks.text.directions import DirectionCache
+from evidence_ledger.checks.text.doubt import is_unsure
+from evidence_ledger.checks.text.language.quotes import is_placeholder, occurs_in
+from evidence_ledger.checks.text.language.statements import Statement
+from evidence_ledger.checks.text.language.support import assess_support
+from evidence_ledger.checks.text.language.text import Text
+from evidence_ledger.checks.text.policy import TextPolicy
+from evidence_ledger.checks.text.recorded import Named, RecordedText, RunSources, named
+from evidence_ledger.checks.text.sources.copies import sketch
+from evidence_ledger.checks.text.sources.pieces import Piece
+from evidence_ledger.schemas.answers import EvidenceVerdict, Level
+from evidence_ledger.schemas.events import Claim, Evidence, Source
+
+OBSERVATIONS = ("command", "file", "response")
+_NO_SOURCE = Source()
+_TURNED = ("opposite_polarity", "other_quantity")
+_FETCHER = re.compile(r"\b(?:curl|wget|lynx|https?|GET)\s")
+_WEB_ADDRESS = re.compile(r"\b(?:https?|ftps?)://([^\s'\"<>()]+)", re.IGNORECASE)
+_BARE_ADDRESS = re.compile(r"(?:^|[\s'\"])((?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,63}(?::\d{1,5})?/)", re.IGNORECASE)
+
+
+class Grade(msgspec.Struct, array_like=True, gc=False):
+    """One piece of evidence, graded. It is stored while the judge is asked: add fields only at the end."""
+
+    verdict: EvidenceVerdict
+    documents: list[str]
+    instructions: list[str] = []
+    hedged: bool = False
+    published_at: datetime | None = None
+    retrieved_at: datetime | None = None
+    piece: Piece | None = None
+    in_doubt: bool = False
+    """The semantic judge is to give its stance."""
+
+
+class Grader:
+    """Grades the evidence of one attempt."""
+
+    def __init__(
+        self, tool_output: str | None, sources: RunSources, policy: TextPolicy, directions: DirectionCache
+    ) -> None:
+        self._sources = sources
+        self._policy = policy
+        self._directions = directions
+        self._tool_output = tool_output
+
+    def grade(self, evidence: Evidence, claim: Claim, statement: Statement, read: RecordedText | None = None) -> Grade:
+        """`read` is the source that a derived passage was taken from."""
+        name = named(_given(evidence.url), _given(evidence.locator))
+        passage = Text(evidence.passage or "")
+        reasons = _defects(evidence, name)
+        recorded = [read] if read else self._recorded(evidence, name)
+        if recorded and not read and "no_passage" not in reasons:
+            read = next((r for r in recorded if occurs_in(passage, self._sources.text(r.source.content or ""))), None)
+            if read is None:
+                reasons.append("passage_not_found")
+        elif not recorded and not reasons and self._policy.claims.require_checked_quote:
+            reasons.append("quote_unchecked")
+        grade = _start(evidence, name, read)
+        grade.instructions = self._instructions(passage.raw, [read] if read else recorded)
+        if grade.instructions:
+            reasons.append("instructions_found")
+        grade.verdict.reasons = reasons
+        if not reasons:
+            grade.verdict.level = self._level(evidence, name, claim, statement, checked=read is not None)
+            self._weigh(grade, evidence, claim, statement, passage, read)
+            if grade.verdict.stance == "supports" or grade.in_doubt:
+                grade.piece = self._piece(evidence, name, statement, passage, read.source if read else _NO_SOURCE)
+        return grade
+
+    def _recorded(self, evidence: Evidence, name: Named) -> list[RecordedText]:
+        if evidence.content:
+            return [self._as_reading(evidence.content)]
+        recorded = self._sources.of(name)
+        if self._tool_output and evidence.kind in OBSERVATIONS:
+            recorded.append(self._as_reading(self._tool_output))
+        return recorded
+
+    def _as_reading(self, content: str) -> RecordedText:
+        return RecordedText(Source(content=content), [], self._directions[content])
+
+    def _instructions(self, passage: str, recorded: list[RecordedText]) -> list[str]:
+        for reading in recorded:
+            if reading.instructions:
+                return reading.instructions
+        return self._directions[passage]
+
+    def _level(self, evidence: Evidence, name: Named, claim: Claim, statement: Statement, *, checked: bool) -> Level:
+        catalog, address = self._policy.catalog, name.address
+        if evidence.kind in OBSERVATIONS and checked and self._is_ours(evidence, address):
+            return "A"
+        if evidence.kind != "model" and address and catalog.is_primary(address, claim.subject, statement.text):
+            return "B"
+        return "C"
+
+    def _is_ours(self, evidence: Evidence, address: Address | None) -> bool:
+        """A page is not our own observation just because its address is written in an unusual way."""
+        if address is None:
+            locator = evidence.locator or ""
+            is_fetched = evidence.kind == "response" or _FETCHER.search(locator)
+            hidden = _WEB_ADDRESS.search(f"{evidence.url} {locator}") or (is_fetched and _BARE_ADDRESS.search(locator))
+            if not hidden:
+                return True
+            address = parse_address(hidden[1])
+        return address is not None and self._policy.catalog.is_own(address)
+
+    def _weigh(
+        self,
+        grade: Grade,
+        evidence: Evidence,
+        claim: Claim,
+        statement: Statement,
+        passage: Text,
+        read: RecordedText | None,
+    ) -> None:
+        if evidence.stance == "refutes":
+            return
+        threshold = self._policy.claims.support_threshold
+        support = assess_support(statement, passage, threshold)
+        is_cut = "..." in passage.raw or "…" in passage.raw
+        if read and support.stance == "supports" and (is_cut or claim.consequence == "high"):
+            # What a quote leaves out may be a hedge or, in its middle, the very word that turns it round.
+            whole = assess_support(statement, self._sources.text(read.source.content or ""), threshold)
+            if (whole.stance == "supports" and whole.hedged) or (is_cut and whole.reason in _TURNED):
+                support = whole
+        grade.verdict.stance, grade.hedged = support.stance, support.hedged
+        grade.in_doubt = self._policy.has_judge and (claim.consequence == "high" or is_unsure(support))
+        if support.reason:
+            grade.verdict.reasons.append(support.reason)
+
+    def _piece(self, evidence: Evidence, name: Named, statement: Statement, passage: Text, source: Source) -> Piece:
+        origins = self._policy.catalog.origins(
+            name.address,
+            evidence.locator or (None if name.address else evidence.url),
+            evidence.publisher or source.publisher,
+            evidence.derived_from,
+            passage,
+            self._sources.text(source.content) if source.content else None,
+        )
+        return Piece(name.documents[0], origins, sketch(passage, statement.text, self._policy.sources.copy_threshold))
+
+
+def _given(name: str | None) -> str | None:
+    return None if name is None or ("://" not in name and is_placeholder(name)) else name
+
+
+def _defects(evidence: Evidence, name: Named) -> list[str]:
+    if evidence.kind == "recall":
+        return ["recall"]
+    reasons = [] if name.documents else ["no_source"]
+    if evidence.passage is None or is_placeholder(evidence.passage):
+        reasons.append("no_passage")
+    return reasons
+
+
+def _start(evidence: Evidence, name: Named, read: RecordedText | None) -> Grade:
+    verdict = EvidenceVerdict(
+        level="D",
+        stance="refutes" if evidence.stance == "refutes" else "unconfirmed",
+        quote_checked=read is not None,
+        document=name.documents[0] if name.documents else "",
+        domain=name.address.domain if name.address else "",
+    )
+    if read:
+        verdict.published_at = None if evidence.published_at else read.source.published_at
+        verdict.retrieved_at = None if evidence.retrieved_at else read.source.retrieved_at
+    published, retrieved = evidence.published_at or verdict.published_at, evidence.retrieved_at or verdict.retrieved_at
+    return Grade(verdict, name.documents, [], False, published, retrieved)

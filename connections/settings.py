@@ -1,0 +1,79 @@
+"""How to reach Kafka, as workers and clients both need it. Every field is an `EVIDENCE_*` variable."""
+
+import os
+import re
+import ssl
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+
+from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.schemas.topics import Topic
+
+S = TypeVar("S", bound=msgspec.Struct)
+Positive = Annotated[int, msgspec.Meta(ge=1)]
+_SERVER = re.compile(r"(?:[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|\[[0-9A-Fa-f:.]+\])(?::(\d{1,5}))?")
+
+
+class KafkaSettings(msgspec.Struct, kw_only=True, frozen=True):
+    kafka: str = ""
+    topic_prefix: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9._-]{1,100}$")] = "evidence"
+    kafka_tls: bool = False
+    kafka_ca_file: str | None = None
+    kafka_cert_file: str | None = None
+    kafka_key_file: str | None = None
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_user: str | None = None
+    kafka_password: str | None = None
+
+    def __post_init__(self) -> None:
+        for server in self.kafka.split(",") if self.kafka else ():
+            found = _SERVER.fullmatch(server.strip())
+            if not found or int(found[1] or 0) > 65_535:
+                raise LedgerError("EVIDENCE_KAFKA must be host:port, or several of them with commas between")
+        if (self.kafka_user is None) != (self.kafka_password is None):
+            raise LedgerError("SASL needs both EVIDENCE_KAFKA_USER and EVIDENCE_KAFKA_PASSWORD")
+        if not self.kafka_tls and (self.kafka_ca_file or self.kafka_cert_file or self.kafka_key_file):
+            raise LedgerError("a certificate for Kafka is set, but would not be used; set EVIDENCE_KAFKA_TLS=true")
+
+    def __repr__(self) -> str:  # the default would show passwords
+        return f"{type(self).__name__}(kafka={self.kafka!r}, topic_prefix={self.topic_prefix!r})"
+
+    def topic(self, topic: Topic) -> str:
+        return f"{self.topic_prefix}.{topic.name}"
+
+    @property
+    def sink_group(self) -> str:
+        return f"{self.topic_prefix}.sink"
+
+    def connection(self) -> dict[str, Any]:
+        """Arguments that every aiokafka client takes."""
+        protocol = "SSL" if self.kafka_tls else "PLAINTEXT"
+        return {
+            "bootstrap_servers": self.kafka,
+            "security_protocol": f"SASL_{protocol}" if self.kafka_user else protocol,
+            "ssl_context": self._tls_context() if self.kafka_tls else None,
+            "sasl_mechanism": self.kafka_sasl_mechanism,
+            "sasl_plain_username": self.kafka_user,
+            "sasl_plain_password": self.kafka_password,
+        }
+
+    def _tls_context(self) -> ssl.SSLContext:
+        try:
+            context = ssl.create_default_context(cafile=self.kafka_ca_file)
+            if self.kafka_cert_file:
+                context.load_cert_chain(self.kafka_cert_file, self.kafka_key_file)
+        except OSError as error:
+            raise LedgerError(f"cannot load the EVIDENCE_KAFKA_*_FILE certificates: {error}") from None
+        return context
+
+
+def from_environment(kind: type[S], overrides: Mapping[str, object] | None = None) -> S:
+    """Settings from `EVIDENCE_<FIELD>` variables, of which `overrides` take the place."""
+    given = {name: text for name in kind.__struct_fields__ if (text := os.environ.get(f"EVIDENCE_{name.upper()}"))}
+    try:
+        return msgspec.convert({**given, **(overrides or {})}, kind, strict=False)
+    except msgspec.ValidationError as error:
+        cause, _, name = str(error).partition(" - at `$.")
+        raise LedgerError(f"EVIDENCE_{name.rstrip('`').upper()}: {cause}") from None

@@ -1,0 +1,64 @@
+"""A worker goes in rounds: fetch, handle, send. Each hop through Kafka then takes an event one round.
+
+Fetching ahead would make that two, as the fetch would return before the round's own outputs were there. So a worker
+fetches ahead only in a backlog, where the rate matters more.
+"""
+
+import asyncio
+from collections import Counter
+from contextlib import suppress
+
+from evidence_ledger.streams.sender import Sender
+
+_HANDLING_SECONDS = 5
+_DELIVERY_SECONDS = 0.1
+_MOST_UNHANDLED_FETCHES = 2
+
+
+class FetchScheduler:
+    def __init__(self, sender: Sender) -> None:
+        self._sender = sender
+        self._unhandled: Counter[str] = Counter()
+        self._stuck: set[str] = set()
+        """Topics whose stage waits, as for a schema registry. Rounds go on without them."""
+        self._handled = asyncio.Event()
+        self._handled.set()
+
+    def fetched(self, topic: str) -> None:
+        self._unhandled[topic] += 1
+        self._update()
+
+    def handled(self, topic: str) -> None:
+        self._unhandled -= Counter([topic])
+        self._stuck.discard(topic)
+        self._update()
+
+    def reset(self) -> None:
+        """For a rebalance, in which Faust throws away what was fetched."""
+        self._unhandled, self._stuck = Counter(), set()
+        self._update()
+
+    def has_room(self, topic: str) -> bool:
+        return self._unhandled[topic] < _MOST_UNHANDLED_FETCHES
+
+    async def end(self, *, behind: bool) -> None:
+        if not await _within(_HANDLING_SECONDS, self._handled):
+            self._stuck = set(self._unhandled)
+            self._update()
+        if not behind:
+            await _within(_DELIVERY_SECONDS, self._sender.delivery())
+
+    def _update(self) -> None:
+        if self._unhandled.keys() <= self._stuck:
+            self._handled.set()
+            self._sender.release()
+        else:
+            self._handled.clear()
+            self._sender.hold()
+
+
+async def _within(seconds: float, event: asyncio.Event) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()
