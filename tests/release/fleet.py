@@ -5,9 +5,9 @@ from hashlib import sha256
 
 from benchmarks.speed.workloads import START
 from evidence_ledger.app.judges import Judges
-from evidence_ledger.checks.items import Entry
-from evidence_ledger.checks.pipeline import Pipeline
-from evidence_ledger.checks.state import MemoryDisk, State
+from evidence_ledger.checks.stages.items import Entry
+from evidence_ledger.checks.stages.pipeline import Pipeline
+from evidence_ledger.checks.stages.state import MemoryDisk, State
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.json_form import read_attempt, read_line
 from evidence_ledger.schemas.requests import Request

@@ -16,7 +16,7 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks.speed.workloads import WORKLOADS
-from evidence_ledger.checks.stage import RULES_VERSION
+from evidence_ledger.checks.stages.stage import RULES_VERSION
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.answers import ClaimStatus, Outcome
 from evidence_ledger.schemas.requests import RequestKind
