@@ -17,7 +17,7 @@ from evidence_ledger.client.transport import Sourced
 from evidence_ledger.connections.batches import PRODUCER_OPTIONS, Destination, Outgoing, produce
 from evidence_ledger.connections.kafka_connect import start_client, unreachable_kafka
 from evidence_ledger.connections.settings import KafkaSettings
-from evidence_ledger.schemas import codec, topics
+from evidence_ledger.schemas import codec, public_form, topics
 from evidence_ledger.schemas.answers import Answer, Outcome, Rejection, Verdict
 from evidence_ledger.schemas.errors import LedgerError
 
@@ -74,9 +74,10 @@ class KafkaTransport:
         return future
 
     def _record(self, origin: str, event: codec.Event, reply_to: bytes | None) -> tuple[int, Outgoing]:
-        event, value = codec.encode_event(event)
+        event, value, added = public_form.split_event(event)
         key = topics.entry_key(event)
-        headers = [(topics.ORIGIN_HEADER, origin.encode(errors="replace"))] if origin else []
+        headers = list(added)
+        headers += [(topics.ORIGIN_HEADER, origin.encode(errors="replace"))] if origin else []
         headers += [(topics.REPLY_HEADER, reply_to)] if reply_to else []
         return topics.partition_of(key, self._partitions), (key.encode(), value, headers)
 
@@ -90,9 +91,9 @@ class KafkaTransport:
             if not gathering.size:
                 self._loop.call_soon_threadsafe(self._wake.set)
             gathering.size += 1
-            for partition, record in records:
-                gathering.records.setdefault((self._topic, partition), []).append(record)
-                gathering.size += len(record[1] or b"") + 200
+            for partition, (key, value, headers) in records:
+                gathering.records.setdefault((self._topic, partition), []).append((key, value, headers))
+                gathering.size += len(value or b"") + sum(len(header) for _, header in headers) + 200
             gathering.asked += asked
             return gathering.delivered
 
@@ -166,7 +167,7 @@ class KafkaTransport:
                 for records in (await consumer.getmany(timeout_ms=10_000)).values():
                     for record in records:
                         if future := self._waiting.get(record.key):
-                            _resolve(future, codec.decode(record.value))
+                            _resolve(future, public_form.read_known_fields(record.value, record.headers))
         finally:
             await consumer.stop()
 

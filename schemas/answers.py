@@ -85,6 +85,8 @@ class Verdict(Ledgered, kw_only=True):
     received_at: datetime = EPOCH
     content_hash: str = ""
     policy: str = ""
+    rules: str = "1"
+    later_places: list[int] = []
 
     @property
     def may_proceed(self) -> bool:

@@ -1,85 +1,73 @@
 """Records to and from Avro bytes, in single-object encoding or Confluent framing."""
 
-import json
 import struct
 from collections.abc import Mapping
-from functools import cache
-from importlib import resources
 from io import BytesIO
-from typing import Any, NamedTuple
 
 import msgspec
-from fastavro import parse_schema, schemaless_reader
-from fastavro.schema import fingerprint, to_parsing_canonical_form
+from fastavro import schemaless_reader
 
-from evidence_ledger.schemas.answers import Admission, ClaimChange, Outcome, Rejection, Verdict
-from evidence_ledger.schemas.compiled import Read, Write, compile_schema
 from evidence_ledger.schemas.events import Attempt, Record, Unreadable
 from evidence_ledger.schemas.json_form import unreadable
 from evidence_ledger.schemas.limits import InvalidEvent, check_size
 from evidence_ledger.schemas.requests import Request
+from evidence_ledger.schemas.versions import (
+    HEADER_BYTES,
+    KINDS,
+    SINGLE_OBJECT,
+    Writer,
+    by_header,
+    schema_texts,
+    versions_of,
+    writer_for,
+)
+
+__all__ = [
+    "HEADER_BYTES",
+    "KINDS",
+    "Event",
+    "Writer",
+    "current",
+    "current_body",
+    "decode",
+    "decode_beginning",
+    "encode",
+    "encode_event",
+    "registry_id",
+    "schema_texts",
+    "writer_for",
+]
 
 Event = Attempt | Request | Unreadable
 
-KINDS: dict[str, type[Record]] = {
-    "attempt": Attempt,
-    "request": Request,
-    "unreadable": Unreadable,
-    "verdict": Verdict,
-    "outcome": Outcome,
-    "rejection": Rejection,
-    "change": ClaimChange,
-    "admission": Admission,
-}
-HEADER_BYTES = 10
-_SINGLE_OBJECT = b"\xc3\x01"
 _CONFLUENT_HEADER_BYTES = 5
 _SMALL_BYTES = 128 * 1024
 _MAX_READS = 3_000_000
 _MAX_FOREIGN_READS = 400_000  # each of its values may bring a whole record of our defaults
 
 
-class Writer(NamedTuple):
-    """A schema that bytes were written with, and the record that they are read as."""
-
-    kind: type[Record]
-    schema: Any
-    header: bytes
-
-
-def schema_texts(name: str) -> list[str]:
-    """Every version of a schema, oldest first."""
-    folder = resources.files("evidence_ledger.schemas") / "avro"
-    versions = {int(f.name.split(".")[1][1:]): f for f in folder.iterdir() if f.name.startswith(f"{name}.v")}
-    return [versions[number].read_text(encoding="utf-8") for number in sorted(versions)]
-
-
-def writer_for(kind: type[Record], schema: Any) -> Writer:
-    parsed = parse_schema(schema)
-    header = _SINGLE_OBJECT + bytes.fromhex(fingerprint(to_parsing_canonical_form(parsed), "CRC-64-AVRO"))
-    return Writer(kind, parsed, header)
-
-
-@cache
-def _shipped() -> dict[bytes, Writer]:
-    writers = [writer_for(kind, json.loads(text)) for name, kind in KINDS.items() for text in schema_texts(name)]
-    return {writer.header: writer for writer in writers}
-
-
-@cache
 def current(kind: type[Record]) -> Writer:
-    return [writer for writer in _shipped().values() if writer.kind is kind][-1]
-
-
-@cache
-def _compiled(kind: type[Record]) -> tuple[bytes, Write, Read]:
-    name = next(name for name in KINDS if KINDS[name] is kind)
-    return current(kind).header, *compile_schema(kind, json.loads(schema_texts(name)[-1]))
+    return versions_of(kind)[-1].writer
 
 
 def encode(record: Record) -> bytes:
-    header, write, _ = _compiled(type(record))
-    return header + write(record)
+    """In the newest version of its schema. For a public topic, use `public_form.split`."""
+    versions = versions_of(type(record))
+    encoded = versions[-1].header
+    for version in versions:
+        encoded += version.write_added(record)
+    return encoded
+
+
+def current_body(kind: type[Record], data: bytes) -> bytes:
+    """The body of a record that we wrote, as the newest version has it, without decoding. Raises InvalidEvent."""
+    missing = b""
+    for version in reversed(versions_of(kind)):
+        if data.startswith(version.header):
+            return data[HEADER_BYTES:] + missing
+        if version is not versions_of(kind)[0]:
+            missing = version.added_defaults + missing
+    raise _unknown_fingerprint(data)
 
 
 def registry_id(data: bytes) -> int | None:
@@ -91,19 +79,30 @@ def registry_id(data: bytes) -> int | None:
 
 def decode(data: bytes, registered: Mapping[int, Writer | str] | None = None) -> Record:
     """Raises InvalidEvent. `registered` holds, by id, a registry's schemas or the reason why one is unusable."""
-    writer, start = _shipped().get(data[:HEADER_BYTES]), HEADER_BYTES
-    if writer is None:
-        writer, start = _foreign_writer(data, registered), _CONFLUENT_HEADER_BYTES
-    record, end = _read(data, start, writer)
+    version = by_header().get(data[:HEADER_BYTES])
+    if version:
+        record, end = _read(data, HEADER_BYTES, version.writer)
+    else:
+        record, end = _read(data, _CONFLUENT_HEADER_BYTES, _foreign_writer(data, registered))
     if end != len(data):
         raise InvalidEvent("invalid_avro", f"{len(data) - end:,} bytes follow the end of the Avro record")
     return record
 
 
+def decode_beginning(kind: type[Record], data: bytes) -> Record:
+    """The fields that we know of a record in a newer version. Raises InvalidEvent."""
+    record, _ = _read(data, HEADER_BYTES, current(kind))
+    return record
+
+
+def _unknown_fingerprint(data: bytes) -> InvalidEvent:
+    cause = f"no schema has the fingerprint {data[2:HEADER_BYTES].hex()}; is the writer newer than this reader?"
+    return InvalidEvent("unknown_schema", cause)
+
+
 def _foreign_writer(data: bytes, registered: Mapping[int, Writer | str] | None) -> Writer:
-    if data.startswith(_SINGLE_OBJECT):
-        cause = f"no schema has the fingerprint {data[2:HEADER_BYTES].hex()}; is the writer newer than this reader?"
-        raise InvalidEvent("unknown_schema", cause)
+    if data.startswith(SINGLE_OBJECT):
+        raise _unknown_fingerprint(data)
     if (schema_id := registry_id(data)) is None:
         raise InvalidEvent("invalid_avro", "the record is in neither single-object encoding nor Confluent framing")
     found = (registered or {}).get(schema_id, "no schema registry is configured")
@@ -113,10 +112,10 @@ def _foreign_writer(data: bytes, registered: Mapping[int, Writer | str] | None) 
 
 
 def _read(data: bytes, start: int, writer: Writer) -> tuple[Record, int]:
-    header, _, read = _compiled(writer.kind)
-    if writer.header == header and len(data) < _SMALL_BYTES:
+    version = by_header().get(writer.header)
+    if version and len(data) < _SMALL_BYTES:
         try:
-            record, end = read(data, start)
+            record, end = version.read(data, start)
             if end == len(data):
                 return record, end
         except (ValueError, LookupError, OverflowError, struct.error):
@@ -125,12 +124,11 @@ def _read(data: bytes, start: int, writer: Writer) -> tuple[Record, int]:
 
 
 def _read_any(data: bytes, start: int, writer: Writer) -> tuple[Record, int]:
-    ours = current(writer.kind)
-    is_ours = writer.header == ours.header
+    is_ours = writer.header in by_header()
     stream = _Metered(data, _MAX_READS if is_ours else _MAX_FOREIGN_READS)
     stream.seek(start)
     try:
-        fields = schemaless_reader(stream, writer.schema, None if is_ours else ours.schema)
+        fields = schemaless_reader(stream, writer.schema, None if is_ours else current(writer.kind).schema)
         return msgspec.convert(fields, writer.kind), stream.tell()
     except (InvalidEvent, MemoryError):
         raise

@@ -52,8 +52,9 @@ _SCALARS = {
 }
 
 
-def compile_schema(kind: type[Record], schema: Any) -> tuple[Write, Read]:
-    compiler = _Compiler()
+def compile_schema(kind: type[Record], schema: Any, unwritten_fields: int = 0) -> tuple[Write, Read]:
+    """The writer leaves out the record's first `unwritten_fields`. The reader reads them all."""
+    compiler = _Compiler({schema["name"]: unwritten_fields})
     compiler.code(schema, inspect.type_info(kind), "record")
     return compiler.names[f"write_{schema['name']}"], compiler.names[f"read_{schema['name']}"]
 
@@ -63,7 +64,10 @@ def _indented(statements: str) -> str:
 
 
 class _Compiler:
-    def __init__(self) -> None:
+    """Makes the functions for a schema and for each type that it names."""
+
+    def __init__(self, unwritten_fields: dict[str, int]) -> None:
+        self._unwritten_fields = unwritten_fields
         self.names: dict[str, Any] = dict(_HELPERS)
         self._named: dict[str, Any] = {}
         self._numbers = count()
@@ -111,7 +115,7 @@ class _Compiler:
         return f"write_{name}({value})", f"{target}, at = read_{name}(data, at)"
 
     def _define_enum(self, schema: Any) -> None:
-        symbols = list(enumerate(map(sys.intern, schema["symbols"])))  # msgspec knows a default by its identity
+        symbols = list(enumerate(map(sys.intern, schema["symbols"])))  # so that msgspec leaves defaults out of state
         self.names[f"write_{schema['name']}"] = {symbol: write_long(number) for number, symbol in symbols}
         self.names[f"read_{schema['name']}"] = {2 * number: symbol for number, symbol in symbols[:64]}
 
@@ -121,6 +125,7 @@ class _Compiler:
         code = [self.code(each, kinds[field], f"record.{field}", f"_{field}") for field, each in fields.items()]
         made = f"return {name}({', '.join(f'{field}=_{field}' for field in fields)}), at"
         self.names[name] = kind.cls
-        writer = f"def write_{name}(record):\n    return b''.join(({', '.join(write for write, _ in code)},))"
+        writes = [write for write, _ in code[self._unwritten_fields.get(name, 0) :]]
+        writer = f"def write_{name}(record):\n    return b''.join(({', '.join(writes)},))"
         reader = f"def read_{name}(data, at):\n" + _indented("\n".join([*(read for _, read in code), made]))
         exec(compile(f"{writer}\n{reader}", f"<Avro {name}>", "exec"), self.names)

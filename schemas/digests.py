@@ -3,17 +3,16 @@
 from hashlib import sha256
 from typing import TypeVar, cast
 
-import msgspec
 from msgspec.structs import replace
 
 from evidence_ledger.schemas.answers import ClaimChange, ClaimVerdict, Ledgered, Rejection, Verdict
-from evidence_ledger.schemas.events import DEFAULT_TENANT, Attempt
+from evidence_ledger.schemas.canonical import canonical
+from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.json_form import json_text, parse_json
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.requests import Request
 
 L = TypeVar("L", bound=Ledgered)
-_json = msgspec.json.Encoder().encode
 
 
 def digest(data: bytes) -> str:
@@ -23,15 +22,13 @@ def digest(data: bytes) -> str:
 
 def content_hash(event: Attempt | Request) -> str:
     """The same for the same content, whatever the encoding, the schema version or the order of JSON keys."""
-    if event.tenant is DEFAULT_TENANT:  # msgspec would leave out this very object, but not an equal one from Avro
-        event = replace(event, tenant="".join(DEFAULT_TENANT))
     if isinstance(event, Attempt) and (event.input_is_json or event.output_is_json):
         event = replace(
             event,
             input=_sorted_json(event.input) if event.input_is_json else event.input,
             output=_sorted_json(event.output) if event.output_is_json else event.output,
         )
-    return digest(_json(event))
+    return digest(canonical(event))
 
 
 def _sorted_json(text: str | None) -> str | None:
@@ -59,18 +56,23 @@ def _bare(claim: ClaimVerdict) -> ClaimVerdict:
     return replace(claim, text=None, evidence=[replace(e, url=None, passage=None) for e in claim.evidence])
 
 
+def row_hash(record: Ledgered, event: Attempt | Request | None) -> str:
+    """Of a whole row, for the receipt of an erasure that rewrote it."""
+    return digest(b"[%b,%b]" % (canonical(record), canonical(event) if event else b"null"))
+
+
 def text_hash(record: Ledgered) -> str:
-    return digest(_json(replace(record, text_hash="", chain="")))
+    return digest(canonical(replace(record, text_hash="", chain="")))
 
 
 def chain_hash(previous: str, record: Ledgered) -> str:
     """Covers the record's text only through its `text_hash`, so that an erasure leaves the chain whole."""
-    return sha256(previous.encode() + _json(replace(without_text(record), chain=""))).hexdigest()
+    return sha256(previous.encode() + canonical(replace(without_text(record), chain=""))).hexdigest()
 
 
 def link(record: Ledgered, previous: str) -> None:
     """Add a record to the chain whose last hash is `previous`."""
     bare = without_text(record)
     if bare is not record:
-        record.text_hash = bare.text_hash = digest(_json(record))
-    record.chain = sha256(previous.encode() + _json(bare)).hexdigest()
+        record.text_hash = bare.text_hash = digest(canonical(record))
+    record.chain = sha256(previous.encode() + canonical(bare)).hexdigest()

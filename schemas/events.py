@@ -13,7 +13,7 @@ Consequence = Literal["low", "high"]
 
 
 class Record(msgspec.Struct, kw_only=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
-    """Defaults are left out when a record is hashed, so a field added later changes no stored hash."""
+    """The typed form of an Avro record. A new field goes at the end, with a default: see `versions` and `canonical`."""
 
 
 class Producer(Record, kw_only=True):

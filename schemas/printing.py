@@ -47,7 +47,7 @@ def answer_json(answer: Answer) -> dict[str, Any]:
     if isinstance(answer, Rejection):
         del fields["original"]
     if isinstance(answer, Verdict):
-        del fields["received_at"]
+        del fields["received_at"], fields["later_places"]
         fields["advice"] = advice_for(answer)
         for claim in fields["claims"]:
             del claim["place"]

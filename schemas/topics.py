@@ -15,6 +15,8 @@ REPLY_HEADER = "evidence-reply-to"
 REPLY_PARTITIONS = 64
 ORIGIN_HEADER = "evidence-origin"
 """Where the record came from, such as a file and line, for the message of a rejection."""
+ADDED_FIELDS_HEADER = "evidence-added-fields"
+"""The fields that later versions of a schema added; see `public_form`."""
 PACKET_HEADER = "evidence-packet"
 """Marks the records that CLASSIFY itself writes to the entry topic."""
 

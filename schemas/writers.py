@@ -8,6 +8,7 @@ from typing import Any
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.events import Record
 from evidence_ledger.schemas.limits import InvalidEvent
+from evidence_ledger.schemas.versions import by_header
 
 
 def foreign_writer(schema: Any, kinds: Sequence[type[Record]]) -> codec.Writer:
@@ -22,8 +23,10 @@ def foreign_writer(schema: Any, kinds: Sequence[type[Record]]) -> codec.Writer:
     except Exception as error:  # fastavro reports a bad schema as exceptions of many kinds
         raise InvalidEvent("unknown_schema", f"the schema cannot be used ({str(error)[:200]})") from None
     # A fingerprint leaves out logical types, yet times in milliseconds must not be read as if they were ours.
-    is_alike = _logical_types(writer.schema) == _logical_types(codec.current(writer.kind).schema)
-    return writer if is_alike else writer._replace(header=b"")
+    ours = by_header().get(writer.header)
+    if ours and _logical_types(writer.schema) == _logical_types(ours.writer.schema):
+        return writer
+    return writer._replace(header=b"")
 
 
 def _logical_types(schema: Any) -> list[str]:

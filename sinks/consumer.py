@@ -18,7 +18,7 @@ from aiokafka.errors import OffsetOutOfRangeError as OutOfRange
 from prometheus_client import Counter
 
 from evidence_ledger.connections.settings import KafkaSettings
-from evidence_ledger.schemas import topics
+from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.schemas.errors import LedgerError, Unreachable
 from evidence_ledger.sinks import writer
 from evidence_ledger.sinks.database import ClickHouseSettings, Database, QueryFailed
@@ -119,7 +119,8 @@ class Sink:
     async def _copy(self, gathered: dict[TopicPartition, list[Any]]) -> None:
         by_stream: dict[str, list[writer.KeyAndValue]] = {}
         for tp, records in gathered.items():
-            by_stream.setdefault(self._streams[tp.topic], []).extend([(each.key, each.value) for each in records])
+            whole = [(each.key, public_form.join(each.value, each.headers)) for each in records]
+            by_stream.setdefault(self._streams[tp.topic], []).extend(whole)
         for stream, pairs in by_stream.items():
             if not await self._persist(writer.write, stream, pairs):
                 return

@@ -85,12 +85,10 @@ def _is_settled(body: bytes, settled: dict[int, int]) -> bool:
 
 
 def _body(kind: type[Record], encoded: bytes) -> bytes:
-    if not encoded.startswith(codec.current(kind).header):
-        try:
-            encoded = codec.encode(codec.decode(encoded))  # an earlier version
-        except InvalidEvent as error:
-            raise LedgerError(f"the sink cannot read a {kind.__name__}: {error.message}") from None
-    return encoded[codec.HEADER_BYTES :]
+    try:
+        return codec.current_body(kind, encoded)
+    except InvalidEvent as error:
+        raise LedgerError(f"the sink cannot read a {kind.__name__}: {error.message}") from None
 
 
 def _container(table: Table, bodies: list[bytes], *numbers: str) -> bytes:

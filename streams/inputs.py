@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evidence_ledger.checks.stages.items import AnyItem, Entry
-from evidence_ledger.schemas import topics
+from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.streams.packets import SequenceTracker, decode_packet
 
 _LONGEST_HEADER = 300
@@ -31,7 +31,8 @@ def entry_items(record: Any, numbers: SequenceTracker) -> list[AnyItem]:
         except msgspec.DecodeError:
             pass  # not ours after all: it is rejected like any other bytes
     origin = _text(headers.get(topics.ORIGIN_HEADER)) or f"partition {record.partition}, offset {record.offset}"
-    return [Entry(record.timestamp * 1000, value, origin, _text(headers.get(topics.REPLY_HEADER)))]
+    event = public_form.join(value, record.headers or ())
+    return [Entry(record.timestamp * 1000, event, origin, _text(headers.get(topics.REPLY_HEADER)))]
 
 
 def inner_items(record: Any, numbers: SequenceTracker) -> list[AnyItem]:

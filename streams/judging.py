@@ -16,7 +16,7 @@ from evidence_ledger.checks.stages.items import Question
 from evidence_ledger.checks.stages.questions import open_questions, scores_request
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.connections.batches import PRODUCER_OPTIONS, Destination, Outgoing, produce
-from evidence_ledger.schemas import codec, topics
+from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.streams.settings import StreamSettings
 
@@ -53,7 +53,7 @@ class JudgeStage:
         entries: dict[Destination, list[Outgoing]] = {}
         for request in requests:
             where = (self._settings.topic(topics.ATTEMPTS), home_of(request, self._partitions))
-            entries.setdefault(where, []).append((None, codec.encode(request), ()))
+            entries.setdefault(where, []).append((None, *public_form.split(request)))
         return entries
 
 

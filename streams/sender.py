@@ -37,9 +37,9 @@ class Sender:
         self._waiting_bytes += len(value)
         self._has_work.set()
 
-    def send_later(self, topic: str, partition: int, key: bytes | None, value: bytes) -> None:
+    def send_later(self, topic: str, partition: int, key: bytes | None, value: bytes, headers: Headers = ()) -> None:
         """For a topic that no answer waits for. A topic must keep to one way of sending, or lose its order."""
-        self._lingering.setdefault((topic, partition), []).append((key, value, ()))
+        self._lingering.setdefault((topic, partition), []).append((key, value, headers))
         self._lingering_bytes += len(value)
         self._linger = self._linger or asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._end_lingering)
         if self._lingering_bytes > _MOST_LINGERING_BYTES:

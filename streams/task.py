@@ -17,9 +17,9 @@ from evidence_ledger.checks.stages.items import Compact, Entry, encode_item
 from evidence_ledger.checks.stages.pipeline import STAGES
 from evidence_ledger.checks.stages.stage import RULES_VERSION, Outbox
 from evidence_ledger.checks.stages.state import Changes, Disk, State
-from evidence_ledger.checks.stages.wire import key_and_value
+from evidence_ledger.checks.stages.wire import kafka_record
 from evidence_ledger.connections.batches import produce
-from evidence_ledger.schemas import codec, topics
+from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams import metrics
 from evidence_ledger.streams.crash_loop import STRIKES, CrashLoopGuard
@@ -147,13 +147,15 @@ class Task:
             send(name_of(topics.STAGE_INPUTS[stage]), partition, None, packet, headers)
         for question in outbox.questions:
             send(name_of(topics.QUESTIONS), self.partition, None, encode_item(question))
-        encoded, send_later = {}, self._sender.send_later
+        encoded = {}
         for topic, key, record, event in outbox.records:
-            wire_key, encoded[id(record)] = key_and_value(key, record, event)
-            (send_later if topic in _UNHURRIED else send)(name_of(topic), self.partition, wire_key, encoded[id(record)])
+            wire_key, value, added = kafka_record(key, record, event)
+            encoded[id(record)] = value, added
+            send_record = self._sender.send_later if topic in _UNHURRIED else send
+            send_record(name_of(topic), self.partition, wire_key, value, added)
         for reply_to, answer in outbox.replies:
-            value = encoded.get(id(answer)) or codec.encode(answer)
-            send(name_of(topics.REPLIES), topics.reply_partition(reply_to), reply_to.encode(), value)
+            value, added = encoded.get(id(answer)) or public_form.split(answer)
+            send(name_of(topics.REPLIES), topics.reply_partition(reply_to), reply_to.encode(), value, added)
         if self.name != "weigh":
             metrics.count([record for _, _, record, _ in outbox.records])
         self.position.erasures += outbox.erased
@@ -162,7 +164,7 @@ class Task:
     def end_late_questions(self) -> None:
         for request in self._deadlines.missed():
             home = home_of(request, self.position.partitions)
-            self._sender.send(self._settings.topic(topics.ATTEMPTS), home, None, codec.encode(request))
+            self._sender.send(self._settings.topic(topics.ATTEMPTS), home, None, *public_form.split(request))
 
     async def checkpoint(self) -> None:
         async with self._one_at_a_time:

@@ -18,7 +18,7 @@ Schema = dict[str, Any]
 _RECORDS = ("attempt", "request", "unreadable", "verdict", "outcome", "rejection")
 _PLACE = [name for name in Ledgered.__struct_fields__ if name != "recorded_at"]
 _NOT_SHOWN = {
-    "Verdict": _PLACE,
+    "Verdict": [*_PLACE, "later_places"],
     "ClaimVerdict": ["place"],
     "Outcome": [*_PLACE, "places", "marks"],
     "Rejection": [*_PLACE, "recorded_at", "original"],

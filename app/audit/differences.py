@@ -17,10 +17,10 @@ class Difference(msgspec.Struct):
 
 
 def differences(recorded: Verdict, recomputed: Verdict) -> list[Difference]:
-    """In all but their places in the log and the id of their policy."""
+    """In all but their places in the log and the names of their policy and rules."""
     before, after = answer_json(recorded), answer_json(recomputed)
     for fields in (before, after):
-        del fields["policy"], fields["advice"]
+        del fields["policy"], fields["rules"], fields["advice"]
     return list(_between("", before, after))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from evidence_ledger.schemas.answers import Mark
-from evidence_ledger.schemas.digests import digest
+from evidence_ledger.schemas.digests import digest, row_hash
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.tables import Row
 
@@ -19,7 +19,7 @@ class Receipt(msgspec.Struct, frozen=True, order=True):
 
     @classmethod
     def of(cls, stream: str, row: Row) -> "Receipt":
-        fingerprint = digest(msgspec.json.encode((row.record, row.event)))
+        fingerprint = row_hash(row.record, row.event)
         return cls(stream, row.record.partition, row.record.sequence, row.erased, fingerprint)
 
 

@@ -20,12 +20,16 @@ _PUBLIC = ("attempt", "verdict", "rejection", "change", "outcome")
 @click.argument("name", type=click.Choice(_PUBLIC), default="attempt")
 @click.option("--register", is_flag=True, help="Put every version of the attempt's schema in the registry instead.")
 @click.option("--registry", metavar="URL", help="Implies --register.  [env: EVIDENCE_SCHEMA_REGISTRY]")
+@click.option("--added-fields", is_flag=True, help="With the fields that come in the header evidence-added-fields.")
 @options.data_dir
 @options.as_json
-def schema(name: str, register: bool, registry: str | None, data_dir: Path | None, as_json: bool) -> None:
-    """Print the Avro schema (.avsc) of attempts, or of what another public topic holds."""
+def schema(
+    name: str, register: bool, registry: str | None, added_fields: bool, data_dir: Path | None, as_json: bool
+) -> None:
+    """Print the Avro schema (.avsc) to write attempts with, or that of the values on another public topic."""
     if not (register or registry):
-        text = codec.schema_texts(name)[-1]
+        texts = codec.schema_texts(name)
+        text = texts[-1] if added_fields or name == "attempt" else texts[0]
         click.echo(" ".join(line.strip() for line in text.splitlines()) if as_json else text.rstrip())
         return
     if name != "attempt":

@@ -22,8 +22,8 @@ from evidence_ledger.schemas.topics import Topic
 
 log = logging.getLogger(__name__)
 
-RULES_VERSION = 1
-"""Raise it with any change that makes a stage write other bytes for the same log."""
+RULES_VERSION = 2
+"""Each verdict names it (V2). A release whose stages write other bytes for the same log has a higher one."""
 
 _META = b"h"
 _EXPIRY = b"x"

@@ -9,17 +9,18 @@ from evidence_ledger.checks.stages.items import Entry, decode_item
 from evidence_ledger.checks.stages.pipeline import STAGES, Pipeline
 from evidence_ledger.checks.stages.stage import Outbox
 from evidence_ledger.checks.stages.state import MemoryDisk, State
-from evidence_ledger.schemas import topics
+from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.streams.packets import decode_packet
 
 
 def _entry(record):
     """None for what CLASSIFY itself wrote to the entry topic."""
-    headers = {name: value.decode() for name, value in record.headers}
+    headers = {name: value.decode(errors="replace") for name, value in record.headers}
     if topics.PACKET_HEADER in headers:
         return None
     origin = headers.get(topics.ORIGIN_HEADER) or f"partition {record.partition}, offset {record.offset}"
-    return Entry(record.timestamp * 1000, record.value, origin, headers.get(topics.REPLY_HEADER))
+    event = public_form.join(record.value, record.headers)
+    return Entry(record.timestamp * 1000, event, origin, headers.get(topics.REPLY_HEADER))
 
 
 def _turns(name, records):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from hashlib import sha256
 
-from evidence_ledger.schemas import codec, topics
+from evidence_ledger.schemas import codec, public_form, topics
 from tests.chaos.load import identity
 from tests.chaos.recompute import memory_without_faults, recomputed_chains
 
@@ -34,12 +34,13 @@ class Verifier:
                 self._note(topic, record)
 
     def _note(self, topic, record):
-        written = codec.decode(record.key if topic in (topics.ADMITTED, topics.REQUESTS) else record.value)
+        value = public_form.join(record.value, record.headers)
+        written = codec.decode(record.key if topic in (topics.ADMITTED, topics.REQUESTS) else value)
         self._written[topic.name, written.partition, written.sequence].add(written.chain)
         if topic is topics.VERDICTS:
             if not self._verdicts[identity(written)]:
                 self.longest_wait = max(self.longest_wait, record.timestamp / 1000 - written.received_at.timestamp())
-            self._verdicts[identity(written)].add(record.value)
+            self._verdicts[identity(written)].add(value)
 
     def _rows(self, sql):
         return [tuple(row.values()) for row in self._deployment.database.rows(sql)]

@@ -19,8 +19,8 @@ from tests.support.waiting import eventually
 
 
 @contextmanager
-def up(folder, log):
-    stack = Child("evidence up", python_module(COMMAND, "up", "--data-dir", folder, "--partitions", 1), log)
+def up(folder, log, partitions=1):
+    stack = Child("evidence up", python_module(COMMAND, "up", "--data-dir", folder, "--partitions", partitions), log)
     try:
         stack.start()
         stack.wait_until(lambda: re.search(r"(?m)^ready.*\n", log.read_text()), 600)

@@ -64,7 +64,9 @@ def test_an_address_that_can_never_work_is_refused_at_the_start():
 
 def test_the_command_prints_the_avsc():
     assert evidence("schema").stdout == ATTEMPT
-    assert json_lines(evidence("schema", "verdict", "--json")) == [json.loads(codec.schema_texts("verdict")[-1])]
+    first, *_, newest = map(json.loads, codec.schema_texts("verdict"))
+    assert json_lines(evidence("schema", "verdict", "--json")) == [first]
+    assert json_lines(evidence("schema", "verdict", "--added-fields", "--json")) == [newest]
 
 
 def test_the_command_registers_under_the_entry_topic(registry):

@@ -2,6 +2,7 @@
 
 import io
 import json
+from itertools import pairwise
 
 import avro.io
 import avro.schema
@@ -42,6 +43,14 @@ def changed(text, **fields):
 def test_each_version_reads_all_earlier_ones(name):
     versions = codec.schema_texts(name)
     assert breaks([*versions, changed(versions[-1], later={"type": "int", "default": 0})]) == []
+
+
+@each_schema
+def test_a_version_only_adds_fields_with_defaults_at_the_end(name):
+    for earlier, later in pairwise(json.loads(text)["fields"] for text in codec.schema_texts(name)):
+        assert later[: len(earlier)] == earlier, "nested records and enums cannot change either"
+        assert later[len(earlier) :]
+        assert all("default" in field for field in later[len(earlier) :])
 
 
 @pytest.mark.parametrize(

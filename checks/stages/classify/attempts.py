@@ -7,7 +7,7 @@ from evidence_ledger.checks.identity.words import name_key
 from evidence_ledger.checks.stages.classify.claims import Conclusion
 from evidence_ledger.checks.stages.items import Assertion, AttemptStart, Compact, Wording
 from evidence_ledger.checks.stages.policy import Policy
-from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.checks.stages.stage import RULES_VERSION, Stage
 from evidence_ledger.checks.text import Analysis, GradedClaim
 from evidence_ledger.schemas.answers import Instructions, SourceRead, Verdict
 from evidence_ledger.schemas.events import Attempt, StepRef
@@ -39,6 +39,7 @@ def grade_attempt(attempt: Attempt, analysis: Analysis, policy: Policy, received
         uncited_sentences=analysis.uncited_sentences,
         received_at=received,
         policy=policy.id,
+        rules=str(RULES_VERSION),
     )
     graded = GradedAttempt(
         draft=draft,

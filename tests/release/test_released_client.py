@@ -1,0 +1,54 @@
+"""The first release's client and codec, unchanged, against this release's servers."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from evidence_ledger.checks.stages.stage import RULES_VERSION
+from evidence_ledger.schemas import topics
+from tests.release.first_release import unpack
+from tests.support.events import attempt, claim
+
+PROGRAM = Path(__file__).with_name("released_program.py")
+HAPPENS = ["store_fact", "reorder", "needs_check", "identity_conflict"]
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    code = tmp_path_factory.mktemp("first-release")
+    unpack("code", code)
+    (code / "evidence_ledger" / "__init__.py").touch()  # so that nothing is taken from the installed package
+
+    def run(*arguments, stdin="", **variables):
+        environment = {**os.environ, "PYTHONPATH": str(code), **variables}
+        command = [sys.executable, "-P", PROGRAM, *arguments]
+        return json.loads(subprocess.check_output(command, input=stdin, env=environment, text=True))
+
+    return run
+
+
+def test_the_released_client_works_over_http(released, served, tenant):
+    assert released(served.url, tenant, EVIDENCE_TOKEN=served.token(tenant)) == HAPPENS
+
+
+def test_the_released_client_works_over_kafka_and_its_codec_reads_every_public_topic(released, deploy, tenant):
+    deployment = deploy(partitions=1)  # so that the entry topic holds no private records
+    deployment.start_worker()
+    assert released(deployment.url, tenant) == HAPPENS
+    with deployment.connect(tenant) as ledger:
+        ledger.submit(attempt(claim()))
+    deployment.settle(sink=False)
+    public = (topics.ATTEMPTS, topics.VERDICTS, topics.OUTCOMES, topics.REJECTIONS, topics.CHANGES)
+    values = "".join(f"{record.value.hex()}\n" for topic in public for record in deployment.records(topic))
+    assert released(stdin=values) == ["Attempt", "ClaimChange", "Outcome", "Rejection", "Request", "Verdict"]
+
+
+def test_a_verdict_names_its_rules_on_every_transport_and_in_sql(site, ledger, tenant):
+    event = attempt(claim())
+    assert ledger.submit(event).rules == ledger.submit(event).rules == str(RULES_VERSION)
+    rows = site.rows("SELECT rules FROM verdicts WHERE tenant = {tenant:String}", tenant=tenant)
+    assert rows == [{"rules": str(RULES_VERSION)}]
