@@ -2,8 +2,9 @@
 
 import math
 
+from evidence_ledger.schemas.commands import KINDS, required_fields
 from evidence_ledger.schemas.events import Attempt, Claim
-from evidence_ledger.schemas.requests import ALL_TENANTS, REQUIRED, RESULTS, Request
+from evidence_ledger.schemas.requests import ALL_TENANTS, Request
 
 MAX_EVENT_BYTES = 8 * 2**20
 MAX_KEPT_BYTES = 16 * 2**20
@@ -101,21 +102,22 @@ def _check_ids(where: str, ids: list[str]) -> None:
 
 def _check_request(request: Request) -> None:
     check_id("request_id", request.request_id)
-    for field in REQUIRED.get(request.kind, ()):
+    for field in required_fields(request.kind):
         value = getattr(request, field)
         if value is None or (isinstance(value, str) and not value.strip()):
             raise InvalidEvent("missing_field", f"{field}: a {request.kind} request needs it")
-    named = ["run_id", "step_id", "verifier", "task"] + ([] if request.kind in _LONG_TARGETS else ["target"])
-    for field in named:
-        if (value := getattr(request, field)) is not None:
+    kind = KINDS[request.kind]
+    ids = ["run_id", "step_id", "verifier", "task"]
+    if kind.target_is_id:
+        ids.append("target")
+    for field in ids:
+        value = getattr(request, field)
+        if value is not None:
             check_id(field, value)
     _check_ids("claims", request.claims)
-    if (results := RESULTS.get(request.kind)) and request.result not in results:
-        raise InvalidEvent("invalid_field", f"result: must be one of {', '.join(results)}")
+    if kind.results and request.result not in kind.results:
+        raise InvalidEvent("invalid_field", f"result: must be one of {', '.join(kind.results)}")
     _check_numbers(request)
-
-
-_LONG_TARGETS = ("erase_source", "scores")
 
 
 def _check_numbers(request: Request) -> None:

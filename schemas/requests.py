@@ -28,32 +28,10 @@ RequestKind = Literal[
     "scores",
 ]
 
-RESULTS: dict[str, tuple[str, ...]] = {
-    "check": ("confirmed", "changed", "unavailable"),
-    "report": ("worked", "failed"),
-    "trial": ("passed", "failed"),
-    "finish": ("succeeded", "failed", "expired"),
-}
-
-REQUIRED: dict[str, tuple[str, ...]] = {
-    "watch": ("target", "seconds"),
-    "check": ("target", "verifier", "evidence"),
-    "report": ("target", "evidence"),
-    "retract": ("target", "reason"),
-    "resolve": ("target", "reason"),
-    "prepare": ("action", "arguments", "seconds"),
-    "execute": ("target",),
-    "finish": ("target",),
-    "propose_skill": ("text",),
-    "trial": ("target", "task", "verifier", "evidence"),
-    "erase_source": ("target",),
-    "erase_claim": ("target",),
-    "erase_run": ("target",),
-    "scores": ("target",),
-}
-
 
 class Request(Record, kw_only=True):
+    """The wire form of every kind of request. `commands.py` says which fields each kind uses."""
+
     tenant: str = DEFAULT_TENANT
     request_id: str
     kind: RequestKind

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 from zlib import crc32
 
+from evidence_ledger.schemas.commands import KINDS
 from evidence_ledger.schemas.events import Attempt, Unreadable
 from evidence_ledger.schemas.limits import MAX_KEPT_BYTES
 from evidence_ledger.schemas.requests import Request
@@ -61,9 +62,8 @@ def entry_key(event: Attempt | Request | Unreadable) -> str:
         return event.run_id
     if isinstance(event, Unreadable):
         return event.message
-    if event.kind in ("execute", "finish", "erase_run"):
-        return event.target or ""
-    return event.request_id if event.kind == "prepare" else event.run_id or event.request_id
+    key: str | None = getattr(event, KINDS[event.kind].partitioned_by)
+    return key or event.request_id
 
 
 def reply_partition(reply_to: str) -> int:

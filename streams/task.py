@@ -14,8 +14,9 @@ from aiokafka import TopicPartition
 
 from evidence_ledger.checks.stages.classify.stage import Classify
 from evidence_ledger.checks.stages.items import Compact, Entry, encode_item
+from evidence_ledger.checks.stages.outbox import Outbox
 from evidence_ledger.checks.stages.pipeline import STAGES
-from evidence_ledger.checks.stages.stage import RULES_VERSION, Outbox
+from evidence_ledger.checks.stages.stage import RULES_VERSION
 from evidence_ledger.checks.stages.state import Changes, Disk, State
 from evidence_ledger.checks.stages.wire import kafka_record
 from evidence_ledger.connections.batches import produce

@@ -79,7 +79,7 @@ class Rerun:
         while self._held and self._held[0][0] <= time:
             place, encoded = heapq.heappop(self._held)
             _set_clock(self._weigh, place)
-            self._weigh.process(decode_item(encoded))
+            self._weigh.apply(decode_item(encoded))
             self._deliver()
 
     def _deliver(self) -> None:

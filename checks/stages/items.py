@@ -6,6 +6,7 @@ import msgspec
 
 from evidence_ledger.checks.identity.values import Value
 from evidence_ledger.checks.judging import Pair
+from evidence_ledger.checks.stages.keys import attempt_of
 from evidence_ledger.checks.stages.policy import GatePolicy, SemanticPolicy
 from evidence_ledger.checks.stages.weigh.groups import Joined
 from evidence_ledger.checks.text import Piece
@@ -16,12 +17,19 @@ from evidence_ledger.schemas.requests import Request
 NEVER = -(2**62)
 FOREVER = 2**62
 
+INTERNAL_ERROR = "internal_error"
+"""A rule failed, and all that it did was undone."""
+LOST = "lost"
+"""No answer is to be had, and the sub-request may or may not have been applied."""
+
 
 class Compact(msgspec.Struct, array_like=True, gc=False):
-    pass
+    """Stored as an array, without the names of its fields."""
 
 
 class Item(Compact):
+    """One input of a stage. Its tag is stored, and must never be reused."""
+
     at: int
     """The sender's log time, in microseconds."""
 
@@ -44,6 +52,8 @@ class SubRequest(Item):
 
 
 class Wording(Compact):
+    """A claim as one attempt wrote it."""
+
     text: str
     subject: str | None
     predicate: str | None
@@ -84,6 +94,8 @@ class Assertion(SubRequest, tag=1):
 
 
 class Lookup(SubRequest, tag=2):
+    """Asks whether a claim or skill may be used."""
+
     target: str
 
 
@@ -114,9 +126,16 @@ class Weight(Compact):
     joined: list[Joined]
 
     def recount(self, independent_sources: int, opposed: list[str]) -> None:
-        self.independent_sources, self.rivals = independent_sources, list(dict.fromkeys(self.rivals + opposed))
-        flags = ["single_source"] * (independent_sources == 1) + [f for f in self.flags if f != "single_source"]
-        self.flags = list(dict.fromkeys(flags + ["contested"] * bool(opposed)))
+        self.independent_sources = independent_sources
+        self.flags = [flag for flag in self.flags if flag != "single_source"]
+        if independent_sources == 1:
+            self.flags.insert(0, "single_source")
+        if opposed:
+            self.add(rivals=opposed, flags=["contested"])
+
+    def add(self, *, rivals: list[str], flags: list[str]) -> None:
+        self.rivals = list(dict.fromkeys(self.rivals + rivals))
+        self.flags = list(dict.fromkeys(self.flags + flags))
 
 
 class Usability(Compact):
@@ -135,11 +154,14 @@ class Usability(Compact):
 
 
 class SubResult(Item, tag=5):
+    """The one answer to a sub-request."""
+
     event_key: bytes
     index: int
     weight: Weight | None = None
     usable: list[Usability] = []
     refused: str | None = None
+    """A public reason, or LOST."""
     truncated: bool = False
     marks: list[Mark] = []
 
@@ -153,6 +175,8 @@ class GatherStart(Item):
 
 
 class AttemptStart(GatherStart, tag=6):
+    """An attempt, with all of its verdict that needs no memory. One result follows for each claim."""
+
     draft: Verdict
     inputs: list[StepRef]
     critical: list[int]
@@ -162,8 +186,11 @@ class AttemptStart(GatherStart, tag=6):
 
 
 class RequestStart(GatherStart, tag=7):
+    """A request, which the gate answers with an outcome."""
+
     request: Request
     made: str | None = None
+    """The id of what it makes or is about."""
 
 
 class ErasureStart(GatherStart, tag=8):
@@ -186,6 +213,21 @@ class Awaited(Item, tag=10):
     event_key: bytes
 
 
+class Barrier(Item, tag=11):
+    """Follows all that was sent for a gate's events, so that the gate can tell a lost result from a slow one."""
+
+    gate: int
+    sent_at: int
+
+
+class BarrierPassed(Item, tag=12):
+    """A stage has handled all that came before a barrier."""
+
+    sent_at: int
+    waiting_for_judge: list[bytes]
+    """The keys of the events that it has yet to answer."""
+
+
 class About(msgspec.Struct, frozen=True):
     """Which pair: a claim and one piece of its evidence, by their positions from 1, or a claim and another."""
 
@@ -196,6 +238,8 @@ class About(msgspec.Struct, frozen=True):
 
 
 class Question(Compact):
+    """Pairs of sentences from one attempt, for the semantic judge to score."""
+
     id: str
     tenant: str
     run_id: str
@@ -215,12 +259,14 @@ class Question(Compact):
         pairs: list[tuple[About, Pair]],
         claim_id: str | None = None,
     ) -> "Question":
-        tenant, run_id, step_id, attempt = event_key.decode().split("\0")
-        return cls(name, tenant, run_id, step_id, int(attempt), policy, pairs, claim_id)
+        identity = attempt_of(event_key)
+        assert identity is not None
+        return cls(name, *identity, policy, pairs, claim_id)
 
 
 AnyStart = AttemptStart | RequestStart | ErasureStart
-AnyItem = Entry | Assertion | Lookup | Command | WithdrawSupport | SubResult | AnyStart | Repeat | Awaited
+AnySubRequest = Assertion | Lookup | Command | WithdrawSupport
+AnyItem = Entry | AnySubRequest | SubResult | AnyStart | Repeat | Awaited | Barrier | BarrierPassed
 
 encode_item = msgspec.msgpack.Encoder().encode
 decode_item: Callable[[bytes | msgspec.Raw], AnyItem] = msgspec.msgpack.Decoder(AnyItem).decode

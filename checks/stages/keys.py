@@ -1,14 +1,75 @@
-"""Keys of the stages' state."""
+"""Every key of the stages' state begins with one of these bytes. They are stored, so none may change or be reused."""
+
+
+class SharedKeys:
+    """In the state of every stage."""
+
+    META = b"h"
+    EXPIRY = b"x"  # time, key
+    OPEN_QUESTION = b"?"  # tenant, question
+    WAITING_FOR_JUDGE = b"!"  # tenant, question
+    DRIVER = b"@"  # the position in the input, and whatever else the driver keeps
+    FAUST = b"_"
+
+
+class ClassifyKeys(SharedKeys):
+    """In CLASSIFY's state."""
+
+    CONTENT_HASH = b"i"  # event key
+    TENANT = b"t"  # tenant
+    TOMBSTONE = b"e"  # tenant, what, name
+    RUN = b"u"  # run key
+    TEXT = b"s"  # run key, text id
+    TEXTS_OF_DOCUMENT = b"n"  # run key, document
+    ERASED_WITH = b"d"  # document or claim id, run key, text id
+
+
+class WeighKeys(SharedKeys):
+    """In WEIGH's state. The tenant comes next."""
+
+    CLAIM = b"c"  # claim id
+    SLOT = b"s"  # slot
+    OVERFLOW = b"o"  # slot, level, start, claim id
+    CITATION = b"d"  # document, claim id
+    GROUPS = b"p"  # claim id, node or page
+    GUARD = b"g"  # claim or skill id
+    DUE = b"w"  # time, claim or skill id
+    SKILL = b"k"  # skill id
+
+
+class GateKeys(SharedKeys):
+    """In GATE's state."""
+
+    PENDING = b"p"  # event key
+    VERDICT = b"v"  # event key
+    OUTCOME = b"o"  # event key
+    QUOTED_IN = b"q"  # document or claim id, event key
+    PLAN = b"n"  # tenant, plan id
+    BARRIER = b"b"
 
 
 def run_key(tenant: str, run_id: str) -> bytes:
+    """How the keys of all attempts of a run begin."""
     return f"{tenant}\0{run_id}\0".encode()
 
 
 def attempt_key(tenant: str, run_id: str, step_id: str, attempt: int) -> bytes:
-    """The name under which the stages know an event while it is under way, and its answer afterwards."""
+    """An event key: the name under which the stages know an event while it is under way, and its answer afterwards."""
     return f"{tenant}\0{run_id}\0{step_id}\0{attempt}".encode()
 
 
 def request_key(tenant: str, request_id: str) -> bytes:
+    """An event key, with an empty run."""
     return f"{tenant}\0\0{request_id}".encode()
+
+
+def attempt_of(event_key: bytes) -> tuple[str, str, str, int] | None:
+    """Tenant, run, step and attempt; None for a request."""
+    tenant, run_id, *rest = event_key.decode().split("\0")
+    if not run_id:
+        return None
+    return tenant, run_id, rest[0], int(rest[1])
+
+
+def request_id_of(event_key: bytes) -> str:
+    return event_key.decode().split("\0")[2]

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from evidence_ledger.checks.stages.classify.stage import Classify
 from evidence_ledger.checks.stages.gate.stage import Gate
 from evidence_ledger.checks.stages.items import AnyItem, decode_item
-from evidence_ledger.checks.stages.stage import Outbox, Stage
+from evidence_ledger.checks.stages.outbox import Outbox
+from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.state import State
 from evidence_ledger.checks.stages.weigh.stage import Weigh
 
@@ -14,6 +15,8 @@ STAGES: dict[str, type[Stage]] = {stage.name: stage for stage in (Classify, Weig
 
 
 class Pipeline:
+    """Every stage on every partition, with one outbox."""
+
     def __init__(self, state_of: Callable[[str, int], State], partitions: int = 1) -> None:
         self.outbox = Outbox()
         self.stages = {

@@ -11,8 +11,10 @@ from typing import TypeVar
 import msgspec
 
 from evidence_ledger.checks.judging import Score
-from evidence_ledger.checks.stages.items import About, Question, encode_item
+from evidence_ledger.checks.stages.items import About, Barrier, BarrierPassed, Question
+from evidence_ledger.checks.stages.keys import SharedKeys, attempt_key
 from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.schemas import commands
 from evidence_ledger.schemas.answers import Stance
 from evidence_ledger.schemas.digests import digest
 from evidence_ledger.schemas.limits import InvalidEvent
@@ -22,8 +24,6 @@ T = TypeVar("T")
 
 UNAVAILABLE = "model_unavailable"
 LONGEST_CLAIM = 2_000
-_OPEN = b"?"
-_SET_ASIDE = b"!"
 
 
 class _Scored(msgspec.Struct):
@@ -44,10 +44,9 @@ _question = msgspec.msgpack.Decoder(Question)
 
 
 def ask(stage: Stage, question: Question, work: object) -> None:
-    encode_item((question, work))  # what cannot be stored must fail its own event now, not a checkpoint later
     name = f"{question.tenant}\0{question.id}".encode()
-    stage.state.put(_OPEN + name, msgspec.structs.replace(question, pairs=[]))
-    stage.state.put(_SET_ASIDE + name, work)
+    stage.state.put(SharedKeys.OPEN_QUESTION + name, msgspec.structs.replace(question, pairs=[]))
+    stage.state.put(SharedKeys.WAITING_FOR_JUDGE + name, work)
     stage.meta.open_questions += 1
     stage.outbox.questions.append(question)
 
@@ -55,21 +54,28 @@ def ask(stage: Stage, question: Question, work: object) -> None:
 def take_up(stage: Stage, tenant: str, question_id: str, kind: msgspec.msgpack.Decoder[T]) -> T | None:
     """The work that was set aside; None if the question has been answered before."""
     name = f"{tenant}\0{question_id}".encode()
-    if (work := stage.state.get(_SET_ASIDE + name, kind)) is not None:
-        stage.state.delete(_OPEN + name)
-        stage.state.delete(_SET_ASIDE + name)
+    work = stage.state.get(SharedKeys.WAITING_FOR_JUDGE + name, kind)
+    if work is not None:
+        stage.state.delete(SharedKeys.OPEN_QUESTION + name)
+        stage.state.delete(SharedKeys.WAITING_FOR_JUDGE + name)
         stage.meta.open_questions -= 1
     return work
 
 
 def open_questions(stage: Stage) -> list[Question]:
-    """Without their pairs."""
-    keys = stage.state.keys(_OPEN) if stage.meta.open_questions else []
+    """The questions that wait for scores. They come without their pairs."""
+    keys = stage.state.keys(SharedKeys.OPEN_QUESTION) if stage.meta.open_questions else []
     return [question for key in keys if (question := stage.state.get(key, _question))]
 
 
+def pass_barrier(stage: Stage, barrier: Barrier) -> None:
+    """Tell a gate that all before its barrier has been answered, but for what waits for the judge."""
+    waiting = [attempt_key(each.tenant, each.run_id, each.step_id, each.attempt) for each in open_questions(stage)]
+    stage.send("gate", barrier.gate, BarrierPassed(stage.now, barrier.sent_at, waiting))
+
+
 def scores_request(question: Question, model: str | None = None, scores: Sequence[Score] = ()) -> Request:
-    """Without scores, it says that none are to be had."""
+    """The request that answers a question. Without scores, it says that none are to be had."""
     scored = [
         _Scored(about, score.stance, _share(score.supports), _share(score.refutes), _places(score, pair.passage))
         for (about, pair), score in zip(question.pairs, scores, strict=False)
@@ -96,8 +102,8 @@ def _places(score: Score, passage: str) -> list[tuple[int, int]]:
     return [(start, len(sentence)) for sentence in score.sentences if (start := passage.find(sentence)) >= 0]
 
 
-def stances_in(request: Request) -> dict[About, Stance]:
+def stances_in(scores: commands.Scores) -> dict[About, Stance]:
     try:
-        return {each.about: each.stance for each in msgspec.json.decode(request.text or "", type=_Scores).scores}
+        return {each.about: each.stance for each in msgspec.json.decode(scores.text, type=_Scores).scores}
     except msgspec.DecodeError as error:
         raise InvalidEvent("invalid_field", f"text: not a judge's scores ({error})") from None

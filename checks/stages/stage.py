@@ -7,51 +7,41 @@ its `Outbox`, and knows nothing of delivery.
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import ClassVar
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from evidence_ledger.checks.stages.items import AnyItem, Compact, Question, encode_item
+from evidence_ledger.checks.stages.items import AnyItem, Compact, Entry, encode_item
+from evidence_ledger.checks.stages.keys import SharedKeys
+from evidence_ledger.checks.stages.outbox import Outbox, Savepoint
 from evidence_ledger.checks.stages.state import FATAL, State
-from evidence_ledger.schemas.answers import Answer, Ledgered, Mark
+from evidence_ledger.schemas.answers import Ledgered, Mark
 from evidence_ledger.schemas.digests import link
-from evidence_ledger.schemas.times import SECOND, from_micros
+from evidence_ledger.schemas.limits import InvalidEvent
+from evidence_ledger.schemas.times import DAY, SECOND, from_micros
 from evidence_ledger.schemas.topics import Topic
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
 RULES_VERSION = 2
 """Each verdict names it (V2). A release whose stages write other bytes for the same log has a higher one."""
 
-_META = b"h"
-_EXPIRY = b"x"
 _SWEEP_EVERY = 60 * SECOND
 _SWEEP_AT_MOST = 2_000
 
 
-class Outbox:
-    """What a stage has made since its driver last emptied this."""
-
-    def __init__(self) -> None:
-        self.items: list[tuple[str, int, bytes]] = []
-        """Stage, partition and encoded item."""
-        self.records: list[tuple[Topic, str, Ledgered, bytes]] = []
-        """Topic, key, record and, for an admission, the encoded event; all for the stage's own partition number."""
-        self.replies: list[tuple[str, Answer]] = []
-        self.questions: list[Question] = []
-        self.erased = False
-        """Text was erased, so deleted values must also leave the disk."""
-
-    def clear(self) -> None:
-        self.items, self.records, self.replies, self.questions, self.erased = [], [], [], [], False
-
-
 class StageMeta(Compact):
+    """A stage's own bookkeeping, which it holds in memory and stores with every change."""
+
     now: int = 0
     next_sweep: int = 0
     chains: dict[str, tuple[int, str]] = {}
+    """By topic, the last sequence number and hash."""
     open_questions: int = 0
 
 
@@ -59,26 +49,76 @@ _meta = msgspec.msgpack.Decoder(StageMeta)
 
 
 class Stage(ABC):
+    """One state machine on one partition. A driver calls `handle` with each item, and empties the outbox."""
+
     name: ClassVar[str]
 
     def __init__(self, state: State, partition: int, partitions: int, outbox: Outbox) -> None:
-        self.state, self.partition, self.partitions, self.outbox = state, partition, partitions, outbox
-        self.meta = state.get(_META, _meta) or StageMeta()
+        self.state = state
+        self.partition = partition
+        self.partitions = partitions
+        self.outbox = outbox
+        self.meta = state.get(SharedKeys.META, _meta) or StageMeta()
         self.now = self.meta.now
 
     def handle(self, item: AnyItem) -> None:
+        """Raises only what is FATAL, after which this stage must not be used again."""
         self.advance(item.at)
-        self.process(item)
+        self.apply(item)
 
     def advance(self, after: int) -> None:
-        meta = self.meta
-        self.now = meta.now = (after if after > meta.now else meta.now) + 1
-        self.state.put(_META, meta)
-        if self.now >= meta.next_sweep:
-            self._sweep()
+        """Move log time on, and do what has fallen due."""
+        self.now = self.meta.now = max(after, self.meta.now) + 1
+        if self.now >= self.meta.next_sweep:
+            self.sweep()
+
+    def apply(self, item: AnyItem) -> None:
+        error = self.contain(self.process, item)
+        if error is not None:
+            self.contain(partial(self.fail, error=error), item)
 
     @abstractmethod
-    def process(self, item: AnyItem) -> None: ...
+    def process(self, item: AnyItem) -> None:
+        """Do what the item asks, changing only the state and the outbox. It must not block.
+
+        It may raise at any point. All that it did is then undone, and `fail` is called.
+        """
+
+    @abstractmethod
+    def fail(self, item: AnyItem, error: Exception) -> None:
+        """See that the item's event still gets an answer, by as little code as can be."""
+
+    def contain(self, work: Callable[[T], None], argument: T) -> Exception | None:
+        """Run the work whole or not at all, and return what it raised. Calls must not nest.
+
+        This is the only place where a fault is caught. A rule that fails would fail the same way after every
+        restart, so it must cost only its own event (invariant 8).
+        """
+        self.state.commit()
+        savepoint = self.outbox.savepoint()
+        try:
+            work(argument)
+            self._commit()
+        except FATAL:
+            raise
+        except Exception as error:
+            self._roll_back(savepoint)
+            if not isinstance(error, InvalidEvent):
+                log.exception("a rule failed in %s, on %s", self.name, _describe(argument))
+                self.outbox.faults.append("rule")
+            return error
+        return None
+
+    def _commit(self) -> None:
+        self.state.put(SharedKeys.META, self.meta)
+        self.state.commit()
+
+    def _roll_back(self, savepoint: Savepoint) -> None:
+        self.outbox.rollback(savepoint)
+        self.state.rollback()
+        stored = self.state.get(SharedKeys.META, _meta) or StageMeta()
+        self.meta = replace(stored, now=self.now, next_sweep=self.meta.next_sweep)  # time goes on
+        self._commit()
 
     def send(self, stage: str, partition: int, item: AnyItem) -> None:
         self.outbox.items.append((stage, partition, encode_item(item)))
@@ -86,38 +126,56 @@ class Stage(ABC):
     def publish(self, topic: Topic, key: str, record: Ledgered, event: bytes = b"") -> None:
         """Add a record to this partition's hash chain for the topic, and send it there."""
         sequence, previous = self.meta.chains.get(topic.name, (0, ""))
-        record.partition, record.sequence, record.recorded_at = self.partition, sequence + 1, from_micros(self.now)
+        record.partition = self.partition
+        record.sequence = sequence + 1
+        record.recorded_at = from_micros(self.now)
         link(record, previous)
         self.meta.chains[topic.name] = (record.sequence, record.chain)
+        self.state.put(SharedKeys.META, self.meta)
         self.outbox.records.append((topic, key, record, event))
 
     def marks(self) -> list[Mark]:
+        """Where each of this partition's chains ends."""
         chains = sorted(self.meta.chains.items())
         return [Mark(stream=name, partition=self.partition, sequence=sequence) for name, (sequence, _) in chains]
 
     def expire_at(self, time: int, key: bytes) -> None:
         """Have `expire` called with the key once log time has passed `time`."""
-        self.state.put(_EXPIRY + time.to_bytes(8) + key, True)
+        self.state.put(_expiry_key(time) + key, True)
 
     def expire(self, key: bytes) -> None:
         self.state.delete(key)
 
-    def _sweep(self) -> None:
-        horizon = _EXPIRY + self.now.to_bytes(8)
-        due = [entry for entry in self.state.keys(_EXPIRY, _SWEEP_AT_MOST) if entry < horizon]
+    def sweep(self) -> None:
+        horizon = _expiry_key(self.now)
+        due = [entry for entry in self.state.keys(SharedKeys.EXPIRY, _SWEEP_AT_MOST) if entry < horizon]
+        self.meta.next_sweep = self.now
+        if len(due) < _SWEEP_AT_MOST:
+            self.meta.next_sweep += _SWEEP_EVERY
         for entry in due:
-            self.state.delete(entry)
-            self.expire(entry[len(horizon) :])
-        self.meta.next_sweep = self.now + (0 if len(due) == _SWEEP_AT_MOST else _SWEEP_EVERY)
+            if self.contain(self._expire_entry, entry) is not None:
+                self.contain(self._postpone_entry, entry)
+
+    def _expire_entry(self, entry: bytes) -> None:
+        self.state.delete(entry)
+        self.expire(entry[_EXPIRY_KEY_BYTES:])
+
+    def _postpone_entry(self, entry: bytes) -> None:
+        self.state.delete(entry)
+        self.expire_at(self.now + DAY, entry[_EXPIRY_KEY_BYTES:])
 
 
-@contextmanager
-def contained(event_key: bytes, give_up: Callable[[], None]) -> Iterator[None]:
-    """A rule that fails would fail the same way for ever, so it must cost only its own event (L3)."""
-    try:
-        yield
-    except FATAL:
-        raise
-    except Exception:
-        log.exception("an item of %r made a rule fail", event_key)
-        give_up()
+def _expiry_key(time: int) -> bytes:
+    return SharedKeys.EXPIRY + time.to_bytes(8)
+
+
+_EXPIRY_KEY_BYTES = len(_expiry_key(0))
+
+
+def _describe(argument: object) -> str:
+    """For the log, which must hold no outside text but ids."""
+    if isinstance(argument, Entry):
+        return f"a record from {argument.origin!r}"
+    if isinstance(argument, bytes):
+        return f"the key {argument!r}"
+    return f"a {type(argument).__name__} of {getattr(argument, 'event_key', b'')!r}"

@@ -1,7 +1,7 @@
 """The key-value store that a stage sees: live objects in memory, in front of bytes on disk.
 
-A stage may change an object that it got in place, but must then `put` it. Objects are serialized only when
-the driver takes the changes, so a key that is written a thousand times between two checkpoints costs one write.
+A stage may change an object that it got in place, but must then `put` it. What it puts is serialized by `commit`, or
+undone by `rollback`. Only a key's last value goes to disk, however often it was written between two checkpoints.
 """
 
 from collections.abc import Iterator
@@ -56,54 +56,83 @@ class MemoryDisk:
 
 
 class State:
+    """One stage's keys on one partition. Reads go through these layers, newest first, and then to the disk."""
+
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
-        self._changed: dict[bytes, Any] = {}
-        self._read: dict[bytes, Any] = {}
+        self._uncommitted: dict[bytes, Any] = {}
+        self._committed: Changes = {}
         self._in_flight: Changes = {}
+        self._decoded: dict[bytes, Any] = {}
+        """A cache of the objects that have been got or put since the last checkpoint."""
+        self._never_stored: set[bytes] = set()
 
     def get(self, key: bytes, decoder: msgspec.msgpack.Decoder[T]) -> T | None:
-        value: T | None = self._changed.get(key, _UNKNOWN)
+        value: T | None = self._decoded.get(key, _UNKNOWN)
         if value is _UNKNOWN:
-            value = self._read.get(key, _UNKNOWN)
-            if value is _UNKNOWN:
-                stored = self._in_flight[key] if key in self._in_flight else self._disk.get(key)
-                try:
-                    value = self._read[key] = None if stored is None else decoder.decode(stored)
-                except msgspec.DecodeError as error:
-                    raise DiskFailure(f"the state under {key!r} cannot be read: {error}") from error
+            stored = self._stored(key)
+            try:
+                value = None if stored is None else decoder.decode(stored)
+            except msgspec.DecodeError as error:
+                raise DiskFailure(f"the state under {key!r} cannot be read: {error}") from error
+            self._decoded[key] = value
         return value
 
+    def _stored(self, key: bytes) -> bytes | None:
+        if key in self._committed:
+            return self._committed[key]
+        stored = self._in_flight[key] if key in self._in_flight else self._disk.get(key)
+        if stored is None:
+            self._never_stored.add(key)
+        return stored
+
     def put(self, key: bytes, value: object) -> None:
-        self._changed[key] = value
+        self._uncommitted[key] = self._decoded[key] = value
 
     def delete(self, key: bytes) -> None:
-        if self._read.get(key, _UNKNOWN) is None:  # never stored, so there is nothing to take back
-            self._changed.pop(key, None)
-        else:
-            self._changed[key] = None
+        self.put(key, None)
 
     def keys(self, prefix: bytes, limit: int | None = None, start: bytes = b"") -> list[bytes]:
         """The keys that begin with `prefix`, in order. It walks all waiting changes: keep it off the hot path."""
         start = max(prefix, start)
         recent = {
             key: value is not None
-            for layer in (self._in_flight, self._changed)
+            for layer in (self._in_flight, self._committed, self._uncommitted)
             for key, value in layer.items()
             if key.startswith(prefix) and key >= start
         }
         stored = islice((key for key in self._disk.keys(prefix, start) if key not in recent), limit)
         return sorted([*stored, *(key for key, present in recent.items() if present)])[:limit]
 
+    def commit(self) -> None:
+        """Keep what was put since the last commit. If a value cannot be serialized, it raises and keeps nothing."""
+        if not self._uncommitted:
+            return
+        encoded = {key: None if value is None else _encode(value) for key, value in self._uncommitted.items()}
+        self._uncommitted = {}
+        for key, value in encoded.items():
+            if value is None and key in self._never_stored:
+                self._committed.pop(key, None)
+            else:
+                self._committed[key] = value
+
+    def rollback(self) -> None:
+        """Undo all since the last commit. Any cached object may have been changed in place, so they all go."""
+        self._uncommitted = {}
+        self._decoded = {}
+
     @property
     def size(self) -> int:
-        """How many keys wait in memory."""
-        return len(self._changed) + len(self._read)
+        """About how many keys wait in memory."""
+        return max(len(self._decoded), len(self._committed))
 
     def take_changes(self) -> Changes:
         """Set the changes aside. They stay readable until `changes_stored`, so that work can go on."""
-        self._in_flight = {key: None if value is None else _encode(value) for key, value in self._changed.items()}
-        self._changed, self._read = {}, {}
+        self.commit()
+        self._in_flight = self._committed
+        self._committed = {}
+        self._decoded = {}
+        self._never_stored = set()
         return self._in_flight
 
     def changes_stored(self) -> None:

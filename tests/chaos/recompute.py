@@ -6,8 +6,8 @@ Of the inner topics only the order is used: which sender's item came next. Each 
 from collections import defaultdict, deque
 
 from evidence_ledger.checks.stages.items import Entry, decode_item
+from evidence_ledger.checks.stages.outbox import Outbox
 from evidence_ledger.checks.stages.pipeline import STAGES, Pipeline
-from evidence_ledger.checks.stages.stage import Outbox
 from evidence_ledger.checks.stages.state import MemoryDisk, State
 from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.streams.packets import decode_packet

@@ -147,7 +147,7 @@ def test_a_slow_adapter_does_not_undo_what_was_seen_while_it_ran(ledger):
 
 
 def test_run_checks_works_off_more_than_one_listing_holds(monkeypatch):
-    monkeypatch.setattr("evidence_ledger.checks.stages.weigh.stage.MOST_LISTED", 2)
+    monkeypatch.setattr("evidence_ledger.checks.stages.weigh.requests.MOST_LISTED", 2)
     with on_a_clock() as (ledger, _):
         claims = [stored(ledger, f"shop{n}") for n in range(5)]
         for claim in claims:

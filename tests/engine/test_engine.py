@@ -79,7 +79,7 @@ def test_a_fault_in_a_rule_costs_only_its_own_event(scratch, monkeypatch):
     assert (failed.verdict, failed.reasons) == ("failed", ["internal_error"])
     assert scratch.context([failed.claims[0].claim_id]).withheld == {failed.claims[0].claim_id: "failed"}
     with monkeypatch.context() as broken:
-        broken.setattr(plans, "prepare", None)
+        broken.setattr(plans.Plans, "prepare", None)
         with pytest.raises(ActionRefused, match="internal_error"):
             scratch.prepare_action("order", {}, depends_on=[], complete=True)
     assert scratch.submit(attempt(claim())).may_proceed

@@ -7,8 +7,8 @@ from functools import cache
 
 from benchmarks.speed.peers import REPLIES, SETTINGS, reply_to
 from evidence_ledger.checks.stages.items import Entry, decode_item
+from evidence_ledger.checks.stages.outbox import Outbox
 from evidence_ledger.checks.stages.pipeline import STAGES
-from evidence_ledger.checks.stages.stage import Outbox
 from evidence_ledger.checks.stages.state import State
 from evidence_ledger.checks.stages.wire import key_and_value
 from evidence_ledger.schemas import codec, topics

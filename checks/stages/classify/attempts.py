@@ -17,6 +17,8 @@ MOST_REPORTED_FINDS = 100
 
 
 class GradedAttempt(Compact):
+    """An attempt between the analysis of its text and its fan-out. It is stored while the judge is asked."""
+
     draft: Verdict
     claims: list[GradedClaim]
     time: datetime
@@ -98,14 +100,23 @@ def emit_graded(stage: Stage, graded: GradedAttempt, policy: Policy, event_key: 
     for claim, conclusion in zip(graded.claims, conclusions, strict=True):
         verdict = conclusion.verdict(policy.claims.shelf_life_days, stores=graded.stores)
         if claim.grades and claim.grades[0].verdict.url is not None:
-            verdict.derived, verdict.text = True, claim.claim.text
+            verdict.derived = True
+            verdict.text = claim.claim.text
         draft.claims.append(verdict)
         if conclusion.level == "D" and "no_evidence" not in draft.reasons:
             draft.reasons.append("no_evidence")
     critical = [index for index, claim in enumerate(graded.claims) if claim.claim.consequence == "high"]
     checked = graded.has_checks or bool(graded.claims)
     start = AttemptStart(
-        stage.now, event_key, len(conclusions), reply_to, draft, graded.inputs, critical, checked, policy.gate
+        at=stage.now,
+        event_key=event_key,
+        results=len(conclusions),
+        reply_to=reply_to,
+        draft=draft,
+        inputs=graded.inputs,
+        critical=critical,
+        checked=checked,
+        policy=policy.gate,
     )
     for index, conclusion in enumerate(conclusions):
         assertion = _assertion(stage, graded, index, conclusion, policy, event_key)
@@ -116,7 +127,8 @@ def emit_graded(stage: Stage, graded: GradedAttempt, policy: Policy, event_key: 
 def _assertion(
     stage: Stage, graded: GradedAttempt, index: int, conclusion: Conclusion, policy: Policy, event_key: bytes
 ) -> Assertion:
-    made, draft = graded.claims[index], graded.draft
+    made = graded.claims[index]
+    draft = graded.draft
     claim = made.claim
     taken_from = [grade.verdict.document for grade in conclusion.supporting or conclusion.admissible]
     return Assertion(
@@ -136,7 +148,13 @@ def _assertion(
         admissible=bool(conclusion.admissible),
         failed=bool(draft.reasons),
         wording=Wording(
-            claim.text, claim.subject, claim.predicate, claim.value, made.subject_key, draft.run_id, taken_from
+            text=claim.text,
+            subject=claim.subject,
+            predicate=claim.predicate,
+            value=claim.value,
+            subject_key=made.subject_key,
+            run_id=draft.run_id,
+            documents=taken_from,
         ),
         citations=conclusion.citations() if graded.stores else [],
         pieces=[grade.piece for grade in conclusion.supporting if grade.piece] if graded.stores else [],

@@ -10,9 +10,12 @@ from evidence_ledger.schemas.times import DAY, to_micros
 
 
 class Conclusion:
+    """What all the evidence of one claim comes to, before memory has its say."""
+
     def __init__(self, graded: GradedClaim, time: datetime) -> None:
         """`time` is the attempt's own, which stands in for a missing date of reading (T8)."""
-        self._graded, self._time = graded, time
+        self._graded = graded
+        self._time = time
         self.admissible = [grade for grade in graded.grades if grade.verdict.level != "D"]
         self.supporting = [grade for grade in self.admissible if grade.verdict.stance == "supports"]
         self.overstated = bool(self.supporting) and not graded.hedged and all(g.hedged for g in self.supporting)
@@ -62,14 +65,14 @@ class Conclusion:
 
     def citations(self) -> list[Citation]:
         """An overstated claim is remembered as somebody's claim, whatever the level of its sources."""
-        return [
-            Citation(
-                grade.verdict.document,
-                None if grade.verdict.stance != "supports" else "C" if self.overstated else grade.verdict.level,
-                grade.verdict.stance == "refutes",
-            )
-            for grade in self.admissible
-        ]
+        citations = []
+        for grade in self.admissible:
+            evidence = grade.verdict
+            level: Level | None = None
+            if evidence.stance == "supports":
+                level = "C" if self.overstated else evidence.level
+            citations.append(Citation(evidence.document, level, refutes=evidence.stance == "refutes"))
+        return citations
 
     def read_at(self) -> int | None:
         """When we last observed it ourselves, for a claim that names no start (X4)."""

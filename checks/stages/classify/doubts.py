@@ -7,8 +7,8 @@ import msgspec
 from evidence_ledger.checks.judging import Pair
 from evidence_ledger.checks.stages import questions
 from evidence_ledger.checks.stages.classify.attempts import GradedAttempt, emit_graded
-from evidence_ledger.checks.stages.items import About, Awaited, Compact, Question
-from evidence_ledger.checks.stages.policy import Policy, load_policy
+from evidence_ledger.checks.stages.items import INTERNAL_ERROR, About, AttemptStart, Awaited, Compact, Question
+from evidence_ledger.checks.stages.policy import GatePolicy, Policy, load_policy
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.text import Grade
 from evidence_ledger.schemas.answers import Stance
@@ -18,6 +18,8 @@ MOST_PAIRS = 1_000
 
 
 class _Waiting(Compact):
+    """An attempt that waits for scores."""
+
     graded: GradedAttempt
     policy: str
     event_key: bytes
@@ -36,7 +38,7 @@ def _doubts(graded: GradedAttempt) -> Iterator[tuple[About, Pair, Grade]]:
 
 
 def ask_judge(stage: Stage, graded: GradedAttempt, policy: Policy, event_key: bytes, reply_to: str | None) -> bool:
-    """False if nothing is in doubt."""
+    """Set the attempt aside until the judge has scored its doubts. Returns False if nothing is in doubt."""
     doubts = [(about, pair) for about, pair, _ in _doubts(graded)]
     if doubts:
         pairs = [(about, pair) for about, pair in doubts if len(pair.claim) <= questions.LONGEST_CLAIM][:MOST_PAIRS]
@@ -48,15 +50,35 @@ def ask_judge(stage: Stage, graded: GradedAttempt, policy: Policy, event_key: by
 
 def resume(stage: Stage, tenant: str, question_id: str, stances: Mapping[About, Stance]) -> None:
     """Only the stance changes: a model never raises a level. What it did not score is unconfirmed."""
-    if waiting := questions.take_up(stage, tenant, question_id, _waiting):
+    waiting = questions.take_up(stage, tenant, question_id, _waiting)
+    if waiting:
         for about, _, grade in _doubts(waiting.graded):
             grade.verdict.stance = stances.get(about, "unconfirmed")
             grade.verdict.reasons = ["judged_by_model" if about in stances else questions.UNAVAILABLE]
         emit_graded(stage, waiting.graded, load_policy(waiting.policy), waiting.event_key, waiting.reply_to)
 
 
+def abandon(stage: Stage, tenant: str, question_id: str) -> None:
+    """Fail the attempt whose scores made a rule fail, as they would not come again."""
+    waiting = questions.take_up(stage, tenant, question_id, _waiting)
+    if waiting:
+        waiting.graded.draft.reasons.append(INTERNAL_ERROR)
+        start = AttemptStart(
+            at=stage.now,
+            event_key=waiting.event_key,
+            results=0,
+            reply_to=waiting.reply_to,
+            draft=waiting.graded.draft,
+            inputs=[],
+            critical=[],
+            checked=False,
+            policy=GatePolicy(),
+        )
+        stage.send("gate", stage.partition, start)
+
+
 def give_up(stage: Stage, tenant: str) -> None:
-    """Before an erasure, which no claim of an earlier attempt may come after."""
+    """Go on without scores, before an erasure, which no claim of an earlier attempt may come after."""
     for question in questions.open_questions(stage):
         if question.tenant == tenant:
             resume(stage, tenant, question.id, {})

@@ -8,52 +8,96 @@ from evidence_ledger.checks.stages.items import Command, Lookup, RequestStart
 from evidence_ledger.checks.stages.policy import InvalidPolicy, load_policy
 from evidence_ledger.checks.stages.questions import stances_in
 from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.schemas import commands
+from evidence_ledger.schemas.commands import KINDS, Route, TypedCommand, command_of
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.requests import Request
-
-ERASURES = ("erase_source", "erase_claim", "erase_run")
-ABOUT_A_CHAIN = ("context", "prepare", "execute")
 
 
 def as_ledgered(request: Request) -> Request:
     """The request as it is kept. An erasure must not keep the address that it erases."""
-    if request.kind == "erase_source":
-        return replace(request, target=document_of(request.target or ""))
-    if request.kind == "policy":
-        try:
-            load_policy(request.text or "")
-        except InvalidPolicy as error:
-            raise InvalidEvent("invalid_policy", str(error)) from None
+    match command_of(request):
+        case commands.EraseSource(target=address):
+            return replace(request, target=document_of(address))
+        case commands.SetPolicy(text=text):
+            try:
+                load_policy(text)
+            except InvalidPolicy as error:
+                raise InvalidEvent("invalid_policy", str(error)) from None
     return request
 
 
-def fan_out(stage: Stage, request: Request, event_key: bytes, reply_to: str | None) -> None:
-    made = _made_by(request)
-    parts: list[tuple[str, int, str | None]] = []  # stage, partition, and the id to look up, if that is all
-    if request.kind in ABOUT_A_CHAIN:
-        parts = [("weigh", owner_of(each, stage.partitions), each) for each in dict.fromkeys(request.claims)]
-        if request.kind == "context" and request.subject:
-            parts.append(("weigh", owner_of(prefix_of_subject(request.subject), stage.partitions), None))
-    elif request.kind == "policy" or request.kind in ERASURES:
-        parts = [("classify", partition, None) for partition in range(stage.partitions)]
-    elif request.kind == "due":
-        parts = [("weigh", partition, None) for partition in range(stage.partitions)]
-    elif request.kind == "scores":
-        stances = stances_in(request)
-        parts = [("weigh", owner_of(each, stage.partitions), None) for each in request.claims[:1]]
-        if not parts:
-            doubts.resume(stage, request.tenant, request.target or "", stances)
-    elif request.kind != "finish":
-        parts = [("weigh", owner_of(made or request.target or "", stage.partitions), None)]
-    for index, (name, partition, target) in enumerate(parts):
-        sub_request = (stage.now, request.tenant, event_key, stage.partition, index)
-        stage.send(name, partition, Command(*sub_request, request) if target is None else Lookup(*sub_request, target))
-    stage.send("gate", stage.partition, RequestStart(stage.now, event_key, len(parts), reply_to, request, made))
+class FanOut:
+    """Sends the sub-requests of one request, and tells the gate how many they were."""
+
+    def __init__(self, stage: Stage, request: Request, event_key: bytes) -> None:
+        self._stage = stage
+        self._request = request
+        self._event_key = event_key
+        self._sent = 0
+
+    def run(self, command: TypedCommand, reply_to: str | None) -> None:
+        stage = self._stage
+        made = _made_by(command) or self._request.target
+        match KINDS[self._request.kind].route:
+            case Route.OWNER:
+                self._send_to_owner(made or "")
+            case Route.DEPENDENCIES:
+                self._look_up_claims(command)
+            case Route.EVERY_WEIGH:
+                self._send_to_every("weigh")
+            case Route.EVERY_CLASSIFY:
+                self._send_to_every("classify")
+            case Route.ASKER:
+                self._return_scores(command)
+        start = RequestStart(
+            at=stage.now,
+            event_key=self._event_key,
+            results=self._sent,
+            reply_to=reply_to,
+            request=self._request,
+            made=made,
+        )
+        stage.send("gate", stage.partition, start)
+
+    def _look_up_claims(self, command: TypedCommand) -> None:
+        for claim_id in dict.fromkeys(self._request.claims):
+            lookup = Lookup(*self._next_header(), claim_id)
+            self._stage.send("weigh", owner_of(claim_id, self._stage.partitions), lookup)
+        if isinstance(command, commands.Context) and command.subject:
+            self._send_to_owner(prefix_of_subject(command.subject))
+
+    def _return_scores(self, scores: TypedCommand) -> None:
+        assert isinstance(scores, commands.Scores)
+        stances = stances_in(scores)  # here, so that bad scores are rejected and never reach WEIGH
+        if scores.claims:
+            self._send_to_owner(scores.claims[0])
+        else:
+            doubts.resume(self._stage, self._request.tenant, scores.target, stances)
+
+    def _send_to_owner(self, claim_or_skill: str) -> None:
+        self._send("weigh", owner_of(claim_or_skill, self._stage.partitions))
+
+    def _send_to_every(self, stage: str) -> None:
+        for partition in range(self._stage.partitions):
+            self._send(stage, partition)
+
+    def _send(self, stage: str, partition: int) -> None:
+        self._stage.send(stage, partition, Command(*self._next_header(), self._request))
+
+    def _next_header(self) -> tuple[int, str, bytes, int, int]:
+        """The fields that every sub-request begins with."""
+        index = self._sent
+        self._sent += 1
+        return self._stage.now, self._request.tenant, self._event_key, self._stage.partition, index
 
 
-def _made_by(request: Request) -> str | None:
-    if request.kind == "propose_skill":
-        return skill_id(request.text or "")
-    if request.kind == "policy":
-        return load_policy(request.text or "").id
-    return request.request_id if request.kind == "prepare" else request.target
+def _made_by(command: TypedCommand) -> str | None:
+    match command:
+        case commands.ProposeSkill(text=text):
+            return skill_id(text)
+        case commands.SetPolicy(text=text):
+            return load_policy(text).id
+        case commands.Prepare(request_id=plan_id):
+            return plan_id
+    return None

@@ -1,6 +1,5 @@
 """The first stage. Every record of the entry topic leaves it as one admission, one repeat or one rejection."""
 
-import logging
 from collections.abc import Mapping
 
 import msgspec
@@ -8,31 +7,42 @@ from msgspec.structs import replace
 
 from evidence_ledger.checks.stages.classify import doubts, recorded
 from evidence_ledger.checks.stages.classify.attempts import GradedAttempt, emit_graded, grade_attempt
-from evidence_ledger.checks.stages.classify.requests import ERASURES, as_ledgered, fan_out
+from evidence_ledger.checks.stages.classify.erasure import erase
+from evidence_ledger.checks.stages.classify.requests import FanOut, as_ledgered
 from evidence_ledger.checks.stages.classify.tenants import Tenants
-from evidence_ledger.checks.stages.items import AnyItem, Command, Entry, ErasureStart, Repeat, SubResult
-from evidence_ledger.checks.stages.keys import attempt_key, request_key, run_key
+from evidence_ledger.checks.stages.items import (
+    INTERNAL_ERROR,
+    AnyItem,
+    Barrier,
+    Command,
+    Entry,
+    Repeat,
+    SubResult,
+)
+from evidence_ledger.checks.stages.keys import ClassifyKeys, attempt_key, request_key, run_key
+from evidence_ledger.checks.stages.outbox import Outbox
 from evidence_ledger.checks.stages.policy import Policy
-from evidence_ledger.checks.stages.stage import Outbox, Stage
-from evidence_ledger.checks.stages.state import FATAL, State
+from evidence_ledger.checks.stages.questions import pass_barrier
+from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.checks.stages.state import State
 from evidence_ledger.checks.text import analyze_attempt
-from evidence_ledger.schemas import codec, topics
+from evidence_ledger.schemas import codec, commands, topics
 from evidence_ledger.schemas.answers import Admission, Rejection
+from evidence_ledger.schemas.commands import KINDS, Route, command_of
 from evidence_ledger.schemas.digests import content_hash, digest
 from evidence_ledger.schemas.events import Attempt, Unreadable
 from evidence_ledger.schemas.limits import MAX_ID_LENGTH, MAX_KEPT_BYTES, InvalidEvent, check_event, check_size
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.schemas.times import DAY, from_micros
 
-log = logging.getLogger(__name__)
-
-_SEEN = b"i"
 REQUEST_MEMORY = DAY
 """How long a request's id is known, so that sending it again changes nothing."""
 _hash = msgspec.msgpack.Decoder(str)
 
 
 class Classify(Stage):
+    """Admits or rejects each event, has its text analyzed, and fans it out. It is partitioned by run."""
+
     name = "classify"
 
     def __init__(self, state: State, partition: int, partitions: int, outbox: Outbox) -> None:
@@ -40,30 +50,41 @@ class Classify(Stage):
         self.tenants = Tenants(state)
         self.registered: Mapping[int, codec.Writer | str] = {}
         """The driver looks up a registry's schemas before it hands over a record that needs one."""
+        self._decoded: codec.Event | None = None
+        """The entry at hand, if it could be decoded. Its rejection names its tenant and run."""
+
+    def apply(self, item: AnyItem) -> None:
+        self._decoded = None
+        super().apply(item)
 
     def process(self, item: AnyItem) -> None:
         if isinstance(item, Entry):
             self._receive(item)
         elif isinstance(item, Command):
             self._apply_command(item)
+        elif isinstance(item, Barrier):
+            for partition in range(self.partitions):
+                self.send("weigh", partition, replace(item, at=self.now))
+            pass_barrier(self, item)
+
+    def fail(self, item: AnyItem, error: Exception) -> None:
+        if isinstance(item, Command):
+            self.send("gate", item.gate, SubResult(self.now, item.event_key, item.index, refused=INTERNAL_ERROR))
+        elif isinstance(item, Entry) and isinstance(error, InvalidEvent):
+            self.reject(item, self._decoded, error.code, error.message)
+        elif isinstance(item, Entry):
+            cause = f"a rule failed on this record with {type(error).__name__}"
+            self.reject(item, self._decoded, INTERNAL_ERROR, cause)
+            if isinstance(self._decoded, Request) and KINDS[self._decoded.kind].route is Route.ASKER:
+                doubts.abandon(self, self._decoded.tenant, self._decoded.target or "")
 
     def _receive(self, entry: Entry) -> None:
-        event, sent = None, len(self.outbox.items)
-        try:
-            event = _decode(entry.value, self.registered)
-            if isinstance(event, Unreadable):
-                self.reject(entry, event, event.code, event.message)
-            else:
-                check_event(event)
-                self._route(entry, event)
-        except InvalidEvent as error:
-            self.reject(entry, event, error.code, error.message)
-        except FATAL:
-            raise
-        except Exception as error:  # it would fail the same way for ever, and hold up its partition (L3)
-            log.exception("a record from %r made a rule fail", entry.origin)
-            del self.outbox.items[sent:]
-            self.reject(entry, event, "internal_error", f"a rule failed on this record with {type(error).__name__}")
+        event = self._decoded = _decode(entry.value, self.registered)
+        if isinstance(event, Unreadable):
+            self.reject(entry, event, event.code, event.message)
+        else:
+            check_event(event)
+            self._route(entry, event)
 
     def _route(self, entry: Entry, event: Attempt | Request) -> None:
         # Written anew: Avro readers differ in what they forgive, and bytes that ClickHouse refused would stop the sink.
@@ -78,9 +99,11 @@ class Classify(Stage):
 
     def admit_attempt(self, attempt: Attempt, policy: Policy, encoded: bytes, reply_to: str | None) -> None:
         event_key = attempt_key(attempt.tenant, attempt.run_id, attempt.step_id, attempt.attempt)
-        content, first = content_hash(attempt), self.state.get(_SEEN + event_key, _hash)
+        content = content_hash(attempt)
+        first = self.state.get(ClassifyKeys.CONTENT_HASH + event_key, _hash)
         if first == content:
-            return self._repeat(event_key, reply_to)
+            self._repeat(event_key, reply_to)
+            return
         run = recorded.RecordedTexts(self, run_key(attempt.tenant, attempt.run_id), int(policy.runs.idle_days * DAY))
         analysis = analyze_attempt(attempt, run, policy.for_text)
         graded = grade_attempt(attempt, analysis, policy, from_micros(self.now))
@@ -95,8 +118,8 @@ class Classify(Stage):
         if not (policy.semantic.enabled and doubts.ask_judge(self, graded, policy, event_key, reply_to)):
             emit_graded(self, graded, policy, event_key, reply_to)
         run.keep(analysis)
-        self.state.put(_SEEN + event_key, content)
-        return self.publish(topics.ADMITTED, attempt.run_id, Admission(content_hash=content, policy=policy.id), encoded)
+        self.state.put(ClassifyKeys.CONTENT_HASH + event_key, content)
+        self.publish(topics.ADMITTED, attempt.run_id, Admission(content_hash=content, policy=policy.id), encoded)
 
     def _refuse_erased(self, graded: GradedAttempt) -> None:
         tenant = graded.draft.tenant
@@ -109,7 +132,7 @@ class Classify(Stage):
         draft = graded.draft
         for step in {(step.step_id, step.attempt): step for step in attempt.inputs_from}.values():
             event_key = attempt_key(attempt.tenant, attempt.run_id, step.step_id, step.attempt)
-            if self.state.get(_SEEN + event_key, _hash) is None:
+            if self.state.get(ClassifyKeys.CONTENT_HASH + event_key, _hash) is None:
                 draft.blocking_inputs.append(step)
             elif step != attempt.compensates:
                 graded.inputs.append(step)
@@ -118,27 +141,32 @@ class Classify(Stage):
 
     def admit_request(self, request: Request, reply_to: str | None) -> None:
         event_key = request_key(request.tenant, request.request_id)
-        content, first = content_hash(request), self.state.get(_SEEN + event_key, _hash)
+        content = content_hash(request)
+        first = self.state.get(ClassifyKeys.CONTENT_HASH + event_key, _hash)
         if first == content:
-            return self._repeat(event_key, reply_to)
-        if request.run_id and request.kind != "scores":  # an erasure waits for those, and they hold no text
+            self._repeat(event_key, reply_to)
+            return
+        command = command_of(request)
+        if request.run_id and not isinstance(command, commands.Scores):  # an erasure waits for those
             self.tenants.refuse_erased(request.tenant, "run", [request.run_id])
         if first:
             raise InvalidEvent("identity_conflict", f"request {request.request_id} is in the ledger with other content")
-        fan_out(self, request, event_key, reply_to)
-        self.state.put(_SEEN + event_key, content)
-        self.expire_at(self.now + REQUEST_MEMORY, _SEEN + event_key)
+        FanOut(self, request, event_key).run(command, reply_to)
+        self.state.put(ClassifyKeys.CONTENT_HASH + event_key, content)
+        self.expire_at(self.now + REQUEST_MEMORY, ClassifyKeys.CONTENT_HASH + event_key)
         admission = Admission(content_hash=content, policy=self.tenants.policy(request.tenant).id)
-        return self.publish(topics.REQUESTS, request.request_id, admission, codec.encode(request))
+        self.publish(topics.REQUESTS, request.request_id, admission, codec.encode(request))
 
     def _repeat(self, event_key: bytes, reply_to: str | None) -> None:
         if reply_to:
             self.send("gate", self.partition, Repeat(self.now, event_key, reply_to))
 
     def reject(self, entry: Entry, event: codec.Event | None, code: str, cause: str) -> None:
-        original, size = entry.value, len(entry.value)
+        original = entry.value
+        size = len(original)
         if isinstance(event, Unreadable):
-            original, size = event.original, min(max(event.original_size, len(event.original)), 2**62)
+            original = event.original
+            size = min(max(event.original_size, len(event.original)), 2**62)
         tenant = event.tenant[:MAX_ID_LENGTH] if event else ""
         rejection = Rejection(
             tenant=tenant,
@@ -154,33 +182,17 @@ class Classify(Stage):
         if entry.reply_to:
             self.outbox.replies.append((entry.reply_to, replace(rejection, original=b"")))
 
-    def _apply_command(self, command: Command) -> None:
+    def _apply_command(self, item: Command) -> None:
         """A change of policy or an erasure, which every partition gets."""
-        if command.request.kind in ERASURES:
-            self._erase(command)
-        else:
-            self.tenants.set_policy(command.tenant, command.request.text or "")
-            self.send("gate", command.gate, SubResult(self.now, command.event_key, command.index))
-
-    def _erase(self, command: Command) -> None:
-        """The command follows this partition's earlier claims to WEIGH, so that none of them comes after it."""
-        what, target = command.request.kind.removeprefix("erase_"), command.request.target or ""
-        doubts.give_up(self, command.tenant)
-        self.tenants.add_tombstone(command.tenant, what, target)
-        if what == "run":
-            recorded.forget_run(self, run_key(command.tenant, target))
-        else:
-            recorded.forget_texts(self, command.tenant, target)
-        self.outbox.erased = True
-        share = command.event_key + b"\0share"
-        for partition in range(self.partitions):
-            self.send(
-                "weigh", partition, Command(self.now, command.tenant, share, self.partition, partition, command.request)
-            )
-        self.send("gate", self.partition, ErasureStart(self.now, share, self.partitions, None, command, self.marks()))
+        match command_of(item.request):
+            case commands.Erase() as erasure:
+                erase(self, self.tenants, item, erasure)
+            case commands.SetPolicy(text=text):
+                self.tenants.set_policy(item.tenant, text, version=(item.at, item.gate))
+                self.send("gate", item.gate, SubResult(self.now, item.event_key, item.index))
 
     def expire(self, key: bytes) -> None:
-        if key.startswith(recorded.RUN):
+        if key.startswith(ClassifyKeys.RUN):
             recorded.expire_run(self, key)
         else:
             super().expire(key)

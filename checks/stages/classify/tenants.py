@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 
 import msgspec
+from msgspec.structs import replace
 
 from evidence_ledger.checks.stages.items import Compact
+from evidence_ledger.checks.stages.keys import ClassifyKeys
 from evidence_ledger.checks.stages.policy import Policy, load_policy
 from evidence_ledger.checks.stages.state import State
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.requests import ALL_TENANTS
 
-_TENANT = b"t"
-_TOMBSTONE = b"e"
-
 
 class _Tenant(Compact):
     policy: str | None = None
     has_tombstones: bool = False
+    policy_version: tuple[int, int] = (0, 0)
 
 
 _tenant = msgspec.msgpack.Decoder(_Tenant)
@@ -25,28 +25,42 @@ _UNKNOWN = _Tenant()
 
 
 class Tenants:
+    """Policies and tombstones, by tenant."""
+
     def __init__(self, state: State) -> None:
         self._state = state
 
     def _get(self, tenant: str) -> _Tenant:
-        return self._state.get(_TENANT + tenant.encode(), _tenant) or _UNKNOWN
+        return self._state.get(ClassifyKeys.TENANT + tenant.encode(), _tenant) or _UNKNOWN
+
+    def _put(self, tenant: str, known: _Tenant) -> None:
+        self._state.put(ClassifyKeys.TENANT + tenant.encode(), known)
 
     def policy(self, tenant: str) -> Policy:
         """The tenant's own, else the deployment's, else the defaults."""
-        own = self._get(tenant).policy
-        return load_policy(own if own is not None else self._get(ALL_TENANTS).policy or "")
+        text = self._get(tenant).policy
+        if text is None:
+            text = self._get(ALL_TENANTS).policy
+        return load_policy(text or "")
 
-    def set_policy(self, tenant: str, text: str) -> None:
-        self._state.put(_TENANT + tenant.encode(), _Tenant(text, self._get(tenant).has_tombstones))
+    def set_policy(self, tenant: str, text: str, version: tuple[int, int]) -> None:
+        """The latest version wins, so that partitions agree in whatever order two changes reach them."""
+        known = self._get(tenant)
+        if version > known.policy_version:
+            self._put(tenant, replace(known, policy=text, policy_version=version))
 
     def add_tombstone(self, tenant: str, what: str, name: str) -> None:
-        self._state.put(_TENANT + tenant.encode(), _Tenant(self._get(tenant).policy, True))
-        self._state.put(_TOMBSTONE + f"{tenant}\0{what}\0{name}".encode(), True)
+        self._put(tenant, replace(self._get(tenant), has_tombstones=True))
+        self._state.put(_tombstone_key(tenant, what, name), True)
 
     def has_tombstones(self, tenant: str) -> bool:
         return self._get(tenant).has_tombstones
 
     def refuse_erased(self, tenant: str, what: str, names: Iterable[str]) -> None:
         for name in names:
-            if self._state.get(_TOMBSTONE + f"{tenant}\0{what}\0{name}".encode(), _flag):
+            if self._state.get(_tombstone_key(tenant, what, name), _flag):
                 raise InvalidEvent("erased", f"the event would bring back the erased {what} {name}")
+
+
+def _tombstone_key(tenant: str, what: str, name: str) -> bytes:
+    return ClassifyKeys.TOMBSTONE + f"{tenant}\0{what}\0{name}".encode()

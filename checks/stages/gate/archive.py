@@ -3,19 +3,18 @@
 import msgspec
 
 from evidence_ledger.checks.stages.items import Compact
-from evidence_ledger.checks.stages.keys import run_key
+from evidence_ledger.checks.stages.keys import GateKeys, run_key
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.schemas.answers import Outcome, Verdict
 from evidence_ledger.schemas.digests import without_text
 from evidence_ledger.schemas.times import DAY
 
-_VERDICT = b"v"
-_OUTCOME = b"o"
-_QUOTES = b"q"
 _OUTCOME_MEMORY = 2 * DAY  # longer than CLASSIFY knows a request's id
 
 
 class StoredVerdict(Compact):
+    """A verdict, decoded only when more is wanted than whether it failed."""
+
     failed: bool
     encoded: bytes
     disowned: bool = False
@@ -26,54 +25,62 @@ class StoredVerdict(Compact):
         return _verdict.decode(self.encoded)
 
 
-_kept = msgspec.msgpack.Decoder(StoredVerdict)
+_stored_verdict = msgspec.msgpack.Decoder(StoredVerdict)
 _verdict = msgspec.msgpack.Decoder(Verdict)
 _outcome = msgspec.msgpack.Decoder(Outcome)
 _encode = msgspec.msgpack.Encoder().encode
 
 
 class Archive:
-    def __init__(self, stage: Stage) -> None:
-        self._stage, self._state = stage, stage.state
+    """Verdicts for ever, and outcomes for as long as their request could come again."""
 
-    def kept(self, event_key: bytes) -> StoredVerdict | None:
-        return self._state.get(_VERDICT + event_key, _kept)
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._state = stage.state
+
+    def stored_verdict(self, event_key: bytes) -> StoredVerdict | None:
+        return self._state.get(GateKeys.VERDICT + event_key, _stored_verdict)
 
     def answer(self, event_key: bytes) -> Verdict | Outcome | None:
-        kept = self.kept(event_key)
-        return kept.verdict if kept else self._state.get(_OUTCOME + event_key, _outcome)
+        stored = self.stored_verdict(event_key)
+        return stored.verdict if stored else self._state.get(GateKeys.OUTCOME + event_key, _outcome)
 
     def keep_verdict(self, event_key: bytes, verdict: Verdict) -> None:
-        self._state.put(_VERDICT + event_key, StoredVerdict(verdict.verdict == "failed", _encode(verdict)))
+        self._state.put(GateKeys.VERDICT + event_key, StoredVerdict(verdict.verdict == "failed", _encode(verdict)))
         if verdict.text_hash:  # it quotes outside text, which an erasure must be able to find
             for name in sorted(names_in(verdict)):
-                self._state.put(_QUOTES + name.encode() + event_key, True)
+                self._state.put(GateKeys.QUOTED_IN + name.encode() + event_key, True)
 
     def keep_outcome(self, event_key: bytes, outcome: Outcome) -> None:
-        self._state.put(_OUTCOME + event_key, outcome)
-        self._stage.expire_at(self._stage.now + _OUTCOME_MEMORY, _OUTCOME + event_key)
+        self._state.put(GateKeys.OUTCOME + event_key, outcome)
+        self._stage.expire_at(self._stage.now + _OUTCOME_MEMORY, GateKeys.OUTCOME + event_key)
 
     def erase_quotes(self, tenant: str, claim_or_document: str) -> None:
         """From the whole of each run that quoted it, since a later step may have repeated the words."""
-        prefix, runs = _QUOTES + claim_or_document.encode(), set()
+        prefix = GateKeys.QUOTED_IN + claim_or_document.encode()
+        runs = set()
         for key in self._state.keys(prefix + f"{tenant}\0".encode()):
             self._state.delete(key)
             runs.add(run_key(tenant, key.split(b"\0")[1].decode()))
         for run in sorted(runs):
-            for key in self._state.keys(_VERDICT + run):
-                self._strip(key.removeprefix(_VERDICT), disowned=False)
+            for key in self._state.keys(GateKeys.VERDICT + run):
+                self._strip(key.removeprefix(GateKeys.VERDICT), disowned=False)
 
     def erase_run(self, run: bytes) -> list[Verdict]:
-        """Returns the verdicts whose claims memory must be told to withdraw_support."""
-        event_keys = [key.removeprefix(_VERDICT) for key in self._state.keys(_VERDICT + run)]
-        fresh = [event_key for event_key in event_keys if (kept := self.kept(event_key)) and not kept.disowned]
+        """Returns the verdicts whose claims memory must be told to withdraw."""
+        event_keys = [key.removeprefix(GateKeys.VERDICT) for key in self._state.keys(GateKeys.VERDICT + run)]
+        fresh = [
+            event_key for event_key in event_keys if (stored := self.stored_verdict(event_key)) and not stored.disowned
+        ]
         return [self._strip(event_key, disowned=True) for event_key in fresh]
 
     def _strip(self, event_key: bytes, *, disowned: bool) -> Verdict:
-        kept = self.kept(event_key)
-        assert kept is not None
-        verdict = without_text(kept.verdict)
-        self._state.put(_VERDICT + event_key, StoredVerdict(kept.failed, _encode(verdict), kept.disowned or disowned))
+        stored = self.stored_verdict(event_key)
+        assert stored is not None
+        verdict = without_text(stored.verdict)
+        self._state.put(
+            GateKeys.VERDICT + event_key, StoredVerdict(stored.failed, _encode(verdict), stored.disowned or disowned)
+        )
         return verdict
 
 

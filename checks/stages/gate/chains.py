@@ -33,10 +33,12 @@ class Chain:
         return sorted({name for each in self.known.values() for name in each.depends_on} - self.known.keys())
 
     def standing(self, target: str) -> Standing:
-        found, blocker = self.known[target], self._blocker(target)
-        standing = standing_of(found)
+        standing = standing_of(self.known[target])
+        blocker = self._blocker(target)
         if blocker:
-            standing.withheld, standing.because_of = blocker[0], None if blocker[1] == target else blocker[1]
+            standing.withheld, blocked_id = blocker
+            if blocked_id != target:
+                standing.because_of = blocked_id
             standing.text = None
         return standing
 
@@ -52,7 +54,8 @@ class Chain:
 
     def _blocker(self, root: str) -> Blocker | None:
         """Depth first, without recursion. A node that is met again on its own path closes a cycle."""
-        judged, path = self._judged, {root: iter(self.known[root].depends_on)}
+        judged = self._judged
+        path = {root: iter(self.known[root].depends_on)}
         blocker = judged[root] if root in judged else self._own_blocker(root)
         while path and not blocker:
             node = next(reversed(path))
@@ -64,8 +67,10 @@ class Chain:
                 blocker = "cycle", child
             elif child in judged:
                 blocker = judged[child]
-            elif not (blocker := self._own_blocker(child)):
-                path[child] = iter(self.known[child].depends_on)
+            else:
+                blocker = self._own_blocker(child)
+                if not blocker:
+                    path[child] = iter(self.known[child].depends_on)
         judged.update(dict.fromkeys(path, blocker))
         return blocker
 

@@ -1,66 +1,85 @@
 """From a request and its results to the outcome."""
 
-from functools import partial
-
-from evidence_ledger.checks.stages.gate import plans
 from evidence_ledger.checks.stages.gate.chains import Chain, standing_of
-from evidence_ledger.checks.stages.items import RequestStart, SubResult
-from evidence_ledger.checks.stages.stage import Stage, contained
+from evidence_ledger.checks.stages.gate.plans import Plans, Refusal
+from evidence_ledger.checks.stages.items import INTERNAL_ERROR, LOST, RequestStart, SubResult
+from evidence_ledger.schemas import commands
 from evidence_ledger.schemas.answers import Mark, Outcome
-from evidence_ledger.schemas.requests import Request
 
-_MESSAGES = {
-    "missing": "no such claim or skill is stored",
-    "retracted": "the claim has been retracted",
-    "internal_error": "a rule failed on this request",
+_REFUSALS = {
+    "missing": ("missing", "no such claim or skill is stored"),
+    "retracted": ("retracted", "the claim has been retracted"),
+    INTERNAL_ERROR: (INTERNAL_ERROR, "a rule failed on this request"),
+    LOST: (INTERNAL_ERROR, "a part of this request was lost; it may have taken effect, and can be made again"),
 }
 
 
-def chain_of(stage: Stage, request: Request, results: list[SubResult]) -> Chain:
-    found = (each for result in results for each in result.usable)
-    return Chain(found, require_watched=plans.requires_watches(stage, request))
+def chain_of(command: commands.TypedCommand, results: list[SubResult], plans: Plans) -> Chain | None:
+    """All that has been looked up so far, for a command that follows dependencies."""
+    match command:
+        case commands.Context() | commands.Prepare():
+            require_watched = command.require_watched
+        case commands.Execute():
+            require_watched = plans.requires_watches(command)
+        case _:
+            return None
+    return Chain((each for result in results for each in result.usable), require_watched=require_watched)
 
 
-def conclude(stage: Stage, start: RequestStart, results: list[SubResult], chain: Chain | None) -> Outcome:
-    request, asked = start.request, results[: start.results]
-    outcome = Outcome(
+def conclude(
+    start: RequestStart, command: commands.TypedCommand, results: list[SubResult], chain: Chain | None, plans: Plans
+) -> Outcome:
+    asked = results[: start.results]
+    named = {each.id: each for result in asked for each in result.usable}
+    outcome = _empty_outcome(start)
+    outcome.truncated = any(result.truncated for result in asked)
+    outcome.marks = furthest([mark for result in results for mark in result.marks])
+    if chain:
+        outcome.places = [result.at for result in asked]
+        outcome.standings = [chain.standing(name) for name in named]
+        outcome.relied_on = sorted(chain.known)
+    else:
+        outcome.places = [result.at for result in results]
+        outcome.standings = [standing_of(each) for each in named.values()]
+    try:
+        _require_accepted(results)
+        match command:
+            case commands.Prepare() if chain:
+                plans.prepare(command, chain, outcome, start.at)
+            case commands.Execute() if chain:
+                plans.execute(command, chain, outcome)
+            case commands.Finish():
+                plans.finish(command)
+    except Refusal as refusal:
+        outcome.refused = refusal.reason
+        outcome.message = refusal.message
+    return outcome
+
+
+def internal_error(start: RequestStart) -> Outcome:
+    outcome = _empty_outcome(start)
+    outcome.refused, outcome.message = _REFUSALS[INTERNAL_ERROR]
+    return outcome
+
+
+def _empty_outcome(start: RequestStart) -> Outcome:
+    request = start.request
+    return Outcome(
         tenant=request.tenant,
         request_id=request.request_id,
         kind=request.kind,
         run_id=request.run_id or "",
         id=start.made,
-        truncated=any(result.truncated for result in asked),
-        places=[result.at for result in asked],
-        marks=furthest([mark for result in results for mark in result.marks]),
     )
-    with contained(start.event_key, partial(_refuse, outcome, "internal_error", _MESSAGES["internal_error"])):
-        named = {each.id: each for result in asked for each in result.usable}
-        outcome.standings = [chain.standing(name) if chain else standing_of(each) for name, each in named.items()]
-        outcome.relied_on = sorted(chain.known) if chain else []
-        try:
-            _decide(stage, start, results, chain, outcome)
-        except plans.Refusal as refusal:
-            _refuse(outcome, refusal.reason, refusal.message)
-    return outcome
 
 
-def _refuse(outcome: Outcome, reason: str, message: str) -> None:
-    outcome.refused, outcome.message = reason, message
-
-
-def _decide(stage: Stage, start: RequestStart, results: list[SubResult], chain: Chain | None, outcome: Outcome) -> None:
-    request = start.request
+def _require_accepted(results: list[SubResult]) -> None:
     for result in results:
         if result.refused:
-            raise plans.Refusal(result.refused, _MESSAGES[result.refused])
-    if chain and request.kind == "prepare":
-        plans.prepare(stage, request, chain, outcome, start.at)
-    elif chain and request.kind == "execute":
-        plans.execute(stage, request, chain, outcome)
-    elif request.kind == "finish":
-        plans.finish(stage, request)
+            raise Refusal(*_REFUSALS[result.refused])
 
 
 def furthest(marks: list[Mark]) -> list[Mark]:
+    """The last mark of each chain."""
     in_order = sorted(marks, key=lambda mark: (mark.stream, mark.partition, mark.sequence))
     return list({(mark.stream, mark.partition): mark for mark in in_order}.values())

@@ -1,20 +1,21 @@
 """From a draft and its results to the verdict (G1 to G3)."""
 
-from evidence_ledger.checks.stages.items import AttemptStart, SubResult, Weight
+from evidence_ledger.checks.stages.items import INTERNAL_ERROR, AttemptStart, SubResult, Weight
 from evidence_ledger.schemas.answers import ClaimVerdict, Level, Verdict
 from evidence_ledger.schemas.events import StepRef
+from evidence_ledger.schemas.times import from_micros
 
 
 def decide(start: AttemptStart, results: list[SubResult], failed_inputs: list[StepRef]) -> Verdict:
     verdict = start.draft
     reasons = verdict.reasons
-    for result in results:
-        verdict.claims[result.index].place = result.at
-        if result.weight:
-            _add_weight(verdict.claims[result.index], result.weight)
+    note_places(verdict, results)
+    for claim, result in zip(verdict.claims, results, strict=True):
+        if result.weight and not result.refused:
+            _add_weight(claim, result.weight)
         else:
             fail_internally(verdict)
-    if len(results) > 1:
+    if len(verdict.claims) > 1:
         _share_within_attempt(verdict.claims)
     if start.critical and not all(_is_verified(verdict.claims[index]) for index in start.critical):
         reasons.append("high_consequence_unverified")
@@ -28,14 +29,34 @@ def decide(start: AttemptStart, results: list[SubResult], failed_inputs: list[St
     return verdict
 
 
+def note_places(verdict: Verdict, results: list[SubResult]) -> None:
+    """Record when WEIGH took each claim, for replay. A claim that it did not take keeps the place 0."""
+    for claim, result in zip(verdict.claims, results, strict=False):
+        if result.refused != INTERNAL_ERROR:
+            claim.place = result.at
+
+
+def bare_failure(tenant: str, run_id: str, step_id: str, attempt: int, *, now: int) -> Verdict:
+    return Verdict(
+        tenant=tenant,
+        run_id=run_id,
+        step_id=step_id,
+        attempt=attempt,
+        verdict="failed",
+        reasons=[INTERNAL_ERROR],
+        received_at=from_micros(now),
+    )
+
+
 def fail_internally(verdict: Verdict) -> None:
     verdict.verdict = "failed"
-    if "internal_error" not in verdict.reasons:
-        verdict.reasons.append("internal_error")
+    if INTERNAL_ERROR not in verdict.reasons:
+        verdict.reasons.append(INTERNAL_ERROR)
 
 
 def _add_weight(claim: ClaimVerdict, weight: Weight) -> None:
-    claim.independent_sources, claim.rivals = weight.independent_sources, weight.rivals
+    claim.independent_sources = weight.independent_sources
+    claim.rivals = weight.rivals
     claim.flags += [flag for flag in weight.flags if flag not in claim.flags]
     if "retracted" in weight.flags:
         claim.decision = "do_not_store"
@@ -46,7 +67,8 @@ def _add_weight(claim: ClaimVerdict, weight: Weight) -> None:
             if evidence.level != "D" and "contested" not in claim.flags:
                 claim.flags.append("contested")
         elif evidence.stance == "supports" and (joined := next(joins, None)):
-            evidence.group, evidence.joined_by = numbers.setdefault(joined.group, len(numbers) + 1), joined.reasons
+            evidence.group = numbers.setdefault(joined.group, len(numbers) + 1)
+            evidence.joined_by = joined.reasons
 
 
 def _share_within_attempt(claims: list[ClaimVerdict]) -> None:
@@ -56,14 +78,17 @@ def _share_within_attempt(claims: list[ClaimVerdict]) -> None:
         by_id.setdefault(claim.claim_id, []).append(claim)
     for *earlier, last in by_id.values():
         for claim in earlier:
-            claim.independent_sources, claim.rivals = last.independent_sources, list(last.rivals)
+            claim.independent_sources = last.independent_sources
+            claim.rivals = list(last.rivals)
             shared = ("single_source", "contested")
             claim.flags = [f for f in claim.flags if f not in shared] + [f for f in last.flags if f in shared]
     for claim in claims:
         if "contested" in claim.flags and claim.independent_sources:
             for rival in (each for rival_id in claim.rivals for each in by_id.get(rival_id, ())):
-                rival.rivals += [] if claim.claim_id in rival.rivals else [claim.claim_id]
-                rival.flags += [] if "contested" in rival.flags else ["contested"]
+                if claim.claim_id not in rival.rivals:
+                    rival.rivals.append(claim.claim_id)
+                if "contested" not in rival.flags:
+                    rival.flags.append("contested")
 
 
 def _is_verified(claim: ClaimVerdict) -> bool:
@@ -94,4 +119,6 @@ def what_it_gave(verdict: Verdict, claim: ClaimVerdict) -> tuple[Level | None, l
     documents = [evidence.document for evidence in admissible]
     if not any(evidence.stance == "supports" for evidence in admissible):
         return None, documents
-    return "C" if "overstated" in claim.flags else claim.level, documents
+    if "overstated" in claim.flags:
+        return "C", documents
+    return claim.level, documents

@@ -1,19 +1,22 @@
 """Watches, source checks and reports from use (F1 to F3, F6). None of them changes a level."""
 
+from datetime import datetime
+
 import msgspec
 
 from evidence_ledger.checks.stages.items import NEVER, Compact, Usability
+from evidence_ledger.checks.stages.keys import WeighKeys
 from evidence_ledger.checks.stages.weigh.memory import Memory
-from evidence_ledger.schemas.requests import Request
+from evidence_ledger.schemas.commands import RecordCheck, Report, Watch
 from evidence_ledger.schemas.times import SECOND, to_micros
 
-_GUARD = b"g"
-_DUE = b"w"
 _LOG_TIME_STEP = 1_000  # log time is cut to milliseconds, the host's time is not
 _BLOCKS = {"changed": "source_changed", "unavailable": "source_unavailable"}
 
 
 class Guard(Compact):
+    """The watch on one claim or skill, its latest check, and whether it proved wrong."""
+
     max_age: int | None = None
     watched_at: int = NEVER
     verifier: str | None = None
@@ -38,9 +41,11 @@ class Guard(Compact):
             return "failed"
         if self.result in _BLOCKS and self.checked_at >= self.watched_at:
             return _BLOCKS[self.result]
-        if (due_at := self.due_at) is None:
+        if self.due_at is None:
             return None
-        return "needs_check" if not self.confirmed else "stale" if now >= due_at else None
+        if not self.confirmed:
+            return "needs_check"
+        return "stale" if now >= self.due_at else None
 
 
 _guard = msgspec.msgpack.Decoder(Guard)
@@ -48,65 +53,76 @@ _text = msgspec.msgpack.Decoder(str)
 
 
 def add_guard(memory: Memory, usability: Usability) -> None:
-    guard = memory.state.get(memory.key(_GUARD, usability.id), _guard)
+    guard = memory.state.get(memory.key(WeighKeys.GUARD, usability.id), _guard)
     if guard is None:
         return
     usability.withheld = usability.withheld or guard.withheld(memory.stage.now)
-    usability.revision, usability.verifier = guard.revision, guard.verifier
-    if (due_at := guard.due_at) is not None:
+    usability.revision = guard.revision
+    usability.verifier = guard.verifier
+    due_at = guard.due_at
+    if due_at is not None:
         usability.watched = True
         usability.good_until = min(due_at, usability.good_until or due_at)
 
 
-def update_guard(memory: Memory, target: str, request: Request) -> None:
-    key = memory.key(_GUARD, target)
+def update_guard(memory: Memory, command: Watch | RecordCheck | Report) -> None:
+    target = command.target
+    key = memory.key(WeighKeys.GUARD, target)
     guard = memory.state.get(key, _guard) or Guard()
-    at = _time_of(request, guard, memory.stage.now)
+    at = _time_of(command.observed_at, guard, memory.stage.now)
     if guard.due_at is not None:
         memory.state.delete(_due_key(memory, guard.due_at, target))
-    {"watch": _watch, "check": _check, "report": _report}[request.kind](guard, request, at)
+    match command:
+        case Watch():
+            _watch(guard, command, at)
+        case RecordCheck():
+            _check(guard, command.result, at)
+        case Report():
+            _report(guard, command.result, at)
     if guard.due_at is not None:
         memory.state.put(_due_key(memory, guard.due_at, target), target)
     memory.state.put(key, guard)
 
 
-def _time_of(request: Request, guard: Guard, now: int) -> int:
+def _time_of(observed_at: datetime | None, guard: Guard, now: int) -> int:
     """No host can date a request in the future. An undated one is newer than all that came before it."""
-    if request.observed_at is None:
+    if observed_at is None:
         return max(now, guard.checked_at + 1, guard.watched_at, guard.proved_wrong_at or 0)
-    return max(0, min(to_micros(request.observed_at), now + _LOG_TIME_STEP))
+    return max(0, min(to_micros(observed_at), now + _LOG_TIME_STEP))
 
 
-def _watch(guard: Guard, request: Request, at: int) -> None:
-    guard.max_age, guard.verifier = round((request.seconds or 0) * SECOND), request.verifier
+def _watch(guard: Guard, watch: Watch, at: int) -> None:
+    guard.max_age = round(watch.seconds * SECOND)
+    guard.verifier = watch.verifier
     guard.watched_at = max(at, guard.watched_at)
     if guard.checked_at >= guard.watched_at:  # clocks differ, but a check from before the watch must not count
         guard.result = None
     guard.revision += 1
 
 
-def _check(guard: Guard, request: Request, at: int) -> None:
+def _check(guard: Guard, result: str, at: int) -> None:
     if at < guard.checked_at or (at == guard.checked_at and guard.result in _BLOCKS):
         return
-    guard.result, guard.checked_at = request.result, at
-    if request.result in _BLOCKS:
+    guard.result = result
+    guard.checked_at = at
+    if result in _BLOCKS:
         guard.revision += 1
     elif guard.proved_wrong_at is not None and at >= guard.proved_wrong_at:
         guard.proved_wrong_at = None
 
 
-def _report(guard: Guard, request: Request, at: int) -> None:
-    if request.result == "failed":
+def _report(guard: Guard, result: str, at: int) -> None:
+    if result == "failed":
         guard.proved_wrong_at = max(at, guard.proved_wrong_at or 0)
         guard.revision += 1
 
 
 def _due_key(memory: Memory, due_at: int, target: str) -> bytes:
-    return memory.key(_DUE, "") + due_at.to_bytes(8) + target.encode()
+    return memory.key(WeighKeys.DUE, "") + due_at.to_bytes(8) + target.encode()
 
 
 def due(memory: Memory, limit: int) -> list[tuple[bytes, str]]:
     """The watches that need a check, longest overdue first, each with the key that ends its listing."""
     horizon = _due_key(memory, memory.stage.now + _LOG_TIME_STEP, "")
-    keys = [key for key in memory.state.keys(memory.key(_DUE, ""), limit) if key < horizon]
+    keys = [key for key in memory.state.keys(memory.key(WeighKeys.DUE, ""), limit) if key < horizon]
     return [(key, memory.state.get(key, _text) or "") for key in keys]

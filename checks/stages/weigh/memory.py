@@ -5,6 +5,7 @@ from datetime import datetime
 import msgspec
 
 from evidence_ledger.checks.stages.items import FOREVER, NEVER, Citation, SubRequest
+from evidence_ledger.checks.stages.keys import WeighKeys, attempt_of, request_id_of
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.weigh import timeline
 from evidence_ledger.checks.stages.weigh.claims import StoredClaim
@@ -15,12 +16,6 @@ from evidence_ledger.checks.text import Piece
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import ClaimChange, Level
 from evidence_ledger.schemas.times import from_micros
-
-_CLAIM = b"c"
-_SLOT = b"s"
-_OVERFLOW = b"o"
-_CITED = b"d"
-_GROUPS = b"p"
 
 _claim = msgspec.msgpack.Decoder(StoredClaim)
 _spans = msgspec.msgpack.Decoder(list[Span])
@@ -37,23 +32,23 @@ class Memory:
         return kind + f"{self.tenant}\0{name}".encode()
 
     def claim(self, claim_id: str) -> StoredClaim | None:
-        return self.state.get(self.key(_CLAIM, claim_id), _claim)
+        return self.state.get(self.key(WeighKeys.CLAIM, claim_id), _claim)
 
     def save(self, claim: StoredClaim) -> None:
-        self.state.put(self.key(_CLAIM, claim.claim_id), claim)
+        self.state.put(self.key(WeighKeys.CLAIM, claim.claim_id), claim)
 
     def claims_beginning(self, prefix: str, limit: int) -> list[str]:
-        return self._names(_CLAIM, prefix, limit)
+        return self._names(WeighKeys.CLAIM, prefix, limit)
 
     def claims_citing(self, document: str) -> list[str]:
-        return [name.removeprefix(document) for name in self._names(_CITED, document, None)]
+        return [name.removeprefix(document) for name in self._names(WeighKeys.CITATION, document, None)]
 
     def _names(self, kind: bytes, prefix: str, limit: int | None) -> list[str]:
         start = len(self.key(kind, ""))
         return [key[start:].decode() for key in self.state.keys(self.key(kind, prefix), limit)]
 
     def groups_prefix(self, claim: StoredClaim) -> bytes:
-        return self.key(_GROUPS, claim.claim_id)
+        return self.key(WeighKeys.GROUPS, claim.claim_id)
 
     def some_pieces(self, claim: StoredClaim) -> list[Piece]:
         """Its first few, which bounds the work."""
@@ -63,7 +58,7 @@ class Memory:
 
     def cite(self, claim: StoredClaim, citation: Citation) -> None:
         """Count a document once for a claim, at the best that it has ever done for it (C5)."""
-        key = self.key(_CITED, citation.document + claim.claim_id)
+        key = self.key(WeighKeys.CITATION, citation.document + claim.claim_id)
         known, times = self._cited(claim, key) if claim.documents.total else (None, 0)
         if known:
             level = min(filter(None, (known.level, citation.level)), default=None)
@@ -79,7 +74,7 @@ class Memory:
 
     def uncite(self, claim: StoredClaim, document: str, *, once: bool = False) -> bool:
         """Take back every citation of a document, or one. Returns whether the claim has lost it."""
-        key = self.key(_CITED, document + claim.claim_id)
+        key = self.key(WeighKeys.CITATION, document + claim.claim_id)
         known, times = self._cited(claim, key)
         if known and once and times > 1:
             self.state.put(key, (claim.generation, known.level, known.refutes, times - 1))
@@ -92,7 +87,7 @@ class Memory:
         return known is not None
 
     def spans(self, slot: str) -> list[Span]:
-        return self.state.get(self.key(_SLOT, slot), _spans) or []
+        return self.state.get(self.key(WeighKeys.SLOT, slot), _spans) or []
 
     def locate(self, claim: StoredClaim) -> Span | None:
         """Where the claim stands now."""
@@ -122,7 +117,7 @@ class Memory:
             self._insert(claim.slot, span, spans)
         if former and (span is None or span.level != former.level):
             self._refill(claim, former, spans)
-        self.state.put(self.key(_SLOT, claim.slot), spans)
+        self.state.put(self.key(WeighKeys.SLOT, claim.slot), spans)
         if former or len(spans) > 1:
             self._announce_moves(timeline.settle(spans), claim)
         return span and self.locate(claim)
@@ -130,11 +125,11 @@ class Memory:
     def _insert(self, slot: str, span: Span, spans: list[Span]) -> None:
         if evicted := timeline.insert(span, spans):
             latest_first = (FOREVER - evicted.start).to_bytes(8) + bytes(255 - b for b in evicted.claim_id.encode())
-            self.state.put(self.key(_OVERFLOW, slot + evicted.level) + latest_first, evicted.claim_id)
+            self.state.put(self.key(WeighKeys.OVERFLOW, slot + evicted.level) + latest_first, evicted.claim_id)
 
     def _refill(self, leaving: StoredClaim, former: Span, spans: list[Span]) -> None:
         """Give a freed place to the latest value that had to make room, which may still be a rival."""
-        prefix = self.key(_OVERFLOW, leaving.slot + former.level)
+        prefix = self.key(WeighKeys.OVERFLOW, leaving.slot + former.level)
         while sum(span.level == former.level for span in spans) == timeline.SPANS_PER_LEVEL - 1:
             keys = self.state.keys(prefix, 1)
             if not keys:
@@ -192,11 +187,11 @@ class Memory:
         if worded and (wording := claim.wording):
             change.subject_key, change.text, change.subject = wording.subject_key, wording.text, wording.subject
             change.predicate, change.value = wording.predicate, wording.value
-        _, change.run_id, name, *rest = self._cause.event_key.decode().split("\0")
-        if change.run_id:
-            change.step_id, change.attempt = name, int(rest[0])
+        attempt = attempt_of(self._cause.event_key)
+        if attempt:
+            _, change.run_id, change.step_id, change.attempt = attempt
         else:
-            change.request_id = name
+            change.request_id = request_id_of(self._cause.event_key)
         claim.announced = status
         self.stage.publish(topics.CHANGES, claim.claim_id, change)
 

@@ -11,7 +11,8 @@ import msgspec
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
 from evidence_ledger.checks.judging import Pair
 from evidence_ledger.checks.stages import questions
-from evidence_ledger.checks.stages.items import About, Assertion, Citation, Compact, Question, SubResult
+from evidence_ledger.checks.stages.items import LOST, About, Assertion, Citation, Compact, Question, SubResult
+from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.weigh.claims import StoredClaim
 from evidence_ledger.checks.stages.weigh.memory import Memory
 from evidence_ledger.checks.text import Piece, content_terms
@@ -23,6 +24,8 @@ MOST_RELATIONS = 16
 
 
 class _Waiting(Compact):
+    """A result that waits for scores."""
+
     result: SubResult
     gate: int
     claim_id: str
@@ -33,7 +36,7 @@ _waiting = msgspec.msgpack.Decoder(_Waiting)
 
 
 def ask_judge(memory: Memory, assertion: Assertion, result: SubResult) -> bool:
-    """False if there is nothing to compare the claim with."""
+    """Hold the result back until the judge has compared the claim with others. Returns False if there are none."""
     claim = memory.claim(assertion.claim_id)
     if assertion.semantic is None or claim is None or claim.compared or not _comparable(claim):
         return False
@@ -85,7 +88,8 @@ def resume(memory: Memory, question_id: str, stances: Mapping[About, Stance]) ->
     waiting = questions.take_up(memory.stage, memory.tenant, question_id, _waiting)
     if waiting is None:
         return
-    claim, weight = memory.claim(waiting.claim_id), waiting.result.weight
+    claim = memory.claim(waiting.claim_id)
+    weight = waiting.result.weight
     assert claim is not None
     assert weight is not None
     for other in filter(None, map(memory.claim, waiting.candidates)):
@@ -101,10 +105,19 @@ def resume(memory: Memory, question_id: str, stances: Mapping[About, Stance]) ->
     memory.stage.send("gate", waiting.gate, waiting.result)
 
 
+def abandon(stage: Stage, tenant: str, question_id: str) -> None:
+    """Fail the attempt whose scores made a rule fail, as they would not come again."""
+    waiting = questions.take_up(stage, tenant, question_id, _waiting)
+    if waiting:
+        waiting.result.refused = LOST
+        stage.send("gate", waiting.gate, waiting.result)
+
+
 def _relate(memory: Memory, claim: StoredClaim, other: StoredClaim, said: set[Stance | None]) -> None:
     """The judge must say the same both ways."""
     if said == {"supports"} and _link(claim.paraphrases, other.paraphrases, claim, other):
-        mine, theirs = memory.some_pieces(claim), memory.some_pieces(other)
+        mine = memory.some_pieces(claim)
+        theirs = memory.some_pieces(other)
         share(memory, claim, theirs)
         share(memory, other, mine)
     elif said == {"refutes"} and _link(claim.opposed, other.opposed, claim, other):

@@ -3,16 +3,17 @@
 import msgspec
 
 from evidence_ledger.checks.stages.items import Compact
+from evidence_ledger.checks.stages.keys import WeighKeys
 from evidence_ledger.checks.stages.weigh.claims import merged_dependencies
 from evidence_ledger.checks.stages.weigh.memory import Memory
+from evidence_ledger.schemas.commands import ProposeSkill, Trial
 from evidence_ledger.schemas.digests import digest
 from evidence_ledger.schemas.limits import MAX_SKILL_REQUIREMENT
-from evidence_ledger.schemas.requests import Request
-
-_SKILL = b"k"
 
 
 class Skill(Compact):
+    """What a skill must earn, and the hashes of the tasks and verifiers that it has passed."""
+
     min_tasks: int = 1
     min_verifiers: int = 1
     depends_on: list[str] = []
@@ -23,22 +24,24 @@ class Skill(Compact):
 
     @property
     def withheld(self) -> str | None:
-        if self.retracted or self.retired:
-            return "retracted" if self.retracted else "failed"
+        if self.retracted:
+            return "retracted"
+        if self.retired:
+            return "failed"
         earned = len(self.tasks) >= self.min_tasks and len(self.verifiers) >= self.min_verifiers
         return None if earned else "candidate"
 
-    def propose(self, request: Request) -> None:
-        self.min_tasks = max(self.min_tasks, request.min_tasks)
-        self.min_verifiers = max(self.min_verifiers, request.min_verifiers)
-        self.depends_on = merged_dependencies(self.depends_on, request.claims)
+    def propose(self, proposal: ProposeSkill) -> None:
+        self.min_tasks = max(self.min_tasks, proposal.min_tasks)
+        self.min_verifiers = max(self.min_verifiers, proposal.min_verifiers)
+        self.depends_on = merged_dependencies(self.depends_on, proposal.claims)
 
-    def add_trial(self, request: Request) -> None:
-        if request.result == "failed":
+    def add_trial(self, trial: Trial) -> None:
+        if trial.result == "failed":
             self.retired = True
         else:
-            self.tasks = _with(self.tasks, request.task or "")
-            self.verifiers = _with(self.verifiers, request.verifier or "")
+            self.tasks = _with(self.tasks, trial.task)
+            self.verifiers = _with(self.verifiers, trial.verifier)
 
 
 def _with(known: list[str], name: str) -> list[str]:
@@ -49,8 +52,8 @@ _skill = msgspec.msgpack.Decoder(Skill)
 
 
 def load_skill(memory: Memory, skill_id: str) -> Skill | None:
-    return memory.state.get(memory.key(_SKILL, skill_id), _skill)
+    return memory.state.get(memory.key(WeighKeys.SKILL, skill_id), _skill)
 
 
 def save_skill(memory: Memory, skill_id: str, skill: Skill) -> None:
-    memory.state.put(memory.key(_SKILL, skill_id), skill)
+    memory.state.put(memory.key(WeighKeys.SKILL, skill_id), skill)

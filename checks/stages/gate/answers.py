@@ -1,0 +1,202 @@
+"""What the gate does with an event once its results are in.
+
+Where an answer depends on more than the first results, the gate asks WEIGH again and waits for that too. So a failed
+attempt's verdict goes out only after memory has taken note of the failure (F5).
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from evidence_ledger.checks.identity.ids import owner_of
+from evidence_ledger.checks.stages.gate import outcomes, verdicts
+from evidence_ledger.checks.stages.gate.archive import Archive
+from evidence_ledger.checks.stages.gate.chains import MAX_CHAIN, MAX_DEPTH, Chain
+from evidence_ledger.checks.stages.gate.pending import Pending
+from evidence_ledger.checks.stages.gate.plans import Plans
+from evidence_ledger.checks.stages.items import (
+    INTERNAL_ERROR,
+    AnySubRequest,
+    AttemptStart,
+    ErasureStart,
+    Lookup,
+    RequestStart,
+    SubResult,
+    WithdrawSupport,
+)
+from evidence_ledger.checks.stages.keys import attempt_key, attempt_of, run_key
+from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.schemas import commands, topics
+from evidence_ledger.schemas.answers import Outcome, Verdict
+
+
+class Answers:
+    """`answer` and the three ways to fail go from the best answer to the worst.
+
+    Each returns False if it asked WEIGH again instead.
+    """
+
+    def __init__(self, stage: Stage, archive: Archive) -> None:
+        self._stage = stage
+        self._archive = archive
+
+    def answer(self, pending: Pending) -> bool:
+        if pending.is_faulty:
+            return self.fail(pending)
+        start = pending.start()
+        match start:
+            case AttemptStart():
+                return self._answer_attempt(pending, start)
+            case RequestStart():
+                return self._answer_request(pending, start)
+            case ErasureStart():
+                return self._erase(pending, start)
+        return self.fail_without_start(pending)
+
+    def fail(self, pending: Pending) -> bool:
+        """Fail the event, once memory knows that its claims failed."""
+        start = pending.start()
+        if isinstance(start, AttemptStart) and not pending.rounds and not start.draft.reasons:
+            verdicts.note_places(start.draft, pending.results())
+            verdicts.fail_internally(start.draft)
+            pending.set_start(start)
+            if self._withdraw(pending, [start.draft]):
+                return False
+        return self.fail_at_once(pending)
+
+    def fail_at_once(self, pending: Pending) -> bool:
+        start = pending.start()
+        match start:
+            case AttemptStart():
+                verdicts.note_places(start.draft, pending.results())
+                verdicts.fail_internally(start.draft)
+                self._give_verdict(pending, start.draft)
+            case RequestStart():
+                self._give_outcome(pending, outcomes.internal_error(start))
+            case ErasureStart():
+                self._report_share(start, refused=INTERNAL_ERROR)
+        return True
+
+    def fail_without_start(self, pending: Pending) -> bool:
+        """An attempt still gets a verdict, of its identity alone. Of a request, not even the kind is known."""
+        identity = attempt_of(pending.event_key)
+        if identity and not self._archive.stored_verdict(pending.event_key):
+            self._give_verdict(pending, verdicts.bare_failure(*identity, now=self._stage.now))
+        return True
+
+    def _answer_attempt(self, pending: Pending, start: AttemptStart) -> bool:
+        verdict = start.draft
+        if not pending.rounds:
+            memory_knows = bool(verdict.reasons)  # CLASSIFY saw it fail, and said so with each claim
+            inputs = zip(start.inputs, map(self._archive.stored_verdict, input_keys(start)), strict=True)
+            failed_inputs = [step for step, stored in inputs if stored is None or stored.failed]
+            verdicts.decide(start, pending.results(), failed_inputs)
+            if verdict.verdict == "failed" and not memory_knows and self._withdraw(pending, [verdict]):
+                pending.set_start(start)
+                return False
+        self._give_verdict(pending, verdict)
+        return True
+
+    def _answer_request(self, pending: Pending, start: RequestStart) -> bool:
+        command = commands.command_of(start.request)
+        plans = Plans(self._stage, start.request.tenant)
+        results = pending.results()
+        chain = outcomes.chain_of(command, results, plans)
+        is_refused = any(result.refused for result in results)
+        if chain and not is_refused and self._look_further(pending, start.request.tenant, chain):
+            return False
+        self._give_outcome(pending, outcomes.conclude(start, command, results, chain, plans))
+        return True
+
+    def _look_further(self, pending: Pending, tenant: str, chain: Chain) -> bool:
+        if pending.rounds >= MAX_DEPTH:
+            return False
+        room = max(0, MAX_CHAIN - len(chain.known))
+        header = self._header(pending, tenant)
+        return self._ask_owners(pending, [(name, Lookup(*header, name)) for name in chain.unknown()[:room]])
+
+    def _erase(self, pending: Pending, start: ErasureStart) -> bool:
+        tenant = start.command.tenant
+        erasure = commands.command_of(start.command.request)
+        assert isinstance(erasure, commands.Erase)
+        if not isinstance(erasure, commands.EraseRun):
+            self._archive.erase_quotes(tenant, erasure.target)
+        elif not pending.rounds:
+            erased = self._archive.erase_run(run_key(tenant, erasure.target))
+            if self._withdraw(pending, erased, erased_run=erasure.target):
+                return False
+        self._stage.outbox.erased = True
+        results = pending.results()
+        start.marks += self._stage.marks()
+        start.marks += [mark for result in results for mark in result.marks]
+        self._report_share(start, refused=next((result.refused for result in results if result.refused), None))
+        return True
+
+    def _report_share(self, start: ErasureStart, refused: str | None) -> None:
+        command = start.command
+        marks = outcomes.furthest(start.marks)
+        result = SubResult(self._stage.now, command.event_key, command.index, refused=refused, marks=marks)
+        self._stage.send("gate", command.gate, result)
+
+    def _withdraw(self, pending: Pending, failed_or_erased: list[Verdict], erased_run: str | None = None) -> bool:
+        withdrawals = []
+        for verdict in failed_or_erased:
+            for claim in verdict.claims:
+                if not claim.place:  # memory never took it
+                    continue
+                level, documents = verdicts.what_it_gave(verdict, claim)
+                withdrawal = WithdrawSupport(
+                    *self._header(pending, verdict.tenant),
+                    claim_id=claim.claim_id,
+                    erased_run=erased_run,
+                    had_failed=verdict.verdict == "failed",
+                    level=level,
+                    documents=documents,
+                )
+                withdrawals.append((claim.claim_id, withdrawal))
+        return self._ask_owners(pending, withdrawals)
+
+    def _header(self, pending: Pending, tenant: str) -> tuple[int, str, bytes, int, int]:
+        """The fields that every sub-request begins with. `ask` gives it its number."""
+        return self._stage.now, tenant, pending.event_key, self._stage.partition, 0
+
+    def _ask_owners(self, pending: Pending, by_claim: Sequence[tuple[str, AnySubRequest]]) -> bool:
+        for claim_or_skill, sub_request in by_claim:
+            self.ask(pending, owner_of(claim_or_skill, self._stage.partitions), sub_request)
+        pending.rounds += 1
+        return bool(by_claim)
+
+    def ask(self, pending: Pending, partition: int, sub_request: AnySubRequest) -> None:
+        sub_request.at = pending.progressed_at = self._stage.now
+        sub_request.index = pending.expected
+        pending.expected += 1
+        self._stage.send("weigh", partition, sub_request)
+
+    def _give_verdict(self, pending: Pending, verdict: Verdict) -> None:
+        self._stage.publish(topics.VERDICTS, verdict.run_id, verdict)
+        self._archive.keep_verdict(pending.event_key, verdict)
+        self._reply(pending, verdict)
+
+    def _give_outcome(self, pending: Pending, told: Outcome) -> None:
+        """The text of claims reaches the caller, but is not ledgered again."""
+        outcome = replace(told, standings=[replace(standing, text=None) for standing in told.standings])
+        self._stage.publish(topics.OUTCOMES, outcome.request_id, outcome)
+        self._archive.keep_outcome(pending.event_key, outcome)
+        self._reply(pending, replace(outcome, standings=told.standings))
+
+    def _reply(self, pending: Pending, answer: Verdict | Outcome) -> None:
+        for reply_to in pending.reply_to:
+            self._stage.outbox.replies.append((reply_to, answer))
+            answer = repeated(answer)
+
+
+def input_keys(start: AttemptStart) -> list[bytes]:
+    draft = start.draft
+    return [attempt_key(draft.tenant, draft.run_id, step.step_id, step.attempt) for step in start.inputs]
+
+
+def repeated(answer: Verdict | Outcome) -> Verdict | Outcome:
+    """The answer to an event that came again. Leave to dispatch is given once, even to the same request (A4)."""
+    if isinstance(answer, Outcome) and answer.kind == "execute" and not answer.refused:
+        return replace(answer, refused="replayed", message="the plan has been dispatched before")
+    return answer

@@ -1,0 +1,94 @@
+"""What each command does to memory."""
+
+from evidence_ledger.checks.identity.ids import prefix_of_subject, skill_id
+from evidence_ledger.checks.stages.items import SubResult, Usability
+from evidence_ledger.checks.stages.questions import stances_in
+from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.checks.stages.weigh import corrections, freshness, relations
+from evidence_ledger.checks.stages.weigh.memory import Memory
+from evidence_ledger.checks.stages.weigh.skills import Skill, load_skill, save_skill
+from evidence_ledger.checks.stages.weigh.usability import usability
+from evidence_ledger.schemas import commands
+
+MOST_LISTED = 1_000
+
+
+def apply_command(memory: Memory, command: commands.TypedCommand, result: SubResult) -> None:
+    match command:
+        case commands.Context():
+            _list_subject(memory, command.subject or "", result)
+        case commands.ListDue():
+            _list_due(memory, result)
+        case commands.Scores():
+            relations.resume(memory, command.target, stances_in(command))
+        case commands.Erase():
+            _erase(memory, command)
+            note_erasure(memory.stage, result)
+        case commands.ProposeSkill():
+            _propose_skill(memory, command)
+        case commands.Targeted():
+            _amend(memory, command, result)
+
+
+def note_erasure(stage: Stage, result: SubResult) -> None:
+    result.marks = stage.marks()
+    stage.outbox.erased = True
+
+
+def _erase(memory: Memory, erasure: commands.Erase) -> None:
+    """An erased run's claims are withdrawn by the gate, which knows them."""
+    if isinstance(erasure, commands.EraseSource):
+        corrections.erase_source(memory, erasure.target)
+    elif isinstance(erasure, commands.EraseClaim):
+        corrections.erase_claim(memory, erasure.target)
+
+
+def _propose_skill(memory: Memory, proposal: commands.ProposeSkill) -> None:
+    name = skill_id(proposal.text)
+    skill = load_skill(memory, name) or Skill()
+    skill.propose(proposal)
+    save_skill(memory, name, skill)
+
+
+def _list_subject(memory: Memory, subject: str, result: SubResult) -> None:
+    claim_ids = memory.claims_beginning(prefix_of_subject(subject), MOST_LISTED + 1)
+    result.usable = [usability(memory, claim_id) for claim_id in claim_ids[:MOST_LISTED]]
+    result.truncated = len(claim_ids) > MOST_LISTED
+
+
+def _list_due(memory: Memory, result: SubResult) -> None:
+    limit = MOST_LISTED // min(10, memory.stage.partitions)  # one subject's claims all lie on one partition
+    listed = freshness.due(memory, limit)
+    result.truncated = len(listed) == limit
+    for key, target in listed:
+        found = usability(memory, target)
+        if found.withheld in ("retracted", "missing"):
+            memory.state.delete(key)
+        else:
+            result.usable.append(found)
+
+
+def _amend(memory: Memory, command: commands.Targeted, result: SubResult) -> None:
+    """A command about one stored claim or skill."""
+    skill = load_skill(memory, command.target)
+    claim = memory.claim(command.target)
+    if claim and not claim.documents.total:
+        claim = None
+    match command:
+        case commands.Watch() | commands.RecordCheck() | commands.Report() if skill or claim:
+            freshness.update_guard(memory, command)
+        case commands.Trial() if skill:
+            skill.add_trial(command)
+            save_skill(memory, command.target, skill)
+        case commands.Retract() if skill:
+            skill.retracted = True
+            save_skill(memory, command.target, skill)
+        case commands.Retract() if claim:
+            corrections.retract(memory, claim)
+        case commands.Resolve() if claim and claim.retracted:
+            result.refused = "retracted"
+        case commands.Resolve() if claim:
+            losers = corrections.resolve(memory, claim)
+            result.usable = [Usability(loser, "retracted") for loser in losers[:MOST_LISTED]]
+        case _:
+            result.refused = "missing"
