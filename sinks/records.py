@@ -22,8 +22,8 @@ from evidence_ledger.sinks.tables import TABLES, Row
 
 IN_RUN = "tenant = {tenant:String} AND run_id = {run:String}"
 _NAMES_IN_A_QUERY = 200  # a server takes 128 KiB for one parameter
-_ABSENT_RECORD = re.compile(rb',"(?:producer|compensates)":\{(?:"\w+":null,?)+\}')
-"""A tuple of nulls. Outside text cannot look like one, as its quotes are escaped."""
+_ABSENT_RECORD = re.compile(rb'":\{(?:"\w+":(?:null|\[\]),?)+\}')
+"""A field that is a tuple of nulls and empty arrays. Outside text cannot look like one, as its quotes are escaped."""
 
 
 class _Version(msgspec.Struct):
@@ -78,8 +78,9 @@ def select(stream: str) -> str:
 def decode(stream: str, line: bytes) -> Row:
     """Raises ValueError for a row that the pipeline cannot have written."""
     table = TABLES[stream]
-    if table.event is Attempt:
-        line = _ABSENT_RECORD.sub(b"", line)
+    line, absent = _ABSENT_RECORD.subn(b'":null', line)
+    if absent:  # one absent record may have been the last member of another
+        return decode(stream, line)
     event = msgspec.json.decode(line, type=table.event) if table.event else None
     return Row(msgspec.json.decode(line, type=table.record), event, msgspec.json.decode(line, type=_Version).erased)
 
