@@ -117,7 +117,7 @@ A, B = {"url": "a.example/1"}, {"url": "b.example/2"}
         ({**A, "locator": "doi:10.1000/X"}, {"url": "doi.org/10.1000/x"}, "same_locator"),
         ({"url": "arxiv.org/pdf/2301.00001v2"}, {"url": "doi.org/10.48550/arXiv.2301.00001"}, "same_document"),
         ({**A, "locator": "arXiv:2301.00001"}, {"url": "arxiv.org/abs/2301.00001"}, "same_locator"),
-        ({"url": "youtu.be/abc"}, {"url": "www.youtube.com/watch?v=abc"}, "same_domain"),
+        ({**A, "locator": "PMID: 123456"}, {"url": "pubmed.ncbi.nlm.nih.gov/123456/"}, "same_locator"),
         ({**A, "publisher": "The Harbor"}, {**B, "publisher": "harbor"}, "same_publisher"),
         (A, {**B, "derived_from": ["http://a.example/1"]}, "derived"),
         ({**A, "derived_from": ["c.example"]}, {**B, "derived_from": ["c.example"]}, "derived"),

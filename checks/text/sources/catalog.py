@@ -13,11 +13,13 @@ from evidence_ledger.checks.text.sources.platforms import Platforms
 from evidence_ledger.checks.text.sources.policy import PrimarySource, SourcePolicy
 from evidence_ledger.checks.text.sources.primary import PrimarySources
 from evidence_ledger.checks.text.sources.wires import Wires
+from evidence_ledger.checks.text.sources.works import Work, work_at, work_of_doi
 
 __all__ = ["Catalog", "PrimarySource", "SourcePolicy"]
 
 _DOI = re.compile(r"(?:doi:? ?|doi\.org/|[^?]{1,200}/doi/(?:[a-z]+/)?)?(10\.\d{4,9}/[^\s?]+)", re.IGNORECASE)
-_ARXIV = re.compile(r"arxiv(?:: ?|\.org/\w+/)(\d{4}\.\d{4,5}|[a-z.-]{1,20}/\d{7})", re.IGNORECASE)
+_PUBMED = re.compile(r"(?:pmcid:? ?)?pmc ?(?P<pmc>\d{4,9})|pmid:? ?(?P<pubmed>\d{1,9})", re.IGNORECASE)
+_ARXIV = re.compile(r"arxiv: ?(\d{4}\.\d{4,5}|[a-z.-]{1,20}/\d{7})", re.IGNORECASE)
 _INSIDE_A_WORK = re.compile(
     r"[#§¶]|\d+$|(?:pp?|pages?|para(?:graph)?|sec(?:tion)?|ch(?:apter)?|lines?|l|table|fig(?:ure)?|slide|row|item"
     r"|result|chunk|snippet|footnote|art(?:icle)?)[ .:#=_-]*\d",
@@ -32,6 +34,8 @@ _MOST_DECLARED_ORIGINS = 100
 
 
 class Catalog:
+    """The shipped lists of publishers, platforms and wire services, joined with one policy's."""
+
     def __init__(self, policy: SourcePolicy) -> None:
         self._platforms = Platforms(policy.platforms)
         self._platform_names = {
@@ -77,14 +81,16 @@ class Catalog:
             wires += self._wires.credited_by_page(content.raw)
         if wires:
             found += [origin_key(keys.WIRE, f"wire {wire}") for wire in wires]
-        return found if len(found) < 3 else list(dict.fromkeys(found))
+        return list(dict.fromkeys(found))
 
     def _of_address(self, address: Address) -> list[bytes]:
-        if "/10." in address.path and (doi := _DOI.fullmatch(address.document)):
-            work = origin_key(keys.DOCUMENT, f"doi {doi[1].lower()}")
-            return [work] if address.host == "doi.org" else [work, *self._of_site(address)]
-        page = [origin_key(keys.DOCUMENT, address.document), *self._of_site(address)]
-        return page + _of_preprint(address.document, keys.DOCUMENT) if address.host == "arxiv.org" else page
+        found = [origin_key(keys.DOCUMENT, _first_release_name(address))]
+        work = work_at(address)
+        if work.name != address.document:
+            found = list(dict.fromkeys(found + _of_work(work, keys.DOCUMENT)))
+        if address.host == "doi.org" and work.name.startswith("doi "):
+            return found  # the resolver publishes nothing
+        return found + self._of_site(address)
 
     def _of_site(self, address: Address) -> list[bytes]:
         publisher = self._platforms.publisher(address)
@@ -97,14 +103,24 @@ class Catalog:
 
     def _of_locator(self, locator: str, beside: Address | None, publisher: str | None) -> list[bytes]:
         locator = " ".join(locator.split())
-        if doi := _DOI.fullmatch(locator):
-            return [origin_key(keys.LOCATOR, f"doi {doi[1].lower()}")]
-        if preprint := _of_preprint(locator, keys.LOCATOR) if locator[:6].lower() == "arxiv:" else None:
-            return preprint
-        if address := parse_address(locator):
+        doi = _DOI.fullmatch(locator)
+        if doi:
+            as_written = origin_key(keys.LOCATOR, f"doi {doi[1].lower()}")
+            return [as_written, *_of_work(work_of_doi(doi[1]), keys.LOCATOR)]
+        preprint = _ARXIV.match(locator)
+        if preprint:
+            return _of_work(work_of_doi(f"10.48550/arxiv.{preprint[1]}"), keys.LOCATOR)
+        article = _PUBMED.fullmatch(locator)
+        if article and article.lastgroup:
+            names = (f"{article.lastgroup} {article[article.lastgroup]}", f"locator {locator.casefold()}")
+            return [origin_key(keys.LOCATOR, name) for name in names]
+        address = parse_address(locator)
+        if address:
             return self._of_address(address)
         if _INSIDE_A_WORK.match(locator):
-            return [] if beside else [origin_key(keys.LOCATOR, f"in {name_key(publisher or '')} {locator}")]
+            if beside:
+                return []
+            return [origin_key(keys.LOCATOR, f"in {name_key(publisher or '')} {locator}")]
         if not locator or (beside and not _NAMES_A_WORK.match(locator)):
             return []
         return [origin_key(keys.LOCATOR, f"locator {locator.casefold()}")]
@@ -113,13 +129,17 @@ class Catalog:
         name = name_key(publisher.strip().lower().removeprefix("the ").removeprefix("www."))
         if not name or name in self._platform_names or name in ("unknown", "na", "none", "null"):
             return []
-        if wire := self._wires.named(publisher):
+        wire = self._wires.named(publisher)
+        if wire:
             return [origin_key(keys.WIRE, f"wire {wire}")]
         address = parse_address(publisher) if "." in publisher else None
-        return self._of_site(address) if address else [origin_key(keys.PUBLISHER, f"publisher {name}")]
+        if address:
+            return self._of_site(address)
+        return [origin_key(keys.PUBLISHER, f"publisher {name}")]
 
     def _of_declared(self, origin: str) -> list[bytes]:
-        if address := parse_address(origin):
+        address = parse_address(origin)
+        if address:
             return self._of_address(address)
         return self._of_locator(origin, None, None) + self._of_publisher(origin)
 
@@ -129,10 +149,16 @@ class Catalog:
         return self._platforms.publisher(address) if address else place.host
 
 
-def _of_preprint(name: str, why: bytes) -> list[bytes]:
-    """Every version of an arXiv paper has one DOI."""
-    found = _ARXIV.match(name)
-    return [origin_key(why, f"doi 10.48550/arxiv.{found[1].lower()}")] if found else []
+def _of_work(work: Work, why: bytes) -> list[bytes]:
+    return [origin_key(why, name) for name in (work.name, *work.spellings)]
+
+
+def _first_release_name(address: Address) -> str:
+    """What stored pieces of this very address are keyed by. It must never change."""
+    doi = _DOI.fullmatch(address.document) if "/10." in address.path else None
+    if doi:
+        return f"doi {doi[1].lower()}"
+    return address.document
 
 
 def _named_host(entry: str) -> str:
