@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from itertools import combinations
 from pathlib import Path
 
+from benchmarks.quality import news
 from evidence_ledger.checks.identity.addresses import parse_address
 from evidence_ledger.checks.stages.state import MemoryDisk, State
 from evidence_ledger.checks.stages.weigh.groups import Groups
 from evidence_ledger.checks.text.language.text import Text
-from evidence_ledger.checks.text.sources.copies import sketch
-from evidence_ledger.checks.text.sources.pieces import Piece
+from evidence_ledger.checks.text.sources.pieces import make_piece
 
 REPORTS = Path(__file__).parent / "sets" / "reports.json"
 SHORTEST_ORIGINAL_WORDS = 40
@@ -24,7 +24,7 @@ Change = Callable[[list[str], list[str], random.Random], list[str]]
 
 def joined(claim: str, one: str, other: str) -> bool:
     groups = Groups()
-    pieces = [Piece(name, [], sketch(Text(text), Text(claim))) for name, text in (("a", one), ("b", other))]
+    pieces = [make_piece(name, [], Text(text), Text(claim)) for name, text in (("a", one), ("b", other))]
     groups.add(State(MemoryDisk()), b"", pieces)
     return groups.count == 1
 
@@ -101,3 +101,7 @@ def report(data: Path) -> None:
     real = list(_from_different_domains(claims))
     _print_share("Factcheck passages for one claim from different domains, real copies included", real)
     _print_share(f"those that share no run of {TELLTALE_RUN_WORDS} words", (p for p in real if not _share_a_run(p)))
+    for half in news.HALVES:
+        print(f"Long texts, {half} half")
+        for name, pairs in news.pairs(data, half).items():
+            _print_share(name, pairs)

@@ -12,9 +12,16 @@ from evidence_ledger.checks.text.language.conflicts import conflict
 from evidence_ledger.checks.text.language.statements import content_terms
 from evidence_ledger.checks.text.policy import ClaimPolicy, Days, PolicyTable, ShelfLife, TextPolicy
 from evidence_ledger.checks.text.recorded import RecordedText, label_of
-from evidence_ledger.checks.text.sources.copies import anchors, overlap, word_pairs
+from evidence_ledger.checks.text.sources.copies import anchors
 from evidence_ledger.checks.text.sources.keys import DOCUMENT, reason
-from evidence_ledger.checks.text.sources.pieces import COPIED_PASSAGE, SAME_DOCUMENT, Link, Piece, links_among
+from evidence_ledger.checks.text.sources.pieces import (
+    COPIED_PASSAGE,
+    SAME_DOCUMENT,
+    Link,
+    Piece,
+    links_among,
+    overlapping,
+)
 from evidence_ledger.checks.text.sources.policy import SourcePolicy
 from evidence_ledger.checks.text.trust import Grade
 
@@ -40,7 +47,6 @@ __all__ = [
     "content_terms",
     "label_of",
     "links_among",
-    "overlap",
+    "overlapping",
     "reason",
-    "word_pairs",
 ]

@@ -14,8 +14,7 @@ from evidence_ledger.checks.text.language.support import assess_support
 from evidence_ledger.checks.text.language.text import Text
 from evidence_ledger.checks.text.policy import TextPolicy
 from evidence_ledger.checks.text.recorded import Named, RecordedText, RunSources, named
-from evidence_ledger.checks.text.sources.copies import sketch
-from evidence_ledger.checks.text.sources.pieces import Piece
+from evidence_ledger.checks.text.sources.pieces import Piece, make_piece
 from evidence_ledger.schemas.answers import EvidenceVerdict, Level
 from evidence_ledger.schemas.events import Claim, Evidence, Source
 
@@ -144,8 +143,9 @@ class Grader:
             evidence.derived_from,
             passage,
             self._sources.text(source.content) if source.content else None,
+            statement.text,
         )
-        return Piece(name.documents[0], origins, sketch(passage, statement.text, self._policy.sources.copy_threshold))
+        return make_piece(name.documents[0], origins, passage, statement.text, self._policy.sources.copy_threshold)
 
 
 def _given(name: str | None) -> str | None:

@@ -21,6 +21,8 @@ POLICY = {
     "visitor_paths": ["guests"],
 }
 CATALOG = Catalog(msgspec.convert(POLICY, SourcePolicy))
+CLAIM = Text("The plant opened in Tampere.")
+FILLER = "Many things were talked of that day. " * 20
 
 
 def is_primary(url, subject=None, claim="It works."):
@@ -29,7 +31,7 @@ def is_primary(url, subject=None, claim="It works."):
 
 def origins(url=None, locator=None, publisher=None, derived_from=(), passage="", content=None):
     address = url and parse_address(url)
-    return CATALOG.origins(address, locator, publisher, derived_from, Text(passage), content and Text(content))
+    return CATALOG.origins(address, locator, publisher, derived_from, Text(passage), content and Text(content), CLAIM)
 
 
 def reasons(one, other):
@@ -124,6 +126,7 @@ A, B = {"url": "a.example/1"}, {"url": "b.example/2"}
         ({**A, "passage": "OSLO (AP) - It opened."}, {**B, "passage": "He told The Associated Press."}, "same_wire"),
         ({**A, "passage": "It opened, Nordwire reported."}, {"url": "nordwire.example/1"}, "same_wire"),
         ({**A, "content": "OSLO /PRNewswire/ -- Hi"}, {**B, "passage": "It said in a press release."}, "same_wire"),
+        ({**A, "passage": f"{FILLER}The plant opened, Reuters said. {FILLER}"}, {"url": "reuters.com/1"}, "same_wire"),
         ({**A, "passage": "据新华社报道"}, {**B, "publisher": "Xinhua"}, "same_wire"),
     ],
 )
@@ -141,6 +144,7 @@ def test_one_source_is_joined_with_its_reason(one, other, why):
         ({**A, "locator": "Introduction"}, {**B, "locator": "Introduction"}),
         ({"url": "web.archive.org/web/1/a.example"}, {"url": "web.archive.org/web/1/b.example"}),
         ({**A, "passage": "Thomson Reuters bought a firm."}, {"url": "reuters.com/1"}),
+        ({**A, "passage": f"{FILLER}Oil fell, Reuters reported. {FILLER}"}, {"url": "reuters.com/1"}),
         ({**A, "passage": "Michael Bloomberg said so."}, {"url": "bloomberg.com/1"}),
         ({**A, "passage": "The plant. Photo: Ann Lee/Reuters"}, {"url": "reuters.com/1"}),
     ],

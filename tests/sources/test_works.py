@@ -55,7 +55,7 @@ def name(url):
 
 
 def piece(url):
-    return Piece(document_of(url), CATALOG.origins(parse_address(url), None, None, [], Text(""), None), b"")
+    return Piece(document_of(url), CATALOG.origins(parse_address(url), None, None, [], Text(""), None, Text("")), b"")
 
 
 @pytest.mark.parametrize("urls", GROUPS, ids=lambda urls: urls[0])

@@ -5,7 +5,7 @@ from xxhash import xxh3_64_digest
 
 from evidence_ledger.checks.stages.state import State
 from evidence_ledger.checks.stages.weigh.index import Index
-from evidence_ledger.checks.text import COPIED_PASSAGE, DOCUMENT, Link, Piece, anchors, overlap, reason, word_pairs
+from evidence_ledger.checks.text import COPIED_PASSAGE, DOCUMENT, Link, Piece, anchors, overlapping, reason
 
 PASSAGES_AN_ANCHOR = 8
 """A stock phrase leads only to the first passages that had it, which bounds the work of a call."""
@@ -39,7 +39,7 @@ class Spill:
         self.pieces += 1
         self._put(number, _Node(piece, number))
         links = self._shared_origins(piece, value)
-        return number, links + self._copies(piece.sketch, value) if piece.sketch else links
+        return number, links + self._copies(piece, value) if piece.sketch else links
 
     def _shared_origins(self, piece: Piece, value: bytes) -> list[Link]:
         why = {key[1:] if len(key) == 9 else xxh3_64_digest(key[1:]): key[:1] for key in piece.origins}
@@ -50,16 +50,17 @@ class Spill:
             for held in self.index.claim([hashed], first + value[1:], 1)
         ]
 
-    def _copies(self, sketch: bytes, value: bytes) -> list[Link]:
+    def _copies(self, piece: Piece, value: bytes) -> list[Link]:
+        sketch = piece.sketch
         if same := self.index.claim([xxh3_64_digest(b"\0sketch" + sketch)], value, 1):
             return [(int.from_bytes(same[0][1:]), COPIED_PASSAGE)]
         hashes = [(anchor * _SPREAD).to_bytes(8) for anchor in sorted(anchors(sketch))]
         found = self.index.claim(hashes, value, PASSAGES_AN_ANCHOR)
         if not found:
             return []
-        pairs = set(word_pairs(sketch))
         numbers = [int.from_bytes(held[1:]) for held in sorted(set(found))]
-        return [(number, COPIED_PASSAGE) for number in numbers if overlap(sketch, pairs, self.piece(number).sketch)]
+        candidates = ((number, self.piece(number)) for number in numbers)
+        return [(number, COPIED_PASSAGE) for number in overlapping(piece, candidates)]
 
     def root(self, number: int) -> int:
         while (parent := self._get(number).parent) != number:

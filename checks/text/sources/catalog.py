@@ -67,6 +67,7 @@ class Catalog:
         derived_from: Sequence[str],
         passage: Text,
         content: Text | None,
+        claim: Text,
     ) -> list[bytes]:
         """C2. Pieces with a key in common, first byte aside, are one source."""
         found = self._of_address(address) if address else []
@@ -76,11 +77,10 @@ class Catalog:
             found += self._of_publisher(publisher)
         for origin in derived_from[:_MOST_DECLARED_ORIGINS]:
             found += [keys.DERIVED + key[1:] for key in self._of_declared(origin)]
-        wires = self._wires.credited(passage.raw)
+        wires = self._wires.credited_by_passage(passage.raw, claim)
         if content is not None:
             wires += self._wires.credited_by_page(content.raw)
-        if wires:
-            found += [origin_key(keys.WIRE, f"wire {wire}") for wire in wires]
+        found += [origin_key(keys.WIRE, f"wire {wire}") for wire in wires]
         return list(dict.fromkeys(found))
 
     def _of_address(self, address: Address) -> list[bytes]:

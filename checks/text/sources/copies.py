@@ -1,12 +1,12 @@
-"""Whether one passage copies another, judged from sketches that hold no text (C2, C3).
+"""Sketches of passages: what is stored, in place of the text, to find copies by (C2, C3).
 
 A sketch is one byte of threshold, then four bytes of hash for each pair of neighbouring words, in order. Function
-words and the claim's own words are taken out first.
+words and the claim's own words are taken out first. Sketches are stored, so how they are made must not change.
 """
 
 import re
 from functools import cache
-from itertools import filterfalse
+from itertools import compress, filterfalse
 from operator import xor
 
 from xxhash import xxh32_digest
@@ -14,13 +14,13 @@ from xxhash import xxh32_digest
 from evidence_ledger.checks.identity.lexicon import WordCache
 from evidence_ledger.checks.identity.words import non_ascii
 from evidence_ledger.checks.text.language.text import Text
+from evidence_ledger.checks.text.sources.remarks import voices
 from evidence_ledger.checks.text.sources.shipped import shipped
 
 COPY_THRESHOLD = 0.35
 """The share of the shorter passage's word pairs that a copy has in common with its original."""
 
-_FEWEST_SHARED = 4
-_ENOUGH_SHARED = 13  # a long sentence or two, however much else the passages say
+FEWEST_SHARED = 4
 _FEW_WORDS = 20
 _MOST_WORDS = 4096
 _ANCHOR_WINDOW = 6
@@ -31,8 +31,10 @@ _SCRAMBLE = bytes((167 * byte + 13) % 256 for byte in range(256))
 
 def _word_code(word: str) -> bytes:
     """Four bytes for a word, whatever its ending; none for a function word."""
+    if word in _function_words():
+        return b""
     stem = word[:6] if word.isalpha() else word
-    return b"" if word in _function_words() else xxh32_digest(stem.encode(errors="replace"))
+    return xxh32_digest(stem.encode(errors="replace"))
 
 
 _code = WordCache(_word_code).__getitem__
@@ -42,28 +44,39 @@ def sketch(passage: Text, claim: Text, threshold: float = COPY_THRESHOLD) -> byt
     """Empty when the passage says too little of its own to be known for a copy."""
     words = _units(passage)
     codes = b"".join(map(_code, filterfalse(claim.view(_unit_set).__contains__, words)))
-    if len(codes) <= 4 * _FEWEST_SHARED:
+    if len(codes) <= 4 * FEWEST_SHARED:
         if len(words) < _FEW_WORDS:
             return b""
         codes = b"".join(map(_code, words))  # the claim quotes a long passage
-        if len(codes) <= 4 * _FEWEST_SHARED:
+        if len(codes) <= 4 * FEWEST_SHARED:
             return b""
     pairs = int.from_bytes(codes[:-4]) ^ int.from_bytes(codes[4:].translate(_SCRAMBLE))
     return round(threshold * 100).to_bytes() + pairs.to_bytes(len(codes) - 4)
 
 
+def pair_voices(passage: Text, claim: Text) -> bytes:
+    """Whose words each pair of the sketch is, in the terms of `remarks`. Pairs past the end are the writer's own."""
+    of_words = voices(passage, claim.view(content_words))
+    if not any(of_words):
+        return b""
+    units = _units(passage)
+    of_units = of_words
+    if _is_unspaced(passage):
+        of_letters = b"".join(bytes([voice]) * len(word) for word, voice in zip(passage.words, of_words, strict=False))
+        of_units = bytes(compress(of_letters, map(_stands_for_a_word, _letter_pairs(passage))))
+    in_claim = claim.view(_unit_set)
+    kept = bytes(compress(of_units, [unit not in in_claim and _code(unit) for unit in units]))
+    if len(kept) <= FEWEST_SHARED:
+        return b""
+    return bytes(map(max, kept, kept[1:])).rstrip(b"\0")
+
+
+def content_words(text: Text) -> set[str]:
+    return set(text.words[:_MOST_WORDS]) - _function_words()
+
+
 def word_pairs(sketch: bytes) -> memoryview:
     return memoryview(sketch)[1:].cast("I")
-
-
-def overlap(one: bytes, pairs_of_one: set[int], other: bytes) -> bool:
-    """Whether two sketches have enough in common. They are copies if they also share an anchor."""
-    theirs = word_pairs(other).tolist()
-    shared = len(pairs_of_one.intersection(theirs))
-    if shared < _FEWEST_SHARED:
-        return one == other
-    shorter = min(len(pairs_of_one), len(set(theirs)))
-    return shared >= _ENOUGH_SHARED or shared * 100 >= shorter * min(one[0], other[0])
 
 
 def anchors(sketch: bytes) -> set[int]:
@@ -83,13 +96,23 @@ def _unit_set(text: Text) -> set[str]:
 
 
 def _units(text: Text) -> list[str]:
-    words = text.words[:_MOST_WORDS]
-    if text.raw.isascii() or not _UNSPACED.search(non_ascii(text.raw)):
-        return words
-    # With no spaces to go by, every other pair of characters stands for a word. The pair itself decides whether it
-    # is taken, so that an edit does not shift the rest.
-    letters = "".join(words)[: 2 * _MOST_WORDS]
-    return [pair for pair in map(str.__add__, letters, letters[1:]) if _code(pair) < b"\x80"]
+    if _is_unspaced(text):
+        return list(filter(_stands_for_a_word, _letter_pairs(text)))
+    return text.words[:_MOST_WORDS]
+
+
+def _is_unspaced(text: Text) -> bool:
+    return not text.raw.isascii() and _UNSPACED.search(non_ascii(text.raw)) is not None
+
+
+def _letter_pairs(text: Text) -> list[str]:
+    letters = "".join(text.words[:_MOST_WORDS])[: 2 * _MOST_WORDS]
+    return list(map(str.__add__, letters, letters[1:]))
+
+
+def _stands_for_a_word(letter_pair: str) -> bool:
+    """With no spaces to go by, every other pair does. The pair itself decides, so that an edit shifts nothing."""
+    return _code(letter_pair) < b"\x80"
 
 
 @cache

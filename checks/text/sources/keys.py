@@ -6,7 +6,14 @@ document, and an article derived from it has the same address as a declared orig
 
 from xxhash import xxh3_64_digest
 
-DOCUMENT, LOCATOR, DOMAIN, PUBLISHER, OWNER, DERIVED, WIRE = b"d", b"l", b"h", b"p", b"o", b"f", b"w"
+DOCUMENT = b"d"
+LOCATOR = b"l"
+DOMAIN = b"h"
+PUBLISHER = b"p"
+OWNER = b"o"
+DERIVED = b"f"
+WIRE = b"w"
+REMARK = b"r"
 
 _REASONS = {
     DOCUMENT: "same_document",
@@ -15,6 +22,7 @@ _REASONS = {
     PUBLISHER: "same_publisher",
     OWNER: "same_owner",
     WIRE: "same_wire",
+    REMARK: "copied_passage",
 }
 
 
@@ -24,4 +32,6 @@ def origin_key(why: bytes, name: str) -> bytes:
 
 def reason(one: bytes, other: bytes) -> str:
     """The public code for a join, from the first bytes of the two keys."""
-    return "derived" if DERIVED in (one, other) else _REASONS.get(max(one, other), "same_origin")
+    if DERIVED in (one, other):
+        return "derived"
+    return _REASONS.get(max(one, other), "same_origin")

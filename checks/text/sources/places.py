@@ -11,6 +11,8 @@ _ANY_LABEL = "any-label."
 
 
 class Place(NamedTuple):
+    """A host and a path below it, perhaps only for some subjects."""
+
     host: str
     subdomains: bool
     port: str
@@ -22,7 +24,8 @@ def parse_place(entry: str) -> Place:
     scheme, _, rest = entry.strip().rpartition("://")
     subdomains = rest.startswith("*.")
     # A stand-in label keeps `*.gov` from being read as a host without a domain.
-    address = parse_address(f"{scheme or 'https'}://{_ANY_LABEL + rest[2:] if subdomains else rest}")
+    named = _ANY_LABEL + rest[2:] if subdomains else rest
+    address = parse_address(f"{scheme or 'https'}://{named}")
     if address is None or "*" in address.path or "@" in rest.partition("/")[0]:
         raise ValueError(f"{entry!r} is not a host or a web address, such as 'https://docs.acme.example/'")
     if "?" in address.document:
@@ -51,7 +54,8 @@ class Places:
 
     def _on(self, host: str) -> list[Place]:
         found = list(self._by_host.get(host, ()))
-        while host := host.partition(".")[2]:
+        while "." in host:
+            host = host.partition(".")[2]
             if host in self._by_host:
                 found += [place for place in self._by_host[host] if place.subdomains]
         return found

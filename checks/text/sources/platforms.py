@@ -12,6 +12,8 @@ _PATTERN = re.compile(r"\*\.(?P<parent>[a-z0-9.-]+)|(?P<host>[a-z0-9.-]+)(?P<pat
 
 
 class Platform(NamedTuple):
+    """One pattern for where a hosting platform puts the name of an account."""
+
     domain: str
     host: str
     path: str | None
@@ -41,6 +43,8 @@ def parse_platform(entry: str) -> Platform:
 
 
 class Platforms:
+    """The hosting platforms of the shipped list and of a policy."""
+
     def __init__(self, extra: Iterable[str]) -> None:
         self._accounts_of: dict[str, str] = shipped("platforms")["accounts_of"]
         self.by_domain: dict[str, list[Platform]] = {}

@@ -9,6 +9,8 @@ from evidence_ledger.checks.text.sources.platforms import parse_platform
 
 
 class PrimarySource(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A place whose pages are level B: for any claim, or for those about `subjects`."""
+
     url: str
     subjects: tuple[str, ...] = ()
 
@@ -18,6 +20,8 @@ class PrimarySource(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class SourcePolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What an operator knows of sources beyond the shipped lists."""
+
     primary: tuple[PrimarySource, ...] = ()
     not_primary: tuple[str, ...] = ()
     own_hosts: tuple[str, ...] = ()

@@ -16,6 +16,8 @@ _RAW_FILES = "raw.githubusercontent.com"
 
 
 class PrimarySources:
+    """The places that the shipped list and a policy call primary, less their exceptions."""
+
     def __init__(self, policy: SourcePolicy, platforms: Platforms) -> None:
         lists = shipped("publishers")
         listed = [parse_place(entry.url)._replace(subjects=tuple(entry.subjects)) for entry in policy.primary]
@@ -32,9 +34,10 @@ class PrimarySources:
         for place in self._listed.on(address.host):
             if self._vouches(place, address) and _is_about(place, subject, claim):
                 return True
-        if address.host == _RAW_FILES and (page := _page_of_raw_file(address)):
-            return self.include(page, subject, claim)
-        return False
+        if address.host != _RAW_FILES:
+            return False
+        page = _page_of_raw_file(address)
+        return page is not None and self.include(page, subject, claim)
 
     def _vouches(self, place: Place, address: Address) -> bool:
         if place.port != address.port or not self._holds(place, address) or climbs(address):
@@ -73,7 +76,8 @@ class PrimarySources:
 
 def _page_of_raw_file(address: Address) -> Address | None:
     segments = segments_of(address)
-    repository, file = segments[:_REPOSITORY_DEPTH], segments[_REPOSITORY_DEPTH:]
+    repository = segments[:_REPOSITORY_DEPTH]
+    file = segments[_REPOSITORY_DEPTH:]
     return parse_address("/".join(("https://github.com", *repository, "blob", *file)))
 
 

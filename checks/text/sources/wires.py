@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from evidence_ledger.checks.identity.words import name_key
+from evidence_ledger.checks.identity.words import name_key, split_words
 from evidence_ledger.checks.text.directions.patterns import Pattern
+from evidence_ledger.checks.text.language.sentences import split_sentences
+from evidence_ledger.checks.text.language.text import Text
+from evidence_ledger.checks.text.sources.copies import content_words
 from evidence_ledger.checks.text.sources.shipped import shipped
 
 _DOMAIN = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+")
@@ -19,6 +22,8 @@ _CLOSES = re.compile(r" *(?:[)\]/）】|—–:\r\n]|-[ -]|-FirstCall|\.?\s*\Z)"
 
 
 class Wires:
+    """The wire services of the shipped list and of a policy, by name and by domain."""
+
     def __init__(self, extra: Iterable[Sequence[str]]) -> None:
         self.by_domain: dict[str, str] = {}
         self._by_name: dict[str, str] = {}
@@ -53,6 +58,19 @@ class Wires:
                 services.append(service)
         return services
 
+    def credited_by_passage(self, passage: str, claim: Text) -> list[str]:
+        """A passage as long as a page credits as a page does, and in the sentences that bear on the claim."""
+        services = self.credited(passage)
+        if not services or len(passage) <= 2 * _PAGE_EDGE:
+            return services
+        claim_words = claim.view(content_words)
+        sentences = split_sentences(passage)
+        bearing = []
+        for number, sentence in enumerate(sentences):
+            if 2 * len(claim_words.intersection(split_words(sentence))) >= len(claim_words):
+                bearing += sentences[number : number + 2]
+        return self.credited_by_page(passage) + self.credited(" ".join(bearing))
+
     def credited_by_page(self, content: str) -> list[str]:
         """A page's own credit is at its head or foot. One in between is for some other statement."""
         if len(content) <= 2 * _PAGE_EDGE:
@@ -61,9 +79,11 @@ class Wires:
 
     def _is_credit(self, before: str, after: str) -> bool:
         picture, leads, follows = self._cues
-        if picture.search(before) or (after.startswith((" said", " says")) and _FIRST_NAME.search(before)):
+        is_a_person = after.startswith((" said", " says")) and _FIRST_NAME.search(before)
+        if is_a_person or picture.search(before):
             return False
-        return bool(follows.match(after) or (_CLOSES.match(after) and _OPENS.search(before)) or leads.search(before))
+        stands_alone = _CLOSES.match(after) and _OPENS.search(before)
+        return bool(stands_alone or follows.match(after) or leads.search(before))
 
     @cached_property
     def _cues(self) -> list[re.Pattern[str]]:
@@ -76,4 +96,6 @@ def _spelled(name: str) -> str:
     literal = "[ -]".join(map(re.escape, re.split(r"[\s-]+", name.strip())))
     if not name.isascii():
         return f"(?:{literal})"
-    return rf"\b{literal}\b" if len(name) <= 4 and name.isupper() else rf"\b(?i:{literal})\b"
+    if len(name) <= 4 and name.isupper():
+        return rf"\b{literal}\b"
+    return rf"\b(?i:{literal})\b"
