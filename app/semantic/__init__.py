@@ -23,8 +23,8 @@ def require_extra() -> None:
 def load_model(name: str | None = None) -> Judge:
     """A judge from a folder, or from a Hugging Face `owner/name` or `owner/name@revision`. None is the default."""
     require_extra()
-    from .checkpoint import Checkpoint
+    from .model_files import ModelFiles
     from .judge import ModelJudge
     from .network import Network
 
-    return ModelJudge(Network(Checkpoint(name or DEFAULT_MODEL)))
+    return ModelJudge(Network(ModelFiles(name or DEFAULT_MODEL)))

@@ -11,7 +11,7 @@ from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.passages import Match, Passage, covering
 from evidence_ledger.checks.text.language.terms import TERMS
 
-_MOST_WORDS = 120
+_MOST_WORDS = 160
 _MOST_CLOSEST = 3
 _MOST_FIGURES = 8
 _CLIPPED_CHARACTERS = 400
@@ -23,7 +23,12 @@ def closest(page: Passage, ranked: list[Match]) -> list[int]:
 
 
 def in_context(page: Passage, ranked: list[Match]) -> list[int]:
-    """The closest sentences, then their neighbours, which say who "she" is, then others that share a word."""
+    """All of a short passage. Of a long one: the closest sentences, their neighbours, then others that share a word.
+
+    The neighbours say who "she" is.
+    """
+    if sum(map(len, page.words)) <= _MOST_WORDS:
+        return list(range(len(page.words)))
     core = closest(page, ranked)
     near = [place + step for step in (-1, 1) for place in core]
     further = [place + step for step in (-2, 2, -3, 3, -4, 4) for place in core]

@@ -1,4 +1,4 @@
-"""Writes an ONNX graph from a checkpoint's weights, with its matrix products in 8-bit integers.
+"""Writes an ONNX graph from a model's weights, with its matrix products in 8-bit integers.
 
 A few channels of these models run a hundred times higher than the rest, which ordinary quantization then rounds to
 nothing. So weights and activations are both turned by one rotation, which spreads the peaks and leaves their product as

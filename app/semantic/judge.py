@@ -14,12 +14,12 @@ from .signals import read_signals
 
 class ModelJudge:
     def __init__(self, network: Network) -> None:
-        self._network, checkpoint = network, network.checkpoint
+        self._network, files = network, network.files
         calibrations = shipped()
-        own = calibrations.get(checkpoint.digest)
+        own = calibrations.get(files.digest)
         self._calibration = own or next(iter(calibrations.values()))
         figures = digest(msgspec.json.encode(self._calibration))[:8]
-        self.identity = f"{checkpoint.name} weights:{checkpoint.digest} calibration:{figures}"
+        self.identity = f"{files.name} weights:{files.digest} calibration:{figures}"
         if own is None:
             self.identity += " (borrowed)"
 

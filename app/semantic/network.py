@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from evidence_ledger.schemas.errors import LedgerError
 
-from .checkpoint import TOKENIZER, WEIGHTS, Checkpoint
+from .model_files import TOKENIZER, WEIGHTS, ModelFiles
 from .encoders import ENCODERS, Bert
 from .graph import Array, Graph
 
@@ -21,14 +21,14 @@ class Logits(NamedTuple):
 
 
 class Network:
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self.checkpoint = checkpoint
-        kind = _encoder_of(checkpoint)
+    def __init__(self, files: ModelFiles) -> None:
+        self.files = files
+        kind = _encoder_of(files)
         try:
-            self._tokenizer = Tokenizer.from_file(str(checkpoint.folder / TOKENIZER))
-            self._encoder, self._session = _compile(checkpoint, kind)
+            self._tokenizer = Tokenizer.from_file(str(files.folder / TOKENIZER))
+            self._encoder, self._session = _compile(files, kind)
         except Exception as error:  # these libraries raise plain exceptions for a damaged file
-            raise LedgerError(f"cannot load the model {checkpoint.name}: {error}") from error
+            raise LedgerError(f"cannot load the model {files.name}: {error}") from error
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         # A "[SEP]" in a passage is text, and must not end the premise.
@@ -40,34 +40,34 @@ class Network:
         if len(encoded.ids) > self._encoder.longest:
             return None
         [[logits]] = self._session.run(None, self._encoder.feed(encoded.ids, encoded.type_ids))
-        return Logits(*logits[self.checkpoint.classes].tolist())
+        return Logits(*logits[self.files.classes].tolist())
 
 
 def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _encoder_of(checkpoint: Checkpoint) -> type[Bert]:
-    config = checkpoint.config
+def _encoder_of(files: ModelFiles) -> type[Bert]:
+    config = files.config
     if (kind := ENCODERS.get(config.get("model_type", ""))) is None:
         raise LedgerError(
-            f"the model {checkpoint.name} is of type {config.get('model_type')}; the built-in judge runs "
+            f"the model {files.name} is of type {config.get('model_type')}; the built-in judge runs "
             f"{', '.join(ENCODERS)}. Plug in a judge of your own for any other"
         )
     for setting, value in kind.assumed.items():
         if config.get(setting, value) != value:
-            raise LedgerError(f"the model {checkpoint.name} has {setting} = {config[setting]}; only {value} is run")
+            raise LedgerError(f"the model {files.name} has {setting} = {config[setting]}; only {value} is run")
     return kind
 
 
-def _compile(checkpoint: Checkpoint, kind: type[Bert]) -> tuple[Bert, onnxruntime.InferenceSession]:
-    with safe_open(checkpoint.folder / WEIGHTS, "numpy") as file:
+def _compile(files: ModelFiles, kind: type[Bert]) -> tuple[Bert, onnxruntime.InferenceSession]:
+    with safe_open(files.folder / WEIGHTS, "numpy") as file:
 
         def weights(name: str) -> Array:
             return np.asarray(file.get_tensor(name), np.float32)
 
-        encoder = kind(checkpoint.config, weights)
-        graph = Graph(weights, checkpoint.config["layer_norm_eps"])
+        encoder = kind(files.config, weights)
+        graph = Graph(weights, files.config["layer_norm_eps"])
         model = graph.serialize(encoder.write(graph))
     options = onnxruntime.SessionOptions()
     # Short sequences gain little from threads. More workers, or more callers, use more cores.

@@ -14,7 +14,7 @@ from benchmarks.quality.labelled import Labelled, Part, read_part
 from benchmarks.quality.measures import Agreement, agreement
 from evidence_ledger.app.semantic import DEFAULT_MODEL
 from evidence_ledger.app.semantic.calibration import FILE, Calibration, Curve, Curves, can_refute, can_support, shipped
-from evidence_ledger.app.semantic.checkpoint import Checkpoint
+from evidence_ledger.app.semantic.model_files import ModelFiles
 from evidence_ledger.app.semantic.network import Network
 from evidence_ledger.app.semantic.signals import Reader, Signals, read_signals
 from evidence_ledger.schemas.errors import LedgerError
@@ -82,11 +82,11 @@ def main() -> None:
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a Hugging Face name or a folder")
     arguments = parser.parse_args()
     try:
-        part, checkpoint = read_part(arguments.data, held_out=False), Checkpoint(arguments.model)
-        save(checkpoint.digest, fit(checkpoint.name, Network(checkpoint), part))
+        part, files = read_part(arguments.data, held_out=False), ModelFiles(arguments.model)
+        save(files.digest, fit(files.name, Network(files), part))
     except (FileNotFoundError, LedgerError) as error:
         parser.error(str(error))
-    print(f"wrote the calibration of {checkpoint.name} to {FILE}")
+    print(f"wrote the calibration of {files.name} to {FILE}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from evidence_ledger.app.semantic.checkpoint import Checkpoint
+from evidence_ledger.app.semantic.model_files import ModelFiles
 from evidence_ledger.checks.judging import Pair, Score
 
 _BATCH = 8
@@ -13,12 +13,12 @@ _STANCES = ("supports", "unconfirmed", "refutes")
 
 
 class PlainJudge:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, files: ModelFiles) -> None:
         torch.set_num_threads(1)
-        self.identity = checkpoint.name
-        self._classes = checkpoint.classes
-        self._tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder)
-        self._model = AutoModelForSequenceClassification.from_pretrained(checkpoint.folder, dtype=torch.float32).eval()
+        self.identity = files.name
+        self._classes = files.classes
+        self._tokenizer = AutoTokenizer.from_pretrained(files.folder)
+        self._model = AutoModelForSequenceClassification.from_pretrained(files.folder, dtype=torch.float32).eval()
 
     def judge(self, pairs: Sequence[Pair]) -> list[Score]:
         """Pairs of like length go together, so that padding does not flatter the comparison."""

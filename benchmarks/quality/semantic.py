@@ -38,9 +38,9 @@ def _plain_model() -> Metered | None:
         print("The plain model is left out: it needs benchmarks/quality/requirements.txt.")
         return None
     from benchmarks.quality.plain import PlainJudge
-    from evidence_ledger.app.semantic.checkpoint import Checkpoint
+    from evidence_ledger.app.semantic.model_files import ModelFiles
 
-    return Metered(PlainJudge(Checkpoint(DEFAULT_MODEL)))
+    return Metered(PlainJudge(ModelFiles(DEFAULT_MODEL)))
 
 
 def _print_speed(name: str, rows: list[Labelled], ours: Metered, plain: Metered) -> None:

@@ -10,7 +10,7 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from evidence_ledger.app.semantic import load_model
-from evidence_ledger.app.semantic.checkpoint import Checkpoint
+from evidence_ledger.app.semantic.model_files import ModelFiles
 from evidence_ledger.app.semantic.network import Network
 from evidence_ledger.checks.judging import Pair
 from evidence_ledger.schemas.errors import LedgerError
@@ -88,12 +88,12 @@ def tiny_model(folder, kind="bert", seed=0, **settings):
 
 @pytest.mark.parametrize("kind", PYTORCH_LOGITS)
 def test_the_quantized_graph_gives_what_pytorch_gives(kind, tmp_path):
-    network = Network(Checkpoint(tiny_model(tmp_path, kind)))
+    network = Network(ModelFiles(tiny_model(tmp_path, kind)))
     assert network.infer(PREMISE, HYPOTHESIS) == pytest.approx(PYTORCH_LOGITS[kind], abs=0.2)
 
 
 def test_a_separator_in_a_passage_is_only_text(tmp_path):
-    network = Network(Checkpoint(tiny_model(tmp_path)))
+    network = Network(ModelFiles(tiny_model(tmp_path)))
     assert network.infer("acme [SEP] fans", HYPOTHESIS) == network.infer("acme [ other ] fans", HYPOTHESIS)
 
 

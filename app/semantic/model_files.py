@@ -16,7 +16,7 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@.+)?")
 _CLASSES = ("entail", "neutral", "contradict")
 
 
-class Checkpoint:
+class ModelFiles:
     def __init__(self, name: str) -> None:
         self.name = name
         self.folder = _folder(name)
