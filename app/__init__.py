@@ -43,5 +43,9 @@ def _connection(data_dir: Path | None, tenant: str, policy: Path | None, judge: 
     text = None if policy is None else read_policy(policy, has_judge=judge is not None)
     engine = Engine(data_dir, judge=judge)
     if text is not None:
-        put_in_force(engine, text, None)
+        try:
+            put_in_force(engine, text, None)
+        except BaseException:  # nobody else could release the folder
+            engine.close()
+            raise
     return Connection(engine, tenant, DEFAULT_TIMEOUT)

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from typing import TYPE_CHECKING, TypeVar
 
@@ -12,14 +12,18 @@ from evidence_ledger.app.engine_store import EngineStore
 from evidence_ledger.app.folder import DataFolder
 from evidence_ledger.app.judges import Judges
 from evidence_ledger.checks.judging import Judge
+from evidence_ledger.checks.stages.classify.stage import Classify
 from evidence_ledger.checks.stages.items import Entry
 from evidence_ledger.checks.stages.pipeline import STAGES, Pipeline
+from evidence_ledger.checks.stages.policy import InvalidPolicy, load_policy
 from evidence_ledger.checks.stages.state import MemoryDisk, State
 from evidence_ledger.checks.stages.wire import key_and_value
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.answers import Answer, Mark
 from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.schemas.events import Attempt
+from evidence_ledger.schemas.requests import Request
 from evidence_ledger.streams import disk
 
 if TYPE_CHECKING:
@@ -57,11 +61,27 @@ class Engine:
         with self._turn:
             if self._closed:
                 raise LedgerError("the ledger is closed")
+            self._load_judges([event for _, event in events])
             try:
                 return self._run(entries)
             except BaseException:  # memory may be half changed, so go on only from what is on disk
                 self._abandon()
                 raise
+
+    def _load_judges(self, events: list[codec.Event]) -> None:
+        """Before anything changes: a judge that cannot load is the caller's error, and the ledger stays usable."""
+        classify = self._pipeline.stages["classify", 0]
+        assert isinstance(classify, Classify)
+        for event in events:
+            policy = None
+            # A name that no tenant can have, or a text that is no policy, is for CLASSIFY to reject.
+            with suppress(InvalidPolicy, UnicodeError):
+                if isinstance(event, Attempt):
+                    policy = classify.tenants.policy(event.tenant)
+                elif isinstance(event, Request) and event.kind == "policy":
+                    policy = load_policy(event.text or "")
+            if policy and policy.semantic.enabled:
+                self._judges.load(policy.semantic.model)
 
     def _run(self, entries: list[tuple[str, bytes]]) -> list[Answer]:
         outbox = self._pipeline.outbox
@@ -70,6 +90,8 @@ class Engine:
             while outbox.questions:
                 [scores] = self._judges.answer([outbox.questions.pop(0)])
                 self._enter(codec.encode(scores), "", None)
+            while outbox.erased_tenants:
+                self._judges.forget(outbox.erased_tenants.pop())
         answers = [answer for _, answer in outbox.replies]
         if self._store:
             self._commit(self._store)

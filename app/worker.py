@@ -62,6 +62,9 @@ async def _work(
     listen: tuple[str, int] | None,
     stop: asyncio.Event,
 ) -> None:
+    judges = Judges()
+    if "judge" in names:  # first, so that a worker whose judge cannot load takes no partition
+        judges.load_configured()
     partitions, stages = await check_topics(settings), [name for name in STAGES if name in names]
     worker = Worker(settings, stages, partitions, die) if stages else None
     sink = Sink(settings, clickhouse, keep_up, accept_loss=settings.accept_loss) if clickhouse else None
@@ -72,7 +75,7 @@ async def _work(
     gc.freeze()  # what start-up made lives for ever, and need not be walked again and again
     gc.set_threshold(20_000)  # the state in memory is many small objects, and no cycles
     sinking = [asyncio.create_task(sink.run())] if sink else []
-    judging = [asyncio.create_task(JudgeStage(settings, partitions, Judges().answer).run())] if "judge" in names else []
+    judging = [asyncio.create_task(JudgeStage(settings, partitions, judges).run())] if "judge" in names else []
     running = [*sinking, *judging, asyncio.create_task(stop.wait())]
     done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
     for task in done:

@@ -1,15 +1,20 @@
-"""The semantic judge's stage. It keeps no state, and has a consumer group of its own, so it scales on its own."""
+"""The semantic judge's stage. It stores nothing, and has a consumer group of its own, so it scales on its own.
+
+A judge may cache in memory. So a stage that erases a tenant's text writes a notice to its partition of `questions`,
+behind all that it has asked about that text. Whoever answered those questions reads the notice next, unless the
+partition has moved meanwhile, and then it drops its whole cache.
+"""
 
 import asyncio
 import os
 import socket
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRebalanceListener
 from aiokafka.errors import KafkaError
 
 from evidence_ledger.checks.stages.items import Question
@@ -20,20 +25,48 @@ from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.streams.settings import StreamSettings
 
+ERASURE_NOTICE = b""
+"""The value of a record whose key is a tenant that has erased something."""
+
 _BATCH_PAIRS = 32
 _question = msgspec.msgpack.Decoder(Question)
 
 
+class Answerer(Protocol):
+    """What the stage needs of the judges. It makes one call at a time."""
+
+    def answer(self, questions: Sequence[Question]) -> list[Request]:
+        """A `scores` request for each question; all have one policy. It may block, and never raises."""
+
+    def forget(self, tenant: str | None) -> None:
+        """Drop what is cached for this tenant, or with None for all."""
+
+
+class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Notes that partitions were taken away. The consumer calls it in the background, perhaps during a batch."""
+
+    def __init__(self) -> None:
+        self.was_revoked = False
+
+    def on_partitions_revoked(self, revoked: Collection[object]) -> None:
+        if revoked:
+            self.was_revoked = True
+
+    def on_partitions_assigned(self, assigned: Collection[object]) -> None:
+        pass
+
+
 class JudgeStage:
-    def __init__(
-        self, settings: StreamSettings, partitions: int, answer: Callable[[Sequence[Question]], list[Request]]
-    ) -> None:
-        self._settings, self._partitions, self._answer = settings, partitions, answer
+    """Reads questions, and writes their scores to the entry topic."""
+
+    def __init__(self, settings: StreamSettings, partitions: int, judges: Answerer) -> None:
+        self._settings = settings
+        self._partitions = partitions
+        self._judges = judges
 
     async def run(self) -> None:
         settings = self._settings
         consumer = AIOKafkaConsumer(
-            settings.topic(topics.QUESTIONS),
             **settings.connection(),
             client_id=f"{socket.gethostname()}-{os.getpid()}",
             group_id=settings.judge_group,
@@ -41,13 +74,29 @@ class JudgeStage:
             auto_offset_reset="earliest",
             max_poll_interval_ms=30 * 60_000,  # the first question may have to wait for a download
         )
+        rebalances = _Rebalances()
+        consumer.subscribe([settings.topic(topics.QUESTIONS)], listener=rebalances)
         async with consumer, AIOKafkaProducer(**settings.connection(), **PRODUCER_OPTIONS) as producer:
             while True:
                 fetched = await consumer.getmany(timeout_ms=1000, max_records=64)
-                for batch in _batches([record for records in fetched.values() for record in records]):
-                    await produce(producer, self._entries(await asyncio.to_thread(self._answer, batch)))
-                with suppress(KafkaError):  # asked again, a question changes nothing
-                    await consumer.commit() if fetched else None
+                await self._handle([record for records in fetched.values() for record in records], producer)
+                if rebalances.was_revoked:
+                    rebalances.was_revoked = False
+                    self._judges.forget(None)
+                if fetched:
+                    with suppress(KafkaError):  # asked again, a question changes nothing
+                        await consumer.commit()
+
+    async def _handle(self, records: list[Any], producer: AIOKafkaProducer) -> None:
+        erased = {record.key.decode() for record in records if record.value == ERASURE_NOTICE}
+        # Before the batches, so that none is answered from what was erased; after them, so that none leaves a trace.
+        for tenant in erased:
+            self._judges.forget(tenant)
+        for batch in _batches([record for record in records if record.value != ERASURE_NOTICE]):
+            requests = await asyncio.to_thread(self._judges.answer, batch)
+            await produce(producer, self._entries(requests))
+        for tenant in erased:
+            self._judges.forget(tenant)
 
     def _entries(self, requests: list[Request]) -> dict[Destination, list[Outgoing]]:
         entries: dict[Destination, list[Outgoing]] = {}
@@ -86,7 +135,8 @@ class Deadlines:
         self._due: dict[str, float] = {}
 
     def missed(self) -> list[Request]:
-        now, still_open = time.monotonic(), open_questions(self._stage)
+        now = time.monotonic()
+        still_open = open_questions(self._stage)
         self._due = {each.id: self._due.get(each.id, now + each.policy.timeout_seconds) for each in still_open}
         late = [each for each in still_open if self._due[each.id] <= now]
         self._due.update({each.id: float("inf") for each in late})

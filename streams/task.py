@@ -25,7 +25,7 @@ from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams import metrics
 from evidence_ledger.streams.crash_loop import STRIKES, CrashLoopGuard
 from evidence_ledger.streams.inputs import Batch, entry_items, inner_items
-from evidence_ledger.streams.judging import Deadlines, home_of
+from evidence_ledger.streams.judging import ERASURE_NOTICE, Deadlines, home_of
 from evidence_ledger.streams.packets import SequenceTracker
 from evidence_ledger.streams.registry import Registry
 from evidence_ledger.streams.sender import Sender
@@ -44,6 +44,8 @@ class Position(Compact):
     drained: bool = True
     """Whether the last owner let go in good order, so that no output has to be made again."""
     erasures: int = 0
+    has_asked: bool = False
+    """Whether the judge was ever asked from here. Only then is it told of erasures."""
 
 
 decode_position = msgspec.msgpack.Decoder(Position)
@@ -148,6 +150,10 @@ class Task:
             send(name_of(topics.STAGE_INPUTS[stage]), partition, None, packet, headers)
         for question in outbox.questions:
             send(name_of(topics.QUESTIONS), self.partition, None, encode_item(question))
+            self.position.has_asked = True
+        if self.position.has_asked:
+            for tenant in outbox.erased_tenants:
+                send(name_of(topics.QUESTIONS), self.partition, tenant.encode(), ERASURE_NOTICE)
         encoded = {}
         for topic, key, record, event in outbox.records:
             wire_key, value, added = kafka_record(key, record, event)

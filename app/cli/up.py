@@ -14,7 +14,9 @@ from evidence_ledger.app.cli.output import print_json, say
 from evidence_ledger.app.cli.serve import USUAL_PORT
 from evidence_ledger.app.console.link import console_link
 from evidence_ledger.app.folder import DataFolder
+from evidence_ledger.app.judges import require_judge
 from evidence_ledger.app.local.stack import Stack
+from evidence_ledger.app.semantic.settings import JudgeSettings
 from evidence_ledger.app.target import DEFAULT_DATA_DIR
 from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.schemas.events import DEFAULT_TENANT
@@ -39,13 +41,16 @@ def up(data_dir: Path | None, workers: int, partitions: int | None, tenant: str,
     given = from_environment(StreamSettings, {"partitions": partitions} if partitions else None)
     kept = ("partitions", "retention_days", "schema_registry", "accept_loss")
     streams = msgspec.convert({name: getattr(given, name) for name in kept}, StreamSettings)
+    judge = from_environment(JudgeSettings)
+    if judge.names_a_judge:
+        require_judge()
     stack = Stack(DataFolder(data_dir or DEFAULT_DATA_DIR), streams, say)
     tokens = Tokens.of(data_dir, stack.folder)
     api = stack.api(tokens, USUAL_PORT)
     for number in _ENDINGS:
         signal.signal(number, lambda *_: sys.exit(0))
     try:
-        stack.start(workers, api)
+        stack.start(workers, api, judge)
         with console_link(api.url, tokens, tenant, stack.folder.path, may_be_logged=not sys.stdout.isatty()) as link:
             _announce(stack, api.url, link, as_json=as_json)
             _supervise(stack)

@@ -1,5 +1,6 @@
 """`worker`."""
 
+import logging
 from pathlib import Path
 
 import click
@@ -10,8 +11,12 @@ from evidence_ledger.app.cli import options
 from evidence_ledger.app.folder import spare_state_dir
 from evidence_ledger.app.judges import require_judge
 from evidence_ledger.app.logs import log_as_json
+from evidence_ledger.app.semantic import missing_modules
+from evidence_ledger.app.semantic.settings import JudgeSettings
 from evidence_ledger.app.target import Target
-from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.connections.settings import from_environment
+
+log = logging.getLogger(__name__)
 
 _PARTS = ("classify", "weigh", "gate", "sink", "judge")
 
@@ -20,13 +25,15 @@ def _parts(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> lis
     names = [name for each in given for name in each.lower().replace(",", " ").split()]
     if unknown := [name for name in names if name not in _PARTS]:
         raise click.BadParameter(f"{unknown[0]!r} is not one of {', '.join(_PARTS)}")
-    try:
-        require_judge()
-    except LedgerError:
-        if "judge" in names:
-            raise
-        return names or list(_PARTS[:-1])
-    return names or list(_PARTS)
+    return names
+
+
+def _default_parts() -> list[str]:
+    """All of them. Only a judge that nobody has asked for, and that is not installed, is left out."""
+    if from_environment(JudgeSettings).names_a_judge or not missing_modules():
+        return list(_PARTS)
+    log.info("this worker runs no judge: none is configured, and the `semantic` extra is not installed")
+    return [name for name in _PARTS if name != "judge"]
 
 
 @click.command()
@@ -43,7 +50,7 @@ def worker(
 ) -> None:
     """Run stages until SIGTERM, which drains them.
 
-    The semantic judge is among the default stages only where its extra is installed.
+    The semantic judge is among the default stages where one is configured, or its extra is installed.
 
     More workers share the partitions. A worker that cannot go on says why and exits with status 1, so run it under
     something that starts it again.
@@ -51,6 +58,9 @@ def worker(
     from evidence_ledger.app.worker import run_worker
 
     log_as_json()
+    stages = stages or _default_parts()
+    if "judge" in stages:
+        require_judge()
     target = Target(data_dir)
     settings = target.streams()
     root = Path(state_dir or (target.folder.state if target.folder else settings.state_dir))

@@ -15,6 +15,7 @@ from evidence_ledger.app.api.tokens import FILE_VARIABLE, Tokens
 from evidence_ledger.app.folder import DataFolder
 from evidence_ledger.app.local.broker import Broker, kafka_classpath
 from evidence_ledger.app.local.child import LOOPBACK, Child, free_port, listens, python_module
+from evidence_ledger.app.semantic.settings import JudgeSettings
 from evidence_ledger.schemas.errors import Unreachable
 from evidence_ledger.sinks.database import ClickHouseSettings, Database
 from evidence_ledger.sinks.migrate import migrate
@@ -75,13 +76,15 @@ class Stack:
     def api(self, tokens: Tokens, usual_port: int) -> ApiChild:
         return ApiChild(self.folder.path, as_variables(self.streams, self.clickhouse), tokens, free_port(usual_port))
 
-    def start(self, workers: int, api: ApiChild | None = None) -> None:
+    def start(self, workers: int, api: ApiChild | None = None, judge: JudgeSettings | None = None) -> None:
         self.folder.take("kafka")
         self._start_servers()
         started = [
             WorkerChild(f"worker-{number + 1}", self.folder.path, self.streams, self.clickhouse)
             for number in range(workers)
         ]
+        for worker in started:
+            worker.variables |= as_variables(judge or JudgeSettings())
         for child in filter(None, (api, *started)):
             self.add(child)
         self.folder.announce(msgspec.to_builtins({"streams": self.streams, "clickhouse": self.clickhouse}))

@@ -6,15 +6,19 @@ from evidence_ledger.checks.identity.quantity import Quantity
 from evidence_ledger.checks.identity.scanner import Mention, find_quantities
 from evidence_ledger.checks.identity.tokens import tokenize
 from evidence_ledger.checks.identity.words import split_words
+from evidence_ledger.checks.judging import Pair
 from evidence_ledger.checks.text.language.agreement import establishes
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.passages import Match, Passage, covering
+from evidence_ledger.checks.text.language.statements import read_statement
 from evidence_ledger.checks.text.language.terms import TERMS
+from evidence_ledger.checks.text.language.text import Text
 
 _MOST_WORDS = 160
 _MOST_CLOSEST = 3
 _MOST_FIGURES = 8
 _CLIPPED_CHARACTERS = 400
+_GAP = "\n[…]\n"
 _LOOSE_PUNCTUATION = re.compile(r" (?=[.,;:!?)\]](?: |$)|'s\b|n't\b)")
 
 
@@ -46,6 +50,19 @@ def _fitting(page: Passage, wanted: list[int]) -> list[int]:
     return sorted(places)
 
 
+def shortened(pair: Pair, most_characters: int) -> Pair:
+    """For a model that takes whole passages: one that is too long is cut to the sentences that bear on the claim."""
+    if len(pair.passage) <= most_characters:
+        return pair
+    claim_terms = read_statement(pair.claim, None, None, None).claim_terms
+    page = Text(pair.passage).view(Passage)
+    ranked = page.ranked(claim_terms.terms | claim_terms.numerals)
+    passage = _GAP.join(page.sentences[place] for place in in_context(page, ranked))
+    if len(passage) > most_characters:
+        passage = clipped(passage, claim_terms, most_characters)
+    return Pair(pair.claim, passage)
+
+
 def tidy(text: str) -> str:
     """Scraped text has spaces before its punctuation, and the model is far less sure of such text."""
     return _LOOSE_PUNCTUATION.sub("", " ".join(text.split()))
@@ -55,11 +72,11 @@ def premise(page: Passage, places: list[int], claim_terms: ClaimTerms) -> str:
     return tidy(" ".join(_with_claimed_figures(page.bare[place], claim_terms) for place in places))
 
 
-def clipped(text: str, claim_terms: ClaimTerms) -> str:
+def clipped(text: str, claim_terms: ClaimTerms, length: int = _CLIPPED_CHARACTERS) -> str:
     """The stretch that shares most with the claim, for when one sentence is too much, as a wide JSON record is."""
     terms = claim_terms.terms | claim_terms.numerals
-    starts = range(0, len(text), _CLIPPED_CHARACTERS // 2)
-    stretches = (text[start : start + _CLIPPED_CHARACTERS] for start in starts)
+    starts = range(0, len(text), length // 2)
+    stretches = (text[start : start + length] for start in starts)
     return max(
         stretches, key=lambda part: len(terms.intersection(map(TERMS.__getitem__, split_words(part)))), default=text
     )

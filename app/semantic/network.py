@@ -9,9 +9,9 @@ from tokenizers import Tokenizer
 
 from evidence_ledger.schemas.errors import LedgerError
 
-from .model_files import TOKENIZER, WEIGHTS, ModelFiles
 from .encoders import ENCODERS, Bert
 from .graph import Array, Graph
+from .model_files import TOKENIZER, WEIGHTS, ModelFiles
 
 
 class Logits(NamedTuple):

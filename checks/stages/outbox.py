@@ -8,7 +8,7 @@ from evidence_ledger.schemas.topics import Topic
 
 Fault = Literal["rule", "lost"]
 """A rule raised an exception, or a part of an event never came back."""
-Savepoint = tuple[int, int, int, int, int, bool]
+Savepoint = tuple[int, int, int, int, int, int, bool]
 
 
 class Outbox:
@@ -27,14 +27,25 @@ class Outbox:
         self.faults: list[Fault] = []
         self.erased = False
         """Text was erased, so deleted values must also leave the disk."""
+        self.erased_tenants: list[str] = []
+        """Those for whom the judge must drop what it has cached."""
 
     def savepoint(self) -> Savepoint:
-        return len(self.items), len(self.records), len(self.replies), len(self.questions), len(self.faults), self.erased
+        return (
+            len(self.items),
+            len(self.records),
+            len(self.replies),
+            len(self.questions),
+            len(self.faults),
+            len(self.erased_tenants),
+            self.erased,
+        )
 
     def rollback(self, savepoint: Savepoint) -> None:
-        items, records, replies, questions, faults, self.erased = savepoint
+        items, records, replies, questions, faults, erased_tenants, self.erased = savepoint
         del self.items[items:]
         del self.records[records:]
         del self.replies[replies:]
         del self.questions[questions:]
         del self.faults[faults:]
+        del self.erased_tenants[erased_tenants:]

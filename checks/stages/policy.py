@@ -34,6 +34,8 @@ class SemanticPolicy(PolicyTable, frozen=True):
     model: str | None = None
     timeout_seconds: Annotated[float, msgspec.Meta(gt=0, le=86_400)] = 20
     candidates: Annotated[int, msgspec.Meta(ge=0, le=16)] = 4
+    confirm_facts: bool = False
+    """Support at level A or B goes to the judge even when the rules are sure."""
 
 
 class Settings(PolicyTable, frozen=True):
@@ -68,7 +70,10 @@ class Policy:
         self.runs = settings.runs
         self.semantic = settings.semantic
         self.for_text = TextPolicy(
-            sources=settings.sources, claims=settings.claims, has_judge=settings.semantic.enabled
+            sources=settings.sources,
+            claims=settings.claims,
+            has_judge=settings.semantic.enabled,
+            confirm_facts=settings.semantic.confirm_facts,
         )
         self.multi_valued = frozenset(map(name_key, settings.claims.multi_valued))
 

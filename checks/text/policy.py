@@ -37,8 +37,11 @@ class ClaimPolicy(PolicyTable, frozen=True):
 class TextPolicy:
     """A policy's tables, with the lookups that are built from them once."""
 
-    def __init__(self, *, sources: SourcePolicy, claims: ClaimPolicy, has_judge: bool) -> None:
+    def __init__(
+        self, *, sources: SourcePolicy, claims: ClaimPolicy, has_judge: bool, confirm_facts: bool = False
+    ) -> None:
         self.sources = sources
         self.claims = claims
         self.has_judge = has_judge
+        self.confirm_facts = confirm_facts
         self.catalog = Catalog(sources)

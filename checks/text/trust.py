@@ -131,7 +131,9 @@ class Grader:
             if (whole.stance == "supports" and whole.hedged) or (is_cut and whole.reason in _TURNED):
                 support = whole
         grade.verdict.stance, grade.hedged = support.stance, support.hedged
-        grade.in_doubt = self._policy.has_judge and (claim.consequence == "high" or is_unsure(support))
+        makes_a_fact = support.stance == "supports" and grade.verdict.level in ("A", "B")
+        needs_confirming = claim.consequence == "high" or (makes_a_fact and self._policy.confirm_facts)
+        grade.in_doubt = self._policy.has_judge and (needs_confirming or is_unsure(support))
         if support.reason:
             grade.verdict.reasons.append(support.reason)
 

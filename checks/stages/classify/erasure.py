@@ -19,6 +19,7 @@ def erase(stage: Stage, tenants: Tenants, item: Command, erasure: commands.Erase
     else:
         recorded.forget_texts(stage, item.tenant, erasure.target)
     stage.outbox.erased = True
+    stage.outbox.erased_tenants.append(item.tenant)
 
     share = item.event_key + b"\0share"
     for partition in range(stage.partitions):

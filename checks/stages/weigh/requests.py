@@ -24,6 +24,7 @@ def apply_command(memory: Memory, command: commands.TypedCommand, result: SubRes
         case commands.Erase():
             _erase(memory, command)
             note_erasure(memory.stage, result)
+            memory.stage.outbox.erased_tenants.append(memory.tenant)
         case commands.ProposeSkill():
             _propose_skill(memory, command)
         case commands.Targeted():

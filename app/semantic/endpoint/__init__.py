@@ -1,0 +1,1 @@
+"""A judge that asks a chat model behind an OpenAI-compatible endpoint. It needs no extra."""
