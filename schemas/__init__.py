@@ -13,6 +13,7 @@ from evidence_ledger.schemas.answers import (
 )
 from evidence_ledger.schemas.events import (
     Attempt,
+    Call,
     Check,
     Claim,
     Evidence,
@@ -24,6 +25,7 @@ from evidence_ledger.schemas.events import (
 
 __all__ = [
     "Attempt",
+    "Call",
     "Check",
     "Claim",
     "ClaimChange",

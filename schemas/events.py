@@ -76,6 +76,20 @@ class Claim(Record, kw_only=True):
     evidence: list[Evidence] = []
 
 
+class Call(Record, kw_only=True):
+    """A tool call that a model proposes."""
+
+    name: str
+    arguments: str | None = None
+
+
+class FormerStep(Record, kw_only=True):
+    """What the importer of format 1 made of the record that an attempt was read from."""
+
+    step_id: str
+    content_hash: str
+
+
 class Attempt(Record, kw_only=True):
     tenant: str = DEFAULT_TENANT
     run_id: str
@@ -99,6 +113,10 @@ class Attempt(Record, kw_only=True):
     sources: list[Source] = []
     claims: list[Claim] = []
     metadata: str | None = None
+    calls: list[Call] = []
+    encloses: bool = False
+    fingerprint: str | None = None
+    formerly: FormerStep | None = None
 
 
 class Unreadable(Record, kw_only=True):

@@ -206,6 +206,7 @@ _TEXT_OR_JSON: dict[str, Reader] = {
     "error": _text_or_sorted_json,
     "detail": _text_or_sorted_json,
     "metadata": _text_or_sorted_json,
+    "arguments": _text_or_sorted_json,
 }
 _SCALARS: dict[type[inspect.Type], Reader] = {
     inspect.StrType: _text,

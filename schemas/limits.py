@@ -11,6 +11,7 @@ MAX_KEPT_BYTES = 16 * 2**20
 MAX_CLAIMS = 1_000
 MAX_EVIDENCE = 100
 MAX_SOURCES = 10_000
+MAX_CALLS = 1_000
 MAX_INPUTS = 10_000
 MAX_DEPENDENCIES = 1_000
 MAX_JSON_DEPTH = 100
@@ -78,6 +79,11 @@ def _check_attempt(attempt: Attempt) -> None:
             raise InvalidEvent("invalid_field", f"inputs_from, compensates: the attempt of a step {cause}")
     _check_count("claims", len(attempt.claims), MAX_CLAIMS, "claims")
     _check_count("sources", len(attempt.sources), MAX_SOURCES, "sources")
+    _check_count("calls", len(attempt.calls), MAX_CALLS, "calls")
+    if attempt.fingerprint is not None:
+        check_id("fingerprint", attempt.fingerprint)
+    if attempt.formerly:
+        check_id("formerly.step_id", attempt.formerly.step_id)
     _check_count("inputs_from", len(attempt.inputs_from), MAX_INPUTS, "inputs")
     for index, claim in enumerate(attempt.claims):
         _check_claim(f"claims[{index}]", claim)

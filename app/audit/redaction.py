@@ -125,6 +125,7 @@ class Redactor:
             _as_text(left),
             policy_decisions=[scrubbed(each, needles, "reason") for each in attempt.policy_decisions],
             checks=[scrubbed(each, needles, "detail", loosely=is_derived) for each in attempt.checks],
+            calls=[scrubbed(each, needles, "arguments", loosely=is_derived) for each in attempt.calls],
             sources=[self._source(each) for each in attempt.sources],
             claims=[self._claim(step, claim, judged) for claim, judged in _claims(step)] if attempt.claims else [],
         )
@@ -194,6 +195,7 @@ def _emptied(attempt: Attempt) -> Attempt:
         producer=attempt.producer and blanked(attempt.producer, "name", "version"),
         policy_decisions=[PolicyDecision(policy=ERASED, decision=ERASED) for _ in attempt.policy_decisions],
         checks=[Check(verifier=ERASED, result=check.result) for check in attempt.checks],
+        calls=[blanked(call, "name", "arguments") for call in attempt.calls],
         sources=[blanked(source, *_ADDRESS, "label", "content") for source in attempt.sources],
         claims=[*map(emptied_claim, attempt.claims)],
     )

@@ -10,3 +10,19 @@ SELECT
     length(claims) AS claim_count, blocking_inputs, instructions, uncited_sentences, policy, content_hash,
     received_at, recorded_at, rules
 FROM verdict_log FINAL;
+
+ALTER TABLE attempt_log
+    ADD COLUMN IF NOT EXISTS calls Array(Tuple(name String, arguments Nullable(String))) CODEC(ZSTD(1)),
+    ADD COLUMN IF NOT EXISTS encloses Bool DEFAULT false,
+    ADD COLUMN IF NOT EXISTS fingerprint Nullable(String),
+    ADD COLUMN IF NOT EXISTS formerly Tuple(step_id Nullable(String), content_hash Nullable(String));
+
+CREATE OR REPLACE VIEW attempts AS
+SELECT
+    tenant, run_id, step_id, attempt, status, agent,
+    producer.kind AS producer_kind, producer.name AS producer_name, producer.version AS producer_version,
+    parent_step_id, started_at, finished_at, recorded_at, input, output, error, metadata, inputs_from,
+    compensates.step_id AS compensates_step_id, compensates.attempt AS compensates_attempt,
+    policy_decisions, checks, sources, length(claims) AS claim_count, content_hash, erased > 0 AS is_erased,
+    calls, encloses
+FROM attempt_log FINAL;

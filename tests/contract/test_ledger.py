@@ -96,3 +96,22 @@ def test_tenants_share_nothing(site, ledger):
     with site.connect(unique()) as other:
         verdict = other.submit({**mine, "status": "succeeded"})
     assert (verdict.claims[0].independent_sources, verdict.claims[0].rivals) == (1, [])
+
+
+def test_with_a_fingerprint_it_decides_what_is_the_same_content(site, ledger):
+    given = attempt(fingerprint="f1", calls=[{"name": "refund", "arguments": {"b": 1, "a": 2}}])
+    assert ledger.submit(given) == ledger.submit(given | {"output": "read in a better way"})
+    with pytest.raises(Rejected, match="other content"):
+        ledger.submit(given | {"fingerprint": "f2"})
+    [row] = site.rows(f"SELECT calls FROM attempts {OF_TENANT}", tenant=ledger.tenant)
+    assert row["calls"] == [{"name": "refund", "arguments": '{"a":2,"b":1}'}]
+
+
+def test_an_attempt_is_a_repeat_of_the_step_that_it_formerly_was(ledger):
+    old = attempt(step_id="003-tool")
+    first = ledger.submit(old)
+    formerly = {"step_id": "003-tool", "content_hash": first.content_hash}
+    new = old | {"step_id": "003-find", "fingerprint": "f1", "formerly": formerly}
+    assert ledger.submit(new) == first
+    with pytest.raises(Rejected, match="other content"):
+        ledger.submit(new | {"formerly": formerly | {"content_hash": "0" * 32}})

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 from msgspec.structs import replace
 
-from evidence_ledger.checks.stages.classify import doubts, recorded
+from evidence_ledger.checks.stages.classify import doubts, recorded, repeats
 from evidence_ledger.checks.stages.classify.attempts import GradedAttempt, emit_graded, grade_attempt
 from evidence_ledger.checks.stages.classify.erasure import erase
 from evidence_ledger.checks.stages.classify.requests import FanOut, as_ledgered
@@ -100,9 +100,10 @@ class Classify(Stage):
     def admit_attempt(self, attempt: Attempt, policy: Policy, encoded: bytes, reply_to: str | None) -> None:
         event_key = attempt_key(attempt.tenant, attempt.run_id, attempt.step_id, attempt.attempt)
         content = content_hash(attempt)
-        first = self.state.get(ClassifyKeys.CONTENT_HASH + event_key, _hash)
-        if first == content:
-            self._repeat(event_key, reply_to)
+        mark = repeats.mark_of(attempt, content)
+        first = repeats.find_earlier(self.state, attempt, event_key, mark)
+        if first and first.is_same:
+            self._repeat(first.event_key, reply_to)
             return
         run = recorded.RecordedTexts(self, run_key(attempt.tenant, attempt.run_id), int(policy.runs.idle_days * DAY))
         analysis = analyze_attempt(attempt, run, policy.for_text)
@@ -118,7 +119,7 @@ class Classify(Stage):
         if not (policy.semantic.enabled and doubts.ask_judge(self, graded, policy, event_key, reply_to)):
             emit_graded(self, graded, policy, event_key, reply_to)
         run.keep(analysis)
-        self.state.put(ClassifyKeys.CONTENT_HASH + event_key, content)
+        self.state.put(ClassifyKeys.CONTENT_HASH + event_key, mark)
         self.publish(topics.ADMITTED, attempt.run_id, Admission(content_hash=content, policy=policy.id), encoded)
 
     def _refuse_erased(self, graded: GradedAttempt) -> None:
