@@ -8,7 +8,7 @@ from evidence_ledger.schemas.errors import LedgerError
 __all__ = ["load_model", "missing_modules", "require_extra"]
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli@6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
-_EXTRA_MODULES = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "tokenizers")
+_EXTRA_MODULES = ("filelock", "huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "tokenizers")
 
 
 def missing_modules() -> list[str]:

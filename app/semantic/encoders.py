@@ -12,6 +12,8 @@ from .graph import Array, Graph, Weights
 
 
 class Bert:
+    """Turns tokens into a graph's inputs, and writes that graph. The other encoders are variations on it."""
+
     prefix = "bert"
     projections = ("query", "key", "value")
     head = ("bert.pooler.dense", "Tanh", "classifier")
@@ -52,9 +54,8 @@ class Bert:
         )
         scale = np.array((self.score_terms * self.head_size) ** -0.5, np.float32)
         attention = graph.op("Softmax", graph.op("Mul", self._scores(graph, query, key, name, is_last), scale))
-        mixed = graph.op(
-            "Reshape", graph.op("Transpose", graph.op("MatMul", attention, value), perm=[1, 0, 2]), [0, -1]
-        )
+        by_token = graph.op("Transpose", graph.op("MatMul", attention, value), perm=[1, 0, 2])
+        mixed = graph.op("Reshape", by_token, [0, -1])
         hidden = self._residual(graph, mixed, kept, f"{name}.attention.output")
         widened = graph.op("Gelu", graph.linear(hidden, f"{name}.intermediate.dense"))
         return self._residual(graph, widened, hidden, f"{name}.output")
@@ -70,6 +71,8 @@ class Bert:
 
 
 class Roberta(Bert):
+    """It has one segment, and counts positions from after the padding token."""
+
     prefix = "roberta"
     head = ("classifier.dense", "Tanh", "classifier.out_proj")
 
@@ -104,15 +107,18 @@ class Deberta(Bert):
     def _read_positions(self, weights: Weights) -> None:
         """The row of the position table for each distance: near ones have their own, far ones share."""
         buckets = self.config["position_buckets"]
-        near, distance = buckets // 2, np.arange(1 - self.longest, self.longest)
-        far = np.ceil(np.log(np.maximum(abs(distance), near) / near) / np.log((self.longest - 1) / near) * (near - 1))
+        near = buckets // 2
+        distance = np.arange(1 - self.longest, self.longest)
+        log_distance = np.log(np.maximum(abs(distance), near) / near)
+        far = np.ceil(log_distance / np.log((self.longest - 1) / near) * (near - 1))
         bucket = np.where(abs(distance) <= near, distance, np.sign(distance) * (near + far))
         self.rows = np.clip(bucket + buckets, 0, 2 * buckets - 1).astype(np.int32)
 
     def feed(self, tokens: list[int], segments: list[int]) -> dict[str, Array]:
         places = np.arange(len(tokens))
         rows = self.rows[places[:, None] - places + self.longest - 1]
-        first, last = int(rows.min()), int(rows.max())
+        first = int(rows.min())
+        last = int(rows.max())
         return {
             "embedded": self.words[tokens],
             "first_row": np.array([first]),
@@ -130,9 +136,11 @@ class Deberta(Bert):
         return super().write(graph)
 
     def _scores(self, graph: Graph, query: str, key: str, name: str, is_last: bool) -> str:
-        rows, rows_by_key = self._rows, self._rows_by_key
+        rows = self._rows
+        rows_by_key = self._rows_by_key
         if is_last:
-            rows, rows_by_key = graph.op("Slice", rows, [0], [1], [1]), graph.op("Slice", rows_by_key, [0], [1], [2])
+            rows = graph.op("Slice", rows, [0], [1], [1])
+            rows_by_key = graph.op("Slice", rows_by_key, [0], [1], [2])
         to_position = self._against_positions(graph, query, f"{name}.attention.self.key_proj", rows)
         from_position = self._against_positions(graph, key, f"{name}.attention.self.query_proj", rows_by_key)
         content = super()._scores(graph, query, key, name, is_last)

@@ -16,7 +16,8 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 Array = NDArray[Any]
 Weights = Callable[[str], Array]
 
-_OPSET, _IR_VERSION = 20, 9
+_OPSET = 20
+_IR_VERSION = 9
 _CONTRIBUTED = "com.microsoft"
 _ROTATED_TOGETHER = 64
 # With more, a pair of products can overflow on an x86 processor that lacks VNNI.
@@ -25,10 +26,11 @@ _TINY = np.array(1e-12, np.float32)
 
 
 class Graph:
-    """Values are known by name. An array given as an operand becomes a constant."""
+    """An ONNX graph as it is written. Values are known by name. An array given as an operand becomes a constant."""
 
     def __init__(self, weights: Weights, epsilon: float) -> None:
-        self.weights, self.epsilon = weights, epsilon
+        self.weights = weights
+        self.epsilon = epsilon
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
         self._inputs: list[ValueInfoProto] = []

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -10,17 +11,22 @@ from huggingface_hub import hf_hub_download
 
 from evidence_ledger.schemas.errors import LedgerError
 
-CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
+CONFIG = "config.json"
+TOKENIZER = "tokenizer.json"
+WEIGHTS = "model.safetensors"
 _FILES = (CONFIG, TOKENIZER, WEIGHTS)
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@.+)?")
 _CLASSES = ("entail", "neutral", "contradict")
 
 
 class ModelFiles:
+    """A folder that holds an inference model, with its configuration and the digest of its weights."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.folder = _folder(name)
-        if missing := [file for file in _FILES if not (self.folder / file).is_file()]:
+        missing = [file for file in _FILES if not (self.folder / file).is_file()]
+        if missing:
             raise LedgerError(f"the model folder {name} lacks {', '.join(missing)}")
         try:
             self.config: dict[str, Any] = dict(json.loads((self.folder / CONFIG).read_bytes()))
@@ -43,7 +49,8 @@ class ModelFiles:
 
 
 def _folder(name: str) -> Path:
-    if (folder := Path(name).expanduser()).is_dir():
+    folder = Path(os.path.expanduser(name))
+    if os.path.isdir(folder):
         return folder
     if not _HUB_NAME.fullmatch(name):
         raise LedgerError(f"the model {name} is neither a folder nor a Hugging Face name such as owner/name")

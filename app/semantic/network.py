@@ -11,22 +11,27 @@ from evidence_ledger.schemas.errors import LedgerError
 
 from .encoders import ENCODERS, Bert
 from .graph import Array, Graph
+from .graph_cache import cached_graph
 from .model_files import TOKENIZER, WEIGHTS, ModelFiles
 
 
 class Logits(NamedTuple):
+    """The model's raw output for each of its classes."""
+
     entailment: float
     neutral: float
     contradiction: float
 
 
 class Network:
+    """A model that is loaded and ready: its tokenizer, its embeddings and its graph. Raises LedgerError."""
+
     def __init__(self, files: ModelFiles) -> None:
         self.files = files
         kind = _encoder_of(files)
         try:
             self._tokenizer = Tokenizer.from_file(str(files.folder / TOKENIZER))
-            self._encoder, self._session = _compile(files, kind)
+            self._encoder, self._session = _load(files, kind)
         except Exception as error:  # these libraries raise plain exceptions for a damaged file
             raise LedgerError(f"cannot load the model {files.name}: {error}") from error
         self._tokenizer.no_padding()
@@ -49,7 +54,8 @@ def _encodable(text: str) -> str:
 
 def _encoder_of(files: ModelFiles) -> type[Bert]:
     config = files.config
-    if (kind := ENCODERS.get(config.get("model_type", ""))) is None:
+    kind = ENCODERS.get(config.get("model_type", ""))
+    if kind is None:
         raise LedgerError(
             f"the model {files.name} is of type {config.get('model_type')}; the built-in judge runs "
             f"{', '.join(ENCODERS)}. Plug in a judge of your own for any other"
@@ -60,15 +66,18 @@ def _encoder_of(files: ModelFiles) -> type[Bert]:
     return kind
 
 
-def _compile(files: ModelFiles, kind: type[Bert]) -> tuple[Bert, onnxruntime.InferenceSession]:
+def _load(files: ModelFiles, kind: type[Bert]) -> tuple[Bert, onnxruntime.InferenceSession]:
     with safe_open(files.folder / WEIGHTS, "numpy") as file:
 
         def weights(name: str) -> Array:
             return np.asarray(file.get_tensor(name), np.float32)
 
+        def build() -> bytes:
+            graph = Graph(weights, files.config["layer_norm_eps"])
+            return graph.serialize(encoder.write(graph))
+
         encoder = kind(files.config, weights)
-        graph = Graph(weights, files.config["layer_norm_eps"])
-        model = graph.serialize(encoder.write(graph))
+        model = cached_graph(files, build)
     options = onnxruntime.SessionOptions()
     # Short sequences gain little from threads. More workers, or more callers, use more cores.
     options.intra_op_num_threads = 1

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from evidence_ledger.app.semantic import load_model
+from evidence_ledger.app.semantic.graph import Graph
 from evidence_ledger.app.semantic.model_files import ModelFiles
 from evidence_ledger.app.semantic.network import Network
 from evidence_ledger.checks.judging import Pair
@@ -84,6 +86,65 @@ def tiny_model(folder, kind="bert", seed=0, **settings):
     tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
     tokenizer.save(str(folder / "tokenizer.json"))
     return str(folder)
+
+
+@pytest.fixture(autouse=True)
+def graphs(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "evidence-ledger" / "graphs"
+
+
+@pytest.fixture
+def builds(monkeypatch):
+    """Gains an item for each graph that is built."""
+    built = []
+    serialize = Graph.serialize
+
+    def counted(graph, result):
+        built.append(result)
+        return serialize(graph, result)
+
+    monkeypatch.setattr(Graph, "serialize", counted)
+    return built
+
+
+def logits_of(folder):
+    return Network(ModelFiles(folder)).infer(PREMISE, HYPOTHESIS)
+
+
+@pytest.mark.parametrize("kind", PYTORCH_LOGITS)
+def test_a_graph_is_built_once_even_for_workers_that_start_together(kind, tmp_path, builds):
+    folder = tiny_model(tmp_path, kind)
+    with ThreadPoolExecutor(4) as workers:
+        first = set(workers.map(logits_of, [folder] * 4))
+    assert ({logits_of(folder)}, len(builds)) == (first, 1)
+
+
+@pytest.mark.parametrize("change", [{"seed": 1}, {"num_hidden_layers": 1}])
+def test_other_weights_or_settings_get_a_graph_of_their_own(change, tmp_path, builds):
+    assert logits_of(tiny_model(tmp_path)) != logits_of(tiny_model(tmp_path, **change))
+    assert len(builds) == 2
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda kept: b"", lambda kept: kept[: len(kept) // 2], lambda kept: kept[:-9000] + bytes(64) + kept[-8936:]],
+    ids=["empty", "half", "overwritten"],
+)
+def test_a_damaged_graph_is_built_again_and_kept(damage, tmp_path, graphs, builds):
+    folder = tiny_model(tmp_path)
+    right = logits_of(folder)
+    [path] = graphs.glob("*.graph")
+    path.write_bytes(damage(path.read_bytes()))
+    path.with_suffix(".partial").write_bytes(b"left by a worker that was killed")
+    assert [logits_of(folder), logits_of(folder)] == [right, right]
+    assert (len(builds), list(graphs.glob("*.partial"))) == (2, [])
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, caplog):
+    (tmp_path / "cache").write_text("not a folder")
+    assert logits_of(tiny_model(tmp_path)) == pytest.approx(PYTORCH_LOGITS["bert"], abs=0.2)
+    assert "built at each start" in caplog.text
 
 
 @pytest.mark.parametrize("kind", PYTORCH_LOGITS)
