@@ -39,7 +39,7 @@ class EngineStore:
         if self._owed:
             self._insert_owed()
         if self.rocks.get(_ERASING) is not None:
-            from evidence_ledger.app.audit.erasure import finish_erasures
+            from evidence_ledger.sinks.erasure.apply import finish_erasures
 
             with self.folder.database() as database:
                 finish_erasures(database)

@@ -12,7 +12,6 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from evidence_ledger.app.audit.upkeep import keep_up
 from evidence_ledger.app.judges import Judges
 from evidence_ledger.checks.stages.pipeline import STAGES
 from evidence_ledger.checks.stages.state import DiskFailure
@@ -67,7 +66,7 @@ async def _work(
         judges.load_configured()
     partitions, stages = await check_topics(settings), [name for name in STAGES if name in names]
     worker = Worker(settings, stages, partitions, die) if stages else None
-    sink = Sink(settings, clickhouse, keep_up, accept_loss=settings.accept_loss) if clickhouse else None
+    sink = Sink(settings, clickhouse, accept_loss=settings.accept_loss) if clickhouse else None
     if listen:
         await _serve_health(listen, [part for part in (worker, sink) if part])
     if worker:

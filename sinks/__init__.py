@@ -1,1 +1,1 @@
-"""ClickHouse: migrations, the writer that never drops, and the audit queries."""
+"""All that touches ClickHouse: migrations, the writer, erasure, the integrity check and queries."""

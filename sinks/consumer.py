@@ -22,6 +22,7 @@ from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.schemas.errors import LedgerError, Unreachable
 from evidence_ledger.sinks import writer
 from evidence_ledger.sinks.database import ClickHouseSettings, Database, QueryFailed
+from evidence_ledger.sinks.maintenance import run_maintenance
 from evidence_ledger.sinks.migrate import require_migrated
 
 log = logging.getLogger(__name__)
@@ -32,20 +33,13 @@ RETRIES = Counter("evidence_sink_retries_total", "Failed calls to ClickHouse, ea
 _FLUSH_SECONDS = 1.0
 _FLUSH_BYTES = 16 * 2**20
 _LONGEST_PAUSE_SECONDS = 5.0
-_UPKEEP_SECONDS = 2.0
+_MAINTENANCE_SECONDS = 2.0
 
 
 class Sink:
-    def __init__(
-        self,
-        kafka: KafkaSettings,
-        clickhouse: ClickHouseSettings,
-        upkeep: Callable[[Database], object],
-        *,
-        accept_loss: bool,
-    ) -> None:
-        """`upkeep` is called now and then, by one sink of the deployment only."""
-        self._clickhouse, self._upkeep, self._accept_loss = clickhouse, upkeep, accept_loss
+    def __init__(self, kafka: KafkaSettings, clickhouse: ClickHouseSettings, *, accept_loss: bool) -> None:
+        self._clickhouse = clickhouse
+        self._accept_loss = accept_loss
         self._streams = {kafka.topic(topic): topic.name for topic in topics.LEDGERED}
         self._leader_holds = TopicPartition(kafka.topic(topics.OUTCOMES), 0)
         self._consumer = AIOKafkaConsumer(
@@ -80,12 +74,12 @@ class Sink:
     async def run(self) -> None:
         await self._consumer.start()
         self.ready = True
-        upkeep = asyncio.create_task(self._keep_up())
+        maintenance = asyncio.create_task(self._maintain())
         while not self._stopping:
-            if upkeep.done():
-                upkeep.result()
+            if maintenance.done():
+                maintenance.result()
             await self._copy(await self._gather())
-        upkeep.cancel()
+        maintenance.cancel()
         await self._consumer.stop()
 
     async def _gather(self) -> dict[TopicPartition, list[Any]]:
@@ -156,8 +150,8 @@ class Sink:
             self._database = database
         return self._database
 
-    async def _keep_up(self) -> None:
+    async def _maintain(self) -> None:
         while True:
-            await asyncio.sleep(_UPKEEP_SECONDS)
+            await asyncio.sleep(_MAINTENANCE_SECONDS)
             if self._leader_holds in self._consumer.assignment():
-                await self._persist(self._upkeep)
+                await self._persist(run_maintenance)

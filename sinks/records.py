@@ -13,13 +13,15 @@ from typing import NamedTuple
 import msgspec
 
 from evidence_ledger.schemas import topics
-from evidence_ledger.schemas.answers import Admission, Outcome, Verdict
+from evidence_ledger.schemas.answers import Admission, ClaimVerdict, Outcome, Verdict
 from evidence_ledger.schemas.errors import LedgerError
-from evidence_ledger.schemas.events import Attempt
+from evidence_ledger.schemas.events import Attempt, Claim, Evidence
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.sinks.database import Database, Parameters
 from evidence_ledger.sinks.tables import TABLES, Row
 
+ERASED = "[erased]"
+"""What stands in place of erased text."""
 IN_RUN = "tenant = {tenant:String} AND run_id = {run:String}"
 _NAMES_IN_A_QUERY = 200  # a server takes 128 KiB for one parameter
 _ABSENT_RECORD = re.compile(rb'":\{(?:"\w+":(?:null|\[\]),?)+\}')
@@ -59,6 +61,20 @@ class Step(NamedTuple):
     @property
     def erased(self) -> bool:
         return any(row.erased for row in (self.admitted, self.judged) if row)
+
+    @property
+    def claims_said(self) -> list[Claim]:
+        """One for each claim of the verdict, as the attempt put it or as it was taken from its prose."""
+        if self.attempt and self.attempt.claims:
+            return self.attempt.claims
+        if self.verdict is None:
+            return []
+        return [derived_claim(judged) for judged in self.verdict.claims]
+
+
+def derived_claim(judged: ClaimVerdict) -> Claim:
+    """A claim that was taken from cited prose (T11), whose words only the verdict holds."""
+    return Claim(text=judged.text or ERASED, evidence=[Evidence(url=e.url, passage=e.passage) for e in judged.evidence])
 
 
 class Asked(NamedTuple):

@@ -9,11 +9,11 @@ from typing import TypeVar
 
 import msgspec
 
-from evidence_ledger.app.api.access import authorize, confined
-from evidence_ledger.app.api.problems import Problem
-from evidence_ledger.app.api.tokens import Token
 from evidence_ledger.app.files import event_of
 from evidence_ledger.app.files.texts import Text, split_texts
+from evidence_ledger.app.web.access import authorize, confined
+from evidence_ledger.app.web.problems import Problem
+from evidence_ledger.app.web.tokens import Token
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas.events import Unreadable
 from evidence_ledger.schemas.json_form import json_text, read_record

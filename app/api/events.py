@@ -10,10 +10,10 @@ import msgspec
 from aiohttp import web
 
 from evidence_ledger.app.api import bodies
-from evidence_ledger.app.api.access import TOKEN, require
 from evidence_ledger.app.api.intake import INTAKE, answers_within
-from evidence_ledger.app.api.problems import Problem
-from evidence_ledger.app.api.tokens import Token
+from evidence_ledger.app.web.access import TOKEN, require
+from evidence_ledger.app.web.problems import Problem
+from evidence_ledger.app.web.tokens import Token
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas.answers import Answer, Outcome, Rejection, Verdict
 from evidence_ledger.schemas.events import Unreadable

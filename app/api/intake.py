@@ -9,7 +9,7 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from evidence_ledger.app.api.bodies import MAX_BODY_BYTES, too_large
-from evidence_ledger.app.api.problems import Problem
+from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.client.transport import Sourced, Transport
 from evidence_ledger.schemas.answers import Answer
 from evidence_ledger.schemas.errors import LedgerError

@@ -3,11 +3,11 @@
 from functools import cache
 from importlib.metadata import version
 
-from evidence_ledger.app.api.access import KINDS_BY_SCOPE
 from evidence_ledger.app.api.bodies import MAX_BODY_BYTES, MAX_EVENTS
 from evidence_ledger.app.api.events import MAX_WAIT_SECONDS, REQUEST_WAIT_SECONDS
 from evidence_ledger.app.api.shapes import Schema, answers, ref, shapes
 from evidence_ledger.app.api.traces import PROTOBUF
+from evidence_ledger.app.web.access import KINDS_BY_SCOPE
 
 _FAILURES = {
     400: "The body or a parameter cannot be read at all.",

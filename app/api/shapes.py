@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from evidence_ledger.app.api.access import KINDS_BY_SCOPE
 from evidence_ledger.app.api.bodies import READER_CODES
-from evidence_ledger.app.api.problems import ERRORS
-from evidence_ledger.app.api.tokens import Token
+from evidence_ledger.app.web.access import KINDS_BY_SCOPE
+from evidence_ledger.app.web.problems import ERRORS
+from evidence_ledger.app.web.tokens import Token
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.answers import Ledgered
 

@@ -9,12 +9,12 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
     ExportTraceServiceResponse,
 )
 
-from evidence_ledger.app.api.access import TOKEN, confined, require
 from evidence_ledger.app.api.bodies import within_limit
 from evidence_ledger.app.api.intake import INTAKE
-from evidence_ledger.app.api.problems import Problem, json_response
-from evidence_ledger.app.api.tokens import Token
 from evidence_ledger.app.importers.otlp import read_export
+from evidence_ledger.app.web.access import TOKEN, confined, require
+from evidence_ledger.app.web.problems import Problem, json_response
+from evidence_ledger.app.web.tokens import Token
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas.events import Unreadable
 

@@ -1,1 +1,1 @@
-"""Answers from ClickHouse alone: replay, dossiers, impact, integrity and erasure."""
+"""Replay and dossiers, made from what ClickHouse holds, and the signing of checkpoints."""

@@ -6,16 +6,15 @@ from itertools import groupby
 
 import msgspec
 
-from evidence_ledger.app.audit.quotes import Quote, Source, SourceList, quotes_for, quotes_in
-from evidence_ledger.app.audit.redaction import ERASED
-from evidence_ledger.app.audit.story import no_such_run
-from evidence_ledger.app.audit.telling import claims_said
-from evidence_ledger.app.wording import corroboration
+from evidence_ledger.app.formatting import corroboration
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
 from evidence_ledger.schemas.answers import HELD, ClaimChange
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.database import Database
-from evidence_ledger.sinks.history import changes_about
+from evidence_ledger.sinks.queries.claim_history import changes_about
+from evidence_ledger.sinks.queries.quotes import Quote, Source, SourceList, quotes_for, quotes_in
+from evidence_ledger.sinks.queries.run_history import no_such_run
+from evidence_ledger.sinks.records import ERASED
 
 
 class Holding(msgspec.Struct, kw_only=True):
@@ -78,7 +77,7 @@ class _Run:
             raise no_such_run(tenant, run)
 
     def _add_claims(self, step: records.Step) -> None:
-        for said, judged in zip(claims_said(step), step.verdict.claims if step.verdict else (), strict=False):
+        for said, judged in zip(step.claims_said, step.verdict.claims if step.verdict else (), strict=False):
             holding = self.claims.setdefault(judged.claim_id, _unstored(judged.claim_id, said.text, judged.level))
             holding.flags = [flag for flag in judged.flags if flag not in ("single_source", "contested")]
             holding.steps = list(dict.fromkeys([*holding.steps, step.identity[2]]))

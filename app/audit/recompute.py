@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 from evidence_ledger.app.audit.differences import Difference, differences
 from evidence_ledger.app.audit.gaps import Gap, Gaps
 from evidence_ledger.app.audit.rerun import Rerun, rerun
-from evidence_ledger.app.audit.story import no_such_run
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
 from evidence_ledger.checks.stages.items import FOREVER, NEVER, Question
 from evidence_ledger.checks.stages.policy import InvalidPolicy, Policy, load_policy
@@ -18,6 +17,7 @@ from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.times import from_micros, to_micros
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.database import Database
+from evidence_ledger.sinks.queries.run_history import no_such_run
 from evidence_ledger.sinks.records import IN_RUN, Asked, Step
 
 _TENANT = "tenant = {tenant:String}"

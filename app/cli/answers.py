@@ -5,7 +5,7 @@ from collections import Counter
 import click
 
 from evidence_ledger.app.cli.output import print_json
-from evidence_ledger.app.wording import corroboration, counted, safe
+from evidence_ledger.app.formatting import corroboration, counted, safe
 from evidence_ledger.schemas.answers import Answer, Rejection, Verdict
 from evidence_ledger.schemas.codec import Event
 from evidence_ledger.schemas.events import Attempt

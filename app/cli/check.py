@@ -11,9 +11,9 @@ import click
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json
 from evidence_ledger.app.engine import Engine
+from evidence_ledger.app.formatting import corroboration, safe
 from evidence_ledger.app.policies import put_in_force, read_policy
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import corroboration, safe
 from evidence_ledger.client import Ledger
 from evidence_ledger.client.connecting import DEFAULT_TIMEOUT
 from evidence_ledger.client.connection import Connection

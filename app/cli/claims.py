@@ -8,11 +8,11 @@ import click
 
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json
+from evidence_ledger.app.formatting import corroboration, safe
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import corroboration, safe
 from evidence_ledger.checks.identity.words import name_key
 from evidence_ledger.schemas.answers import HELD
-from evidence_ledger.sinks.memory import Row, claims_about
+from evidence_ledger.sinks.queries.memory import Row, claims_about
 
 
 @click.command()

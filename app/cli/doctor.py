@@ -7,9 +7,9 @@ import click
 
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json
+from evidence_ledger.app.formatting import safe
 from evidence_ledger.app.operations.doctor import examine
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import safe
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
 
@@ -25,11 +25,11 @@ def doctor(policy: str | None, data_dir: Path | None, as_json: bool) -> None:
     """
     failed = False
     with Target(data_dir) as target:
-        for finding in examine(target, policy):
-            failed |= finding.status == "failed"
+        for diagnosis in examine(target, policy):
+            failed |= diagnosis.status == "failed"
             if as_json:
-                print_json({"type": "check", **finding._asdict()})
+                print_json({"type": "check", **diagnosis._asdict()})
             else:
-                status = click.style(f"{finding.status:<9}", fg=_COLOURS[finding.status], bold=True)
-                click.echo(f"{status}{finding.check:<12}{safe(finding.message)}")
+                status = click.style(f"{diagnosis.status:<9}", fg=_COLOURS[diagnosis.status], bold=True)
+                click.echo(f"{status}{diagnosis.check:<12}{safe(diagnosis.message)}")
     sys.exit(int(failed))

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from evidence_ledger.app.audit.dossier import build_dossier
-from evidence_ledger.app.audit.pages import render
+from evidence_ledger.app.audit.render_dossier import render
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json
 from evidence_ledger.app.target import Target

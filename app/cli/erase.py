@@ -8,15 +8,15 @@ from typing import Any
 
 import click
 
-from evidence_ledger.app.audit.erasure import is_finished
-from evidence_ledger.app.audit.sweep import Sweep
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, say
+from evidence_ledger.app.formatting import counted, safe
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import counted, safe
 from evidence_ledger.checks.identity.ids import document_of
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.sinks.erasure.apply import is_finished
+from evidence_ledger.sinks.erasure.sweep import Sweep
 
 _NOUNS = {
     topics.ADMITTED.name: "attempt",

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from evidence_ledger.app.audit.impact import impact_of, subject_of
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, print_table
+from evidence_ledger.app.formatting import counted, safe
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import counted, safe
+from evidence_ledger.sinks.queries.impact import impact_of, subject_of
 
 _COLUMNS = {
     "claim": ("claim_id", "how", "status", "level", "text"),

@@ -7,15 +7,15 @@ from pathlib import Path
 import click
 import msgspec
 
-from evidence_ledger.app.audit import checkpoints
-from evidence_ledger.app.audit.checkpoints import Checkpoint
-from evidence_ledger.app.audit.integrity import Inspection
-from evidence_ledger.app.audit.problems import Problem
+from evidence_ledger.app.audit import signing
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import Progress, complain, print_json, say
+from evidence_ledger.app.formatting import counted, safe
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import counted, safe
 from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.sinks.integrity.inspection import Inspection
+from evidence_ledger.sinks.integrity.problems import Problem
+from evidence_ledger.sinks.integrity.signed_checkpoint import SignedCheckpoint
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _KEY_NAME = "checkpoint.key"
@@ -48,8 +48,8 @@ def checkpoint(output: Path | None, key: Path | None, data_dir: Path | None, as_
         complain(f"{counted(problems, 'problem')} found, so nothing was signed")
         sys.exit(1)
     key = key or _default_key(target)
-    checkpoints.make_key(key)
-    signed = checkpoints.signed(inspection.as_checkpoint(), checkpoints.read_key(key))
+    signing.make_key(key)
+    signed = signing.signed(inspection.as_checkpoint(), signing.read_key(key))
     if output:
         try:
             output.write_bytes(msgspec.json.encode(signed) + b"\n")
@@ -68,9 +68,9 @@ def checkpoint(output: Path | None, key: Path | None, data_dir: Path | None, as_
 @options.as_json
 def check(file: Path | None, public_key: str | None, key: Path | None, data_dir: Path | None, as_json: bool) -> None:
     """Find and name every row that was edited, inserted, deleted or cut off. Exit status 1: there is one."""
-    signed = checkpoints.read_checkpoint(file) if file else None
+    signed = signing.read_checkpoint(file) if file else None
     with Target(data_dir) as target:
-        if signed and not checkpoints.is_signed_by(signed, public_key or _expected_key(signed, key, target)):
+        if signed and not signing.is_signed_by(signed, public_key or _expected_key(signed, key, target)):
             _report([Problem("bad_signature", f"{file} was changed, or signed with another key")], as_json=as_json)
             sys.exit(1)
         inspection, problems = _inspect(target, signed, as_json=as_json)
@@ -91,14 +91,14 @@ def _default_key(target: Target) -> Path:
     return (target.folder.path if target.folder else Path(click.get_app_dir("evidence-ledger"))) / _KEY_NAME
 
 
-def _expected_key(signed: Checkpoint, key: Path | None, target: Target) -> str:
+def _expected_key(signed: SignedCheckpoint, key: Path | None, target: Target) -> str:
     if key or _default_key(target).exists():
-        return checkpoints.public_key(checkpoints.read_key(key or _default_key(target)))
+        return signing.public_key(signing.read_key(key or _default_key(target)))
     say(f"taking the checkpoint's word that its key is {signed.public_key}; give --public-key to require one")
     return signed.public_key
 
 
-def _inspect(target: Target, signed: Checkpoint | None, *, as_json: bool) -> tuple[Inspection, int]:
+def _inspect(target: Target, signed: SignedCheckpoint | None, *, as_json: bool) -> tuple[Inspection, int]:
     with target.database() as database:
         has_stages = target.in_process and target.folder is not None and target.folder.kind() == "embedded"
         inspection = Inspection(database, signed, target.engine().marks() if has_stages else None)

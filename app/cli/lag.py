@@ -12,9 +12,9 @@ import msgspec
 
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import complain, print_json, print_table, say
+from evidence_ledger.app.formatting import counted
 from evidence_ledger.app.logs import log_as_json
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import counted
 from evidence_ledger.schemas.errors import Unreachable
 from evidence_ledger.streams.lag import LagMonitor, PartitionLag, StageLag, by_stage
 from evidence_ledger.streams.settings import StreamSettings

@@ -13,8 +13,8 @@ import click
 
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, print_table, say
+from evidence_ledger.app.formatting import counted, safe
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import counted, safe
 from evidence_ledger.client import Ledger, LedgerError
 from evidence_ledger.schemas.answers import Standing
 from evidence_ledger.schemas.printing import plain

@@ -7,8 +7,8 @@ import click
 
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json
+from evidence_ledger.app.formatting import counted, safe
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import counted, safe
 from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks import migrate as tables

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import click
 import msgspec
 
-from evidence_ledger.app.wording import MISLEADING, counted, safe
+from evidence_ledger.app.formatting import MISLEADING, counted, safe
 
 _UNSAFE_IN_JSON = re.compile(f"[{MISLEADING}]")
 _json = msgspec.json.Encoder(decimal_format="number").encode

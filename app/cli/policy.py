@@ -6,9 +6,9 @@ import click
 
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json
+from evidence_ledger.app.formatting import safe
 from evidence_ledger.app.policies import put_in_force, read_policy
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import safe
 from evidence_ledger.checks.stages.policy import load_policy
 
 

@@ -14,9 +14,9 @@ from msgspec.structs import replace
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.answers import Report
 from evidence_ledger.app.cli.output import Progress, print_json, print_table
-from evidence_ledger.app.operations import rejections as rejected
+from evidence_ledger.app.formatting import counted, safe
+from evidence_ledger.app.operations import resending
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import counted, safe
 from evidence_ledger.client.connecting import DEFAULT_TIMEOUT
 from evidence_ledger.client.connection import no_answer
 from evidence_ledger.schemas.answers import Answer, Rejection
@@ -26,6 +26,7 @@ from evidence_ledger.schemas.events import Attempt, Unreadable
 from evidence_ledger.schemas.json_form import json_text
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.printing import answer_json, attempt_json
+from evidence_ledger.sinks.queries import rejections as rejected
 from evidence_ledger.streams.registry import Registry
 
 _ID_SHOWN = 12
@@ -123,9 +124,9 @@ def show(rejection_id: str, original: bool, data_dir: Path | None, tenant: str |
 
 def _readable(rejection: Rejection) -> str:
     """Text as it came. An attempt that came as Avro is given in its JSON form."""
-    if rejection.original.startswith(rejected.AVRO_BEGINNINGS):
+    if rejection.original.startswith(resending.AVRO_BEGINNINGS):
         with suppress(InvalidEvent):
-            return json_text(attempt_json(rejected.decode_kept(rejection, Registry(None))))
+            return json_text(attempt_json(resending.decode_kept(rejection, Registry(None))))
     return rejection.original.decode(errors="backslashreplace")
 
 
@@ -173,7 +174,7 @@ def _resend(target: Target, keys: list[rejected.Key], registry: Registry) -> Ite
     """What is sure to be rejected again is answered here, so that the ledger does not keep its bytes twice."""
     with target.database() as database:
         batch = rejected.load(database, keys)
-    events = [(f"rejection {each.rejection_id[:_ID_SHOWN]}", rejected.read_again(each, registry)) for each in batch]
+    events = [(f"rejection {each.rejection_id[:_ID_SHOWN]}", resending.read_again(each, registry)) for each in batch]
     sent = [(origin, event) for origin, event in events if isinstance(event, Attempt)]
     answers = iter(target.transport().ask(sent) if sent else ())
     for rejection, (origin, event) in zip(batch, events, strict=True):

@@ -9,17 +9,17 @@ from pathlib import Path
 import click
 import msgspec
 
-from evidence_ledger.app.audit import telling
+from evidence_ledger.app.audit import render_text
 from evidence_ledger.app.audit.recompute import Comparison, Recomputation, Scope
-from evidence_ledger.app.audit.story import Entry, entry_json, story
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import Progress, print_json
+from evidence_ledger.app.formatting import counted, safe
 from evidence_ledger.app.policies import read_policy
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import counted, safe
 from evidence_ledger.checks.stages.policy import load_policy
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.events import DEFAULT_TENANT
+from evidence_ledger.sinks.queries.run_history import Entry, entry_json, run_history
 
 _LONGEST_TEXT = 600
 _GAPS = {
@@ -66,10 +66,10 @@ def replay(
     tenant = tenant or (DEFAULT_TENANT if run else None)
     with Target(data_dir) as target, target.database() as database:
         if run and tenant and not (check or other):
-            _tell(story(database, tenant, run, step), as_json=as_json)
+            _tell(run_history(database, tenant, run, step), as_json=as_json)
             return
         if run and tenant and step:
-            end = max(entry.time for entry in story(database, tenant, run, step)) + datetime.resolution
+            end = max(entry.time for entry in run_history(database, tenant, run, step)) + datetime.resolution
             until = min(until or end, end)
         recomputation = Recomputation(database, Scope(tenant, run, since, until), other)
         differing = _compare(recomputation, "differs" if check else "changes", as_json=as_json)
@@ -81,8 +81,8 @@ def _tell(entries: Iterable[Entry], *, as_json: bool) -> None:
         if as_json:
             print_json(entry_json(entry))
         else:
-            lines = [f"  {label:<13}{safe(text, _LONGEST_TEXT)}\n" for label, text in telling.details(entry)]
-            click.echo(f"{click.style(safe(telling.heading(entry)), bold=True)}\n{''.join(lines)}")
+            lines = [f"  {label:<13}{safe(text, _LONGEST_TEXT)}\n" for label, text in render_text.details(entry)]
+            click.echo(f"{click.style(safe(render_text.heading(entry)), bold=True)}\n{''.join(lines)}")
 
 
 def _compare(recomputation: Recomputation, word: str, *, as_json: bool) -> int:

@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 import uvloop
 
-from evidence_ledger.app.api.tokens import Tokens
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, say
 from evidence_ledger.app.logs import log_as_json
 from evidence_ledger.app.target import Target
+from evidence_ledger.app.web.tokens import Tokens
 
 USUAL_PORT = 8470
 
@@ -39,7 +39,7 @@ def serve(host: str, port: int, data_dir: Path | None, as_json: bool) -> None:
 
 
 async def _serve(target: Target, tokens: Tokens, host: str, port: int, *, as_json: bool) -> None:
-    from evidence_ledger.app.api.server import application, listening
+    from evidence_ledger.app.server import application, listening
 
     stop = asyncio.Event()
     async with listening(application(target, tokens), host, port) as url:

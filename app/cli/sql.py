@@ -13,8 +13,8 @@ import msgspec
 
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, print_table, say
+from evidence_ledger.app.formatting import safe
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import safe
 from evidence_ledger.sinks.readers import ReadOnlyQuery
 
 _MOST_ROWS_SHOWN = 1_000

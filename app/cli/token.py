@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from evidence_ledger.app.api.tokens import SCOPES, Scope, Tokens
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, print_table, say
+from evidence_ledger.app.web.tokens import SCOPES, Scope, Tokens
 
 
 def _scopes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[Scope]:

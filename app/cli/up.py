@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 import msgspec
 
-from evidence_ledger.app.api.tokens import Tokens
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, say
 from evidence_ledger.app.cli.serve import USUAL_PORT
@@ -18,6 +17,7 @@ from evidence_ledger.app.judges import require_judge
 from evidence_ledger.app.local.stack import Stack
 from evidence_ledger.app.semantic.settings import JudgeSettings
 from evidence_ledger.app.target import DEFAULT_DATA_DIR
+from evidence_ledger.app.web.tokens import Tokens
 from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.schemas.events import DEFAULT_TENANT
 from evidence_ledger.streams.settings import StreamSettings

@@ -17,9 +17,9 @@ from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.answers import Report
 from evidence_ledger.app.cli.output import Progress, complain, print_json, say
 from evidence_ledger.app.files import read_events
+from evidence_ledger.app.formatting import counted
 from evidence_ledger.app.policies import put_in_force, read_policy
 from evidence_ledger.app.target import Target
-from evidence_ledger.app.wording import counted
 from evidence_ledger.client.connection import no_answer
 from evidence_ledger.client.transport import Sourced, Transport
 from evidence_ledger.schemas.answers import Answer

@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 from itertools import groupby
 
-from evidence_ledger.app.api.problems import Problem
 from evidence_ledger.app.console.passages import MOST_PASSAGES, passages_of_claims, sources_among
 from evidence_ledger.app.console.reader import NEWEST, OURS, Reader, Row, matches
 from evidence_ledger.app.console.reliance import reliance_on
+from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
 from evidence_ledger.schemas.times import parse_time
 

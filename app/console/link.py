@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from evidence_ledger.app.api.tokens import Tokens
 from evidence_ledger.app.folder import write_private
+from evidence_ledger.app.web.tokens import Tokens
 
 _TOKEN_NAME = "the link of evidence up"
 

@@ -4,9 +4,9 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from evidence_ledger.app.api.problems import Problem
 from evidence_ledger.app.console.charts import round_up
 from evidence_ledger.app.console.reader import OURS, Reader, Row
+from evidence_ledger.app.web.problems import Problem
 
 VERDICTS = ("passed", "flagged", "unchecked", "failed")
 

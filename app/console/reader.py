@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from evidence_ledger.app.api.problems import Problem
+from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.sinks.database import Database
 
 Row = dict[str, Any]

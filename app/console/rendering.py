@@ -10,10 +10,10 @@ import jinja2
 from aiohttp import web
 from markupsafe import Markup
 
-from evidence_ledger.app.api.access import TOKEN
-from evidence_ledger.app.api.problems import Problem
 from evidence_ledger.app.console import filters, overview
-from evidence_ledger.app.wording import counted
+from evidence_ledger.app.formatting import counted
+from evidence_ledger.app.web.access import TOKEN
+from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.schemas.answers import ClaimStatus
 from evidence_ledger.schemas.reasons import ADVICE, SINGLE_SOURCE
 

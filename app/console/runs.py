@@ -1,8 +1,8 @@
 """Runs: the list, one as a timeline, and one attempt in full."""
 
-from evidence_ledger.app.api.problems import Problem
 from evidence_ledger.app.console.passages import passages
 from evidence_ledger.app.console.reader import NEWEST, OURS, Reader, Row, matches
+from evidence_ledger.app.web.problems import Problem
 
 STEPS_A_PAGE = 100
 _IN_RUN = f"{OURS} AND run_id = {{run:String}}"

@@ -2,8 +2,8 @@
 
 from aiohttp import web
 
-from evidence_ledger.app.api.access import TOKEN, TOKENS, presented_secret, require
-from evidence_ledger.app.api.tokens import Token, session_of
+from evidence_ledger.app.web.access import TOKEN, TOKENS, presented_secret, require
+from evidence_ledger.app.web.tokens import Token, session_of
 
 routes = web.RouteTableDef()
 

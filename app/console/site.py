@@ -7,13 +7,13 @@ from functools import partial
 
 from aiohttp import web
 
-from evidence_ledger.app.api.access import TOKEN, require
-from evidence_ledger.app.api.problems import problem_of
 from evidence_ledger.app.console import claims, findings, overview, runs, sessions
 from evidence_ledger.app.console.pipeline import Pipeline
 from evidence_ledger.app.console.reader import Reader, Row
 from evidence_ledger.app.console.rendering import render
 from evidence_ledger.app.target import Target
+from evidence_ledger.app.web.access import TOKEN, require
+from evidence_ledger.app.web.problems import problem_of
 from evidence_ledger.schemas.errors import LedgerError
 
 Query = Callable[[Reader], Row]

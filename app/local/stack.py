@@ -11,11 +11,11 @@ from pathlib import Path
 
 import msgspec
 
-from evidence_ledger.app.api.tokens import FILE_VARIABLE, Tokens
 from evidence_ledger.app.folder import DataFolder
 from evidence_ledger.app.local.broker import Broker, kafka_classpath
 from evidence_ledger.app.local.child import LOOPBACK, Child, free_port, listens, python_module
 from evidence_ledger.app.semantic.settings import JudgeSettings
+from evidence_ledger.app.web.tokens import FILE_VARIABLE, Tokens
 from evidence_ledger.schemas.errors import Unreachable
 from evidence_ledger.sinks.database import ClickHouseSettings, Database
 from evidence_ledger.sinks.migrate import migrate

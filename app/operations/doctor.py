@@ -20,7 +20,7 @@ Status = Literal["ok", "warning", "failed", "skipped"]
 Result = tuple[Status, str]
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     """Unless all is well, the message also says how to mend it."""
 
     check: str
@@ -28,10 +28,10 @@ class Finding(NamedTuple):
     message: str
 
 
-def examine(target: Target, policy_file: str | None) -> Iterator[Finding]:
+def examine(target: Target, policy_file: str | None) -> Iterator[Diagnosis]:
     """Kafka's side, then ClickHouse's. A failure skips only the checks that rest on what failed."""
     if target.folder and target.folder.kind() == "embedded":
-        yield Finding("kafka", "skipped", "this folder belongs to the in-process engine, which needs none")
+        yield Diagnosis("kafka", "skipped", "this folder belongs to the in-process engine, which needs none")
     else:
         yield from _in_turn(
             kafka=lambda: asyncio.run(_kafka(target.streams())),
@@ -47,14 +47,14 @@ def examine(target: Target, policy_file: str | None) -> Iterator[Finding]:
         )
 
 
-def _in_turn(**checks: Callable[[], Result]) -> Iterator[Finding]:
+def _in_turn(**checks: Callable[[], Result]) -> Iterator[Diagnosis]:
     failed = None
     for name, check in checks.items():
         try:
-            finding = Finding(name, "skipped", f"mend {failed} first") if failed else Finding(name, *check())
+            diagnosis = Diagnosis(name, "skipped", f"mend {failed} first") if failed else Diagnosis(name, *check())
         except LedgerError as error:
-            finding, failed = Finding(name, "failed", str(error)), name
-        yield finding
+            diagnosis, failed = Diagnosis(name, "failed", str(error)), name
+        yield diagnosis
 
 
 async def _kafka(settings: StreamSettings) -> Result:

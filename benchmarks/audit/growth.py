@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import median
 
-from evidence_ledger.app.audit.impact import impact_of
-from evidence_ledger.app.audit.story import story
 from evidence_ledger.sinks.database import Database
-from evidence_ledger.sinks.history import changes_of
 from evidence_ledger.sinks.migrate import migrate, statements
+from evidence_ledger.sinks.queries.claim_history import changes_of
+from evidence_ledger.sinks.queries.impact import impact_of
+from evidence_ledger.sinks.queries.run_history import run_history
 
 Query = Callable[[Database, dict[str, str]], Iterable[object]]
 
 _BATCH = 500_000
 _QUERIES: dict[str, tuple[int, Query]] = {
-    "one run's replay": (41, lambda database, names: story(database, "default", names["run_id"])),
+    "one run's replay": (41, lambda database, names: run_history(database, "default", names["run_id"])),
     "one claim's history": (41, lambda database, names: changes_of(database, "default", [names["claim_id"]])),
     "one claim's impact": (5, lambda database, names: impact_of(database, "default", names["claim_id"])),
 }

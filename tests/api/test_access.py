@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from evidence_ledger.app.api.access import KINDS_BY_SCOPE
-from evidence_ledger.app.api.tokens import session_of
+from evidence_ledger.app.web.access import KINDS_BY_SCOPE
+from evidence_ledger.app.web.tokens import session_of
 from evidence_ledger.client import LedgerError, Refused, Rejected, connect
 from evidence_ledger.schemas.requests import RequestKind
 from tests.support.commands import evidence, json_lines

@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 import rocksdict
 
-from evidence_ledger.app.audit import erasure
-from evidence_ledger.app.audit.needles import Needles
 from evidence_ledger.schemas import topics
 from evidence_ledger.sinks import writer
+from evidence_ledger.sinks.erasure import apply
+from evidence_ledger.sinks.erasure.erased_text import ErasedTextMatcher
 from tests.support.events import attempt, claim, evidence
 
 MARKER = "zq7marker42"
@@ -148,7 +148,7 @@ def test_it_shows_what_will_go_and_does_nothing_without_a_yes(folder):
 def test_an_erasure_that_was_cut_short_is_finished_later(folder, monkeypatch, failing):
     with monkeypatch.context() as broken, folder.open() as site:
         leak(ledger := site.connect())
-        broken.setattr(erasure, failing, None)
+        broken.setattr(apply, failing, None)
         with pytest.raises(TypeError):
             ledger.erase(source=URL)
     with folder.open() as site:
@@ -186,7 +186,7 @@ def test_on_kafka_it_returns_when_all_is_gone_and_a_redelivery_changes_nothing(d
     ],
 )
 def test_a_repeat_is_a_phrase_or_a_code_that_nothing_else_holds(text, found):
-    needles = Needles()
-    needles.add([f"{SECRET} {KEPT} 昨日の夜間警備員の暗証番号です"])
-    needles.spare([KEPT])
-    assert needles.found_in(text) is found
+    matcher = ErasedTextMatcher()
+    matcher.add([f"{SECRET} {KEPT} 昨日の夜間警備員の暗証番号です"])
+    matcher.spare([KEPT])
+    assert matcher.found_in(text) is found

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
-from evidence_ledger.app.operations.rejections import read_again
+from evidence_ledger.app.operations.resending import read_again
 from evidence_ledger.schemas import Attempt, Rejection, StepRef, codec
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.streams.registry import Registry

@@ -11,7 +11,7 @@ MAY_IMPORT = {
     "checks": {"schemas"},
     "connections": {"schemas"},
     "streams": {"schemas", "checks", "connections"},
-    "sinks": {"schemas", "connections"},
+    "sinks": {"schemas", "checks", "connections"},
     "client": {"schemas", "connections"},
 }
 IMPURE = {"asyncio", "os", "random", "socket", "subprocess", "time", "uuid", "aiokafka", "faust", "rocksdict"}

@@ -7,11 +7,11 @@ from functools import cache
 
 import urllib3
 
-from evidence_ledger.app.api.server import application, listening
-from evidence_ledger.app.api.tokens import Tokens
 from evidence_ledger.app.local.child import LOOPBACK, free_port
 from evidence_ledger.app.local.stack import ApiChild
+from evidence_ledger.app.server import application, listening
 from evidence_ledger.app.target import Target
+from evidence_ledger.app.web.tokens import Tokens
 from evidence_ledger.client import connect
 from tests.support.events import unique
 

@@ -7,8 +7,6 @@ from contextlib import suppress
 
 import msgspec
 
-from evidence_ledger.app.audit.needles import unescaped
-from evidence_ledger.app.audit.redaction import Redactor, blanked, scrubbed
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS, document_of, prefix_of_subject
 from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.answers import Rejection
@@ -17,6 +15,8 @@ from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.database import Database
+from evidence_ledger.sinks.erasure.erased_text import unescaped
+from evidence_ledger.sinks.erasure.redaction import Redactor, blanked, scrubbed
 from evidence_ledger.sinks.records import Step
 from evidence_ledger.sinks.tables import Row
 
@@ -122,7 +122,7 @@ class Sweep:
             if rejection.run_id == self._target or re.search(rf'"run_id"\s*:\s*{run}', text):
                 return True
         names_source = self._what == "source" and self._target in map(document_of, _URL.findall(text))
-        return names_source or self._redactor.needles.found_in(text)
+        return names_source or self._redactor.matcher.found_in(text)
 
     def _requests(self) -> Iterator[Change]:
         subjects = {claim_id[:SUBJECT_DIGITS] for claim_id in self._erased_claims}
@@ -137,7 +137,7 @@ class Sweep:
         if request.subject and prefix_of_subject(request.subject) in subjects:
             request = blanked(request, "subject")
         is_derived = not self.claims.isdisjoint([request.target, *request.claims])
-        return scrubbed(request, self._redactor.needles, *_REQUEST_TEXT, loosely=is_derived)
+        return scrubbed(request, self._redactor.matcher, *_REQUEST_TEXT, loosely=is_derived)
 
     def _memory(self) -> Iterator[Change]:
         stream, worded = topics.CHANGES.name, f"{_TENANT} AND isNotNull(text)"

@@ -6,7 +6,7 @@ from datetime import datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evidence_ledger.app.audit.dossier import Dossier
-from evidence_ledger.app.wording import safe
+from evidence_ledger.app.formatting import safe
 
 TIERS = {
     "A": "A, own observation",

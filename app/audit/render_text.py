@@ -1,15 +1,15 @@
-"""A run's story, for people. The caller makes each line safe to print."""
+"""A run's history, for people. The caller makes each line safe to print."""
 
 from collections.abc import Iterator
 from datetime import datetime
 
-from evidence_ledger.app.audit.redaction import FREE_TEXT, derived_claim
-from evidence_ledger.app.audit.story import Entry, Refused
-from evidence_ledger.app.wording import corroboration
+from evidence_ledger.app.formatting import corroboration
 from evidence_ledger.schemas.answers import ClaimVerdict, EvidenceVerdict, Outcome, Verdict
 from evidence_ledger.schemas.events import Attempt, Claim, Evidence, StepRef
 from evidence_ledger.schemas.reasons import advice_for
 from evidence_ledger.schemas.requests import Request
+from evidence_ledger.sinks.erasure.redaction import FREE_TEXT
+from evidence_ledger.sinks.queries.run_history import Entry, Refused
 from evidence_ledger.sinks.records import Asked, Step
 
 Line = tuple[str, str]
@@ -70,15 +70,9 @@ def _step(step: Step) -> Iterator[Line]:
         yield from (("claim", claim.text) for claim in (attempt.claims if attempt else ()))
         yield "verdict", "none yet"
         return
-    for claim, judged in zip(claims_said(step), verdict.claims, strict=False):
+    for claim, judged in zip(step.claims_said, verdict.claims, strict=False):
         yield from _claim(claim, judged, step.own_time)
     yield from _verdict(verdict)
-
-
-def claims_said(step: Step) -> list[Claim]:
-    """One for each claim of the verdict, as the attempt put it or as it was taken from its prose."""
-    declared = step.attempt.claims if step.attempt else []
-    return declared or [*map(derived_claim, step.verdict.claims if step.verdict else ())]
 
 
 def _attempt(attempt: Attempt) -> Iterator[Line]:

@@ -1,10 +1,10 @@
 """What one sink of a deployment does every few seconds."""
 
-from evidence_ledger.app.audit.erasure import finish_erasures
 from evidence_ledger.sinks.database import Database
+from evidence_ledger.sinks.erasure.apply import finish_erasures
 from evidence_ledger.sinks.retention import expire
 
 
-def keep_up(database: Database) -> None:
+def run_maintenance(database: Database) -> None:
     finish_erasures(database)
     expire(database)

@@ -1,8 +1,7 @@
-"""Signed checkpoints. Whoever can write to ClickHouse can hash a chain anew; one kept elsewhere shows that."""
+"""Signing checkpoints of the integrity check, and the files that hold them and their keys."""
 
 import os
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -12,28 +11,10 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from msgspec.structs import replace
 
 from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.sinks.integrity.signed_checkpoint import SignedCheckpoint
 
 
-class Head(msgspec.Struct, frozen=True):
-    stream: str
-    partition: int
-    sequence: int
-    chain: str
-
-
-class Checkpoint(msgspec.Struct, tag="checkpoint"):
-    made_at: datetime
-    heads: list[Head]
-    erasures: dict[str, str]
-    """A hash of the receipts of each finished erasure."""
-    retain_days: int
-    expired: dict[str, int]
-    """How many rows of each chain had expired already."""
-    public_key: str = ""
-    signature: str = ""
-
-
-def _signed_bytes(checkpoint: Checkpoint) -> bytes:
+def _signed_bytes(checkpoint: SignedCheckpoint) -> bytes:
     return msgspec.json.encode(replace(checkpoint, signature=""), order="sorted")
 
 
@@ -41,12 +22,12 @@ def public_key(key: Ed25519PrivateKey) -> str:
     return key.public_key().public_bytes_raw().hex()
 
 
-def signed(checkpoint: Checkpoint, key: Ed25519PrivateKey) -> Checkpoint:
+def signed(checkpoint: SignedCheckpoint, key: Ed25519PrivateKey) -> SignedCheckpoint:
     named = replace(checkpoint, public_key=public_key(key))
     return replace(named, signature=key.sign(_signed_bytes(named)).hex())
 
 
-def is_signed_by(checkpoint: Checkpoint, key_in_hex: str) -> bool:
+def is_signed_by(checkpoint: SignedCheckpoint, key_in_hex: str) -> bool:
     try:
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(key_in_hex))
         key.verify(bytes.fromhex(checkpoint.signature), _signed_bytes(checkpoint))
@@ -55,9 +36,9 @@ def is_signed_by(checkpoint: Checkpoint, key_in_hex: str) -> bool:
     return True
 
 
-def read_checkpoint(path: Path) -> Checkpoint:
+def read_checkpoint(path: Path) -> SignedCheckpoint:
     try:
-        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Checkpoint)
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=SignedCheckpoint)
     except OSError as error:
         raise LedgerError(f"{path}: {error.strerror}") from None
     except ValueError as error:

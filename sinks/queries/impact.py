@@ -7,7 +7,7 @@ from typing import Any
 from evidence_ledger.checks.identity.addresses import parse_address
 from evidence_ledger.checks.identity.ids import SKILL_PREFIX, document_of
 from evidence_ledger.sinks.database import Database
-from evidence_ledger.sinks.history import changes_of
+from evidence_ledger.sinks.queries.claim_history import changes_of
 from evidence_ledger.sinks.records import in_batches
 
 Found = dict[str, Any]

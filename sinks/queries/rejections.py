@@ -1,23 +1,15 @@
-"""Finding rejected records in ClickHouse, and reading their kept bytes once more."""
+"""Finding rejected records in ClickHouse."""
 
-import asyncio
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
 
-from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.answers import Rejection
 from evidence_ledger.schemas.errors import LedgerError
-from evidence_ledger.schemas.events import DEFAULT_TENANT, Attempt, Unreadable
-from evidence_ledger.schemas.json_form import read_line, unreadable
-from evidence_ledger.schemas.limits import InvalidEvent, check_event
 from evidence_ledger.sinks.database import Database
-from evidence_ledger.streams.lag.backlog import look_up_briefly
-from evidence_ledger.streams.registry import Registry
 
 _COLUMNS = "tenant, rejection_id, recorded_at, code, message, origin, run_id, original_size"
-AVRO_BEGINNINGS = (b"\xc3\x01", b"\0")
 
 
 class Selection(NamedTuple):
@@ -87,33 +79,3 @@ def load(database: Database, keys: list[Key]) -> list[Rejection]:
     loaded = [msgspec.convert({**row, "original": row["kept"]}, Rejection) for row in rows]
     by_key = {Key(each.tenant, each.rejection_id): each for each in loaded}
     return [by_key[key] for key in keys if key in by_key]
-
-
-def decode_kept(rejection: Rejection, registry: Registry) -> Attempt:
-    """The attempt that the kept bytes hold by today's schemas, be it over a limit. Raises InvalidEvent."""
-    kept = rejection.original
-    if len(kept) < rejection.original_size:
-        raise InvalidEvent(rejection.code, f"{len(kept):,} of its {rejection.original_size:,} bytes are kept")
-    if kept.startswith(AVRO_BEGINNINGS):
-        asyncio.run(look_up_briefly(kept, registry))
-        event = codec.decode(kept, registry.schemas)
-    else:
-        event = read_line(kept, rejection.tenant or DEFAULT_TENANT)
-    if isinstance(event, Unreadable):
-        is_no_json = event.code == "invalid_json"  # then the first cause says more
-        raise InvalidEvent(*((rejection.code, rejection.message) if is_no_json else (event.code, event.message)))
-    if not isinstance(event, Attempt):
-        raise InvalidEvent(rejection.code, "only attempts are resent; a request must be made again by its caller")
-    return event
-
-
-def read_again(rejection: Rejection, registry: Registry) -> Attempt | Unreadable:
-    """The attempt to resend, or why it is sure to be rejected again."""
-    try:
-        attempt = decode_kept(rejection, registry)
-        check_event(attempt)
-        if rejection.tenant not in ("", attempt.tenant):  # a resend must not carry it past the token that refused it
-            raise InvalidEvent(rejection.code, f"it was sent for the tenant {rejection.tenant}, but names another")
-    except InvalidEvent as error:
-        return unreadable(error, rejection.original, rejection.tenant)
-    return attempt

@@ -7,13 +7,13 @@ from typing import Any
 
 import msgspec
 
-from evidence_ledger.app.audit.checkpoints import Checkpoint, Head
-from evidence_ledger.app.audit.problems import Kind, Problem, names_of, names_of_missing
-from evidence_ledger.app.audit.receipts import Receipt, Receipts
 from evidence_ledger.schemas.answers import Mark, Rejection
 from evidence_ledger.schemas.digests import chain_hash, content_hash, text_hash, without_text
 from evidence_ledger.sinks import records, retention
 from evidence_ledger.sinks.database import Database
+from evidence_ledger.sinks.erasure.receipts import Receipt, Receipts
+from evidence_ledger.sinks.integrity.problems import Kind, Problem, names_of, names_of_missing
+from evidence_ledger.sinks.integrity.signed_checkpoint import ChainHead, SignedCheckpoint
 from evidence_ledger.sinks.tables import EXPIRING, TABLES, Row
 from evidence_ledger.sinks.writer import erased_rejections
 
@@ -30,14 +30,14 @@ _place = msgspec.json.Decoder(_Place).decode
 
 
 class Inspection:
-    def __init__(self, database: Database, checkpoint: Checkpoint | None, tails: list[Mark] | None) -> None:
+    def __init__(self, database: Database, checkpoint: SignedCheckpoint | None, tails: list[Mark] | None) -> None:
         """`tails` are where the chains truly end, if the stages can be asked."""
         self.database, self.checkpoint = database, checkpoint
         self.receipts, self._erased_rejections = Receipts(database), erased_rejections(database)
         self.cuts, self.retain_days = retention.cuts(database), retention.retained_days(database)
         self.signed = {(head.stream, head.partition): head for head in (checkpoint.heads if checkpoint else ())}
         self.tails = None if tails is None else {(tail.stream, tail.partition): tail.sequence for tail in tails}
-        self.heads: list[Head] = []
+        self.heads: list[ChainHead] = []
         self.rows = self.erased = 0
         self._has_looked_again = False
 
@@ -57,9 +57,9 @@ class Inspection:
                     "rewritten", f"the receipts of erasure {erasure} are not the signed ones", "redaction_log"
                 )
 
-    def as_checkpoint(self) -> Checkpoint:
+    def as_checkpoint(self) -> SignedCheckpoint:
         expired = {f"{stream}/{partition}": cut.record.sequence for (stream, partition), cut in self.cuts.items()}
-        return Checkpoint(datetime.now(UTC), self.heads, self.receipts.digests, self.retain_days, expired)
+        return SignedCheckpoint(datetime.now(UTC), self.heads, self.receipts.digests, self.retain_days, expired)
 
     def fault_in_content(self, stream: str, row: Row) -> str | None:
         record = row.record
@@ -102,7 +102,7 @@ class _Walk:
         if self._sequence < end:
             yield self._gap("cut_off", end, "the chain ends early")
         elif self._previous:
-            self._inspection.heads.append(Head(*self._chain, self._sequence, self._previous[0]))
+            self._inspection.heads.append(ChainHead(*self._chain, self._sequence, self._previous[0]))
 
     def _check_cut(self) -> Iterator[Problem]:
         if self._cut is None:
@@ -116,7 +116,7 @@ class _Walk:
         elif self._signed and self._signed.sequence == record.sequence and self._signed.chain != record.chain:
             yield self._problem("rewritten", record.sequence, "the last expired row is not the one that was signed")
 
-    def _is_early(self, expired: datetime, checkpoint: Checkpoint) -> bool:
+    def _is_early(self, expired: datetime, checkpoint: SignedCheckpoint) -> bool:
         if self._start <= checkpoint.expired.get(f"{self._stream}/{self._partition}", 0):
             return False
         return not checkpoint.retain_days or expired > datetime.now(UTC) - timedelta(checkpoint.retain_days)

@@ -9,14 +9,14 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from evidence_ledger.app.api import events, openapi, traces
-from evidence_ledger.app.api.access import TOKEN, TOKENS, presented_secret
 from evidence_ledger.app.api.intake import INTAKE, Intake
-from evidence_ledger.app.api.problems import Problem, json_response, problem_of
-from evidence_ledger.app.api.tokens import Token, Tokens
 from evidence_ledger.app.console.rendering import render_problem
 from evidence_ledger.app.console.sessions import signed_in
 from evidence_ledger.app.console.site import Console, takes_cookie
 from evidence_ledger.app.target import Target
+from evidence_ledger.app.web.access import TOKEN, TOKENS, presented_secret
+from evidence_ledger.app.web.problems import Problem, json_response, problem_of
+from evidence_ledger.app.web.tokens import Token, Tokens
 from evidence_ledger.schemas.errors import LedgerError
 
 log = logging.getLogger(__name__)

@@ -6,11 +6,9 @@ from datetime import datetime
 
 import msgspec
 
-from evidence_ledger.app.audit.redaction import ERASED
-from evidence_ledger.app.audit.telling import claims_said
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.database import Database
-from evidence_ledger.sinks.records import Step
+from evidence_ledger.sinks.records import ERASED, Step
 
 _MAKING = """
 tenant = {tenant:String} AND (run_id, step_id, attempt) IN (
@@ -50,7 +48,7 @@ def quotes_in(step: Step) -> Iterator[tuple[str, Quote, bool]]:
     """Each with its claim's id, and whether memory took it in."""
     if step.verdict is None:
         return
-    for said, judged in zip(claims_said(step), step.verdict.claims, strict=False):
+    for said, judged in zip(step.claims_said, step.verdict.claims, strict=False):
         for piece, graded in zip(said.evidence, judged.evidence, strict=False):
             quote = Quote(
                 passage=piece.passage,

@@ -2,8 +2,8 @@
 
 from aiohttp import web
 
-from evidence_ledger.app.api.problems import Problem
-from evidence_ledger.app.api.tokens import Scope, Token, Tokens
+from evidence_ledger.app.web.problems import Problem
+from evidence_ledger.app.web.tokens import Scope, Token, Tokens
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.codec import Event
 from evidence_ledger.schemas.events import Unreadable

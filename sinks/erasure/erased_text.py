@@ -32,7 +32,7 @@ class _Text:
         return map(str.casefold, self.tokens)
 
 
-class Needles:
+class ErasedTextMatcher:
     def __init__(self) -> None:
         self._phrases: dict[int, set[int]] = {}
         self._codes: set[str] = set()

@@ -14,7 +14,7 @@ from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.printing import answer_json, attempt_json
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.database import Database
-from evidence_ledger.sinks.history import wordings
+from evidence_ledger.sinks.queries.claim_history import wordings
 from evidence_ledger.sinks.records import IN_RUN, Asked, Step
 
 _LOOKED_UP_TOGETHER = 200
@@ -35,7 +35,7 @@ class Refused(NamedTuple):
 Entry = Step | Asked | Refused
 
 
-def story(database: Database, tenant: str, run: str, step: str | None = None) -> Iterator[Entry]:
+def run_history(database: Database, tenant: str, run: str, step: str | None = None) -> Iterator[Entry]:
     """With `step`, it stops after the last that is recorded of that step."""
     names = {"tenant": tenant, "run": run, "step": step or ""}
     rejected = records.read(database, topics.REJECTIONS.name, IN_RUN, names)

@@ -8,13 +8,13 @@ from itertools import islice
 
 import msgspec
 
-from evidence_ledger.app.audit.receipts import Reach, Receipt
-from evidence_ledger.app.audit.sweep import Sweep
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import Outcome
 from evidence_ledger.sinks import records, writer
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.deletion import delete_rows, remove_replaced_parts
+from evidence_ledger.sinks.erasure.receipts import Reach, Receipt
+from evidence_ledger.sinks.erasure.sweep import Sweep
 from evidence_ledger.sinks.tables import TABLES, Row
 
 _ROWS_AT_A_TIME = 1_000

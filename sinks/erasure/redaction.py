@@ -7,14 +7,13 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from evidence_ledger.app.audit.needles import Needles
 from evidence_ledger.checks.identity.ids import document_of
 from evidence_ledger.checks.text.recorded import named
 from evidence_ledger.schemas.answers import ClaimVerdict, Verdict
 from evidence_ledger.schemas.events import Attempt, Check, Claim, Evidence, PolicyDecision, Record, Source
-from evidence_ledger.sinks.records import Step
+from evidence_ledger.sinks.erasure.erased_text import ErasedTextMatcher
+from evidence_ledger.sinks.records import ERASED, Step, derived_claim
 
-ERASED = "[erased]"
 FREE_TEXT = ("input", "output", "error", "metadata")
 _WORDING = ("text", "subject", "predicate", "value", "if_false")
 _QUOTE = ("passage", "content")
@@ -32,9 +31,9 @@ def blanked(record: R, *fields: str) -> R:
     return replace(record, **{name: ERASED for name in fields if getattr(record, name)})
 
 
-def scrubbed(record: R, needles: Needles, *fields: str, loosely: bool = False) -> R:
+def scrubbed(record: R, matcher: ErasedTextMatcher, *fields: str, loosely: bool = False) -> R:
     """With each of the fields blanked that repeats erased text."""
-    repeats = [name for name in fields if any(needles.found_in(t, loosely=loosely) for t in texts(record, name))]
+    repeats = [name for name in fields if any(matcher.found_in(t, loosely=loosely) for t in texts(record, name))]
     return blanked(record, *repeats)
 
 
@@ -44,7 +43,7 @@ class Redactor:
     def __init__(self, what: str, target: str, erased_documents: Set[str]) -> None:
         self._what, self._target, self._erased_documents = what, target, {target, *erased_documents}
         self._derived: set[tuple[str, str, str, int]] = set()
-        self.needles = Needles()
+        self.matcher = ErasedTextMatcher()
 
     def _is_source(self, read: Source | Evidence) -> bool:
         return self._what == "source" and self._target in named(read.url, read.locator).documents
@@ -77,13 +76,13 @@ class Redactor:
     def collect(self, step: Step) -> None:
         for claim, judged in _claims(step):
             if judged and self.loses_wording(step, judged):
-                self.needles.add(texts(claim, "text", "value", "if_false"))
-                self.needles.add(texts(claim, "subject", "predicate"), as_phrases=False)
-                self.needles.add(text for piece in claim.evidence for text in texts(piece, "passage"))
+                self.matcher.add(texts(claim, "text", "value", "if_false"))
+                self.matcher.add(texts(claim, "subject", "predicate"), as_phrases=False)
+                self.matcher.add(text for piece in claim.evidence for text in texts(piece, "passage"))
         if step.attempt and self._reads_source(step.attempt):
-            self.needles.add(texts(step.attempt, "output"))
+            self.matcher.add(texts(step.attempt, "output"))
             for read in filter(self._is_source, _readings(step.attempt)):
-                self.needles.add(texts(read, "url", "content", *(["passage"] if isinstance(read, Evidence) else [])))
+                self.matcher.add(texts(read, "url", "content", *(["passage"] if isinstance(read, Evidence) else [])))
 
     def spare(self, step: Step) -> None:
         if self._is_run(step):
@@ -91,12 +90,12 @@ class Redactor:
         pages = ("url", "content") if self._what == "source" else ()
         for claim, judged in _claims(step):
             if self._keeps_wording(step, judged):
-                self.needles.spare(texts(claim, "text", "subject", "predicate", "value"))
+                self.matcher.spare(texts(claim, "text", "subject", "predicate", "value"))
             if self._what == "source" or self._keeps_wording(step, judged):
                 for piece in filter(self._stands_alone, claim.evidence):
-                    self.needles.spare(texts(piece, "passage", *pages))
+                    self.matcher.spare(texts(piece, "passage", *pages))
         for source in step.attempt.sources if step.attempt else ():
-            self.needles.spare([] if self._is_source(source) else texts(source, *pages))
+            self.matcher.spare([] if self._is_source(source) else texts(source, *pages))
 
     def _keeps_wording(self, step: Step, judged: ClaimVerdict | None) -> bool:
         """Memory holds it on other grounds."""
@@ -118,14 +117,14 @@ class Redactor:
         is_fed = any((*step.identity[:2], ref.step_id, ref.attempt) in self._derived for ref in attempt.inputs_from)
         if is_derived := is_fed or self.is_first_hand(step):
             self._derived.add(step.identity)
-        needles = self.needles
-        left = scrubbed(attempt, needles, "input", loosely=is_fed)
-        left = scrubbed(blanked(left, "output") if has_read else left, needles, *FREE_TEXT[1:], loosely=is_derived)
+        matcher = self.matcher
+        left = scrubbed(attempt, matcher, "input", loosely=is_fed)
+        left = scrubbed(blanked(left, "output") if has_read else left, matcher, *FREE_TEXT[1:], loosely=is_derived)
         return replace(
             _as_text(left),
-            policy_decisions=[scrubbed(each, needles, "reason") for each in attempt.policy_decisions],
-            checks=[scrubbed(each, needles, "detail", loosely=is_derived) for each in attempt.checks],
-            calls=[scrubbed(each, needles, "arguments", loosely=is_derived) for each in attempt.calls],
+            policy_decisions=[scrubbed(each, matcher, "reason") for each in attempt.policy_decisions],
+            checks=[scrubbed(each, matcher, "detail", loosely=is_derived) for each in attempt.checks],
+            calls=[scrubbed(each, matcher, "arguments", loosely=is_derived) for each in attempt.calls],
             sources=[self._source(each) for each in attempt.sources],
             claims=[self._claim(step, claim, judged) for claim, judged in _claims(step)] if attempt.claims else [],
         )
@@ -133,12 +132,12 @@ class Redactor:
     def _source(self, source: Source) -> Source:
         if self._is_source(source):
             return blanked(source, *_ADDRESS, "label", "content")
-        return scrubbed(source, self.needles, "content")
+        return scrubbed(source, self.matcher, "content")
 
     def _claim(self, step: Step, claim: Claim, judged: ClaimVerdict | None) -> Claim:
         is_lost = bool(judged and self.loses_wording(step, judged))
-        is_repeat = not self._keeps_wording(step, judged) and scrubbed(claim, self.needles, *_WORDING) != claim
-        left = blanked(claim, *_WORDING) if is_lost or is_repeat else scrubbed(claim, self.needles, "if_false")
+        is_repeat = not self._keeps_wording(step, judged) and scrubbed(claim, self.matcher, *_WORDING) != claim
+        left = blanked(claim, *_WORDING) if is_lost or is_repeat else scrubbed(claim, self.matcher, "if_false")
         unquoted = is_lost and self._what == "claim"
         return replace(left, evidence=[self._evidence(piece, unquoted=unquoted) for piece in claim.evidence])
 
@@ -146,7 +145,7 @@ class Redactor:
         if self._is_source(piece):
             return replace(blanked(piece, *_ADDRESS, *_QUOTE), derived_from=[])
         origins = [ERASED if document_of(origin) == self._target else origin for origin in piece.derived_from]
-        left = blanked(piece, *_QUOTE) if unquoted else scrubbed(piece, self.needles, *_QUOTE)
+        left = blanked(piece, *_QUOTE) if unquoted else scrubbed(piece, self.matcher, *_QUOTE)
         return replace(left, derived_from=origins)
 
     def _derived_claim(self, step: Step, claim: ClaimVerdict) -> ClaimVerdict:
@@ -154,10 +153,10 @@ class Redactor:
         evidence = [
             blanked(piece, "url", "passage")
             if piece.document == self._target or (is_lost and self._what != "source")
-            else scrubbed(piece, self.needles, "passage")
+            else scrubbed(piece, self.matcher, "passage")
             for piece in claim.evidence
         ]
-        left = blanked(claim, "text") if is_lost else scrubbed(claim, self.needles, "text")
+        left = blanked(claim, "text") if is_lost else scrubbed(claim, self.matcher, "text")
         return replace(left, evidence=evidence)
 
 
@@ -172,11 +171,6 @@ def _claims(step: Step) -> Iterator[tuple[Claim, ClaimVerdict | None]]:
     if step.attempt and step.attempt.claims:
         return zip(step.attempt.claims, chain(judged, repeat(None)), strict=False)
     return ((derived_claim(each), each) for each in judged)
-
-
-def derived_claim(judged: ClaimVerdict) -> Claim:
-    """A claim that was taken from cited prose (T11), whose words only the verdict holds."""
-    return Claim(text=judged.text or ERASED, evidence=[Evidence(url=e.url, passage=e.passage) for e in judged.evidence])
 
 
 def _as_text(attempt: Attempt) -> Attempt:

@@ -1,0 +1,1 @@
+"""Erasure in ClickHouse (E1): `sweep` finds the rows, `redaction` blanks them, `apply` writes them."""

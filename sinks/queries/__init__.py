@@ -1,0 +1,1 @@
+"""The questions that commands ask of ClickHouse. Nothing here writes."""
