@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from evidence_ledger.checks.stages import questions
 from evidence_ledger.checks.stages.classify.stage import Classify
-from evidence_ledger.checks.stages.items import Assertion, Command, Question, decode_item
+from evidence_ledger.checks.stages.items import Question, SubRequest, decode_item
 from evidence_ledger.checks.stages.keys import attempt_key, request_key
 from evidence_ledger.checks.stages.pipeline import STAGES, Pipeline
 from evidence_ledger.checks.stages.policy import Policy
@@ -96,7 +96,8 @@ class Rerun:
 
     def _pass_on(self, stage: str, encoded: bytes) -> None:
         item = decode_item(encoded)
-        if isinstance(item, Assertion | Command) and item.index < len(places := self._places.get(item.event_key, ())):
+        places = self._places.get(item.event_key, ()) if isinstance(item, SubRequest) else ()
+        if isinstance(item, SubRequest) and item.index < len(places):
             heapq.heappush(self._held, (places[item.index], encoded))
             if item.index == len(places) - 1:
                 del self._places[item.event_key]

@@ -1,6 +1,7 @@
 """What the stages send one another. Private, but it lies on topics: add fields only at the end, with defaults."""
 
 from collections.abc import Callable
+from typing import Literal
 
 import msgspec
 
@@ -91,6 +92,9 @@ class Assertion(SubRequest, tag=1):
     pieces: list[Piece]
     depends_on: list[str]
     semantic: SemanticPolicy | None = None
+    meets_at: str = ""
+    """With `slot` and `value`, the parts of its meeting key."""
+    meeting_version: int = 0
 
 
 class Lookup(SubRequest, tag=2):
@@ -115,6 +119,100 @@ class WithdrawSupport(SubRequest, tag=4):
     """At which the attempt supported it."""
     documents: list[str] = []
     """What an erased attempt cited for it."""
+
+
+Position = Literal["current", "contested", "superseded"]
+
+
+class Span(Compact):
+    """A claim on the timeline of its slot."""
+
+    claim_id: str
+    level: Level
+    start: int
+    end: int
+    declared: bool
+    """Whether the start is a `valid_from`, not the time of a reading."""
+    attested: int
+    value: Value
+    agrees_with: list[str] = []
+    until: int = FOREVER
+    """The end, or the start of the value that succeeds this one."""
+    position: Position = "current"
+    is_guest: bool = False
+    """Whether the claim is stored under another subject, and so perhaps on another partition."""
+
+    def says_the_same(self, other: "Span") -> bool:
+        mine = (self.level, self.start, self.end, self.attested, self.value)
+        return mine == (other.level, other.start, other.end, other.attested, other.value)
+
+
+class PlaceGuest(SubRequest, tag=13):
+    """Puts a claim on the timeline of a slot that lies under another subject or, without a span, takes it off."""
+
+    claim_id: str
+    slot: str
+    span: Span | None
+    version: int
+    """These go through different gates, and so may overtake one another."""
+    is_erased: bool = False
+
+
+class FindRivals(SubRequest, tag=14):
+    """Asks the timeline of a guest's slot what it says to an assertion."""
+
+    position: int
+    """Of the claim in its attempt."""
+    slot: str
+    probe: Span
+
+
+class GuestStanding(Compact):
+    """What the timeline of a guest's slot says of it."""
+
+    until: int
+    position: Position
+    agrees_with: list[str]
+    rivals: list[str]
+
+
+class SetStanding(SubRequest, tag=15):
+    """Tells the partition that stores a guest how it stands now."""
+
+    claim_id: str
+    slot: str
+    standing: GuestStanding
+    version: int
+
+
+class Overrule(SubRequest, tag=16):
+    """Retracts a rival that lost a resolution, and is stored under another subject."""
+
+    claim_id: str
+
+
+class Rekey(SubRequest, tag=17):
+    """Has a partition go on through its claims, whose meeting keys are of an earlier version."""
+
+
+class RekeyClaim(SubRequest, tag=18):
+    """Gives one stored claim its present meeting key."""
+
+    claim_id: str
+
+
+AnySubRequest = (
+    Assertion
+    | Lookup
+    | Command
+    | WithdrawSupport
+    | PlaceGuest
+    | FindRivals
+    | SetStanding
+    | Overrule
+    | Rekey
+    | RekeyClaim
+)
 
 
 class Weight(Compact):
@@ -164,6 +262,10 @@ class SubResult(Item, tag=5):
     """A public reason, or LOST."""
     truncated: bool = False
     marks: list[Mark] = []
+    follow_ups: list[tuple[int, AnySubRequest]] = []
+    """What other partitions of WEIGH must do for this event. The gate sends each to its partition, and waits."""
+    amends: int | None = None
+    """The position of the claim to whose weight this one adds."""
 
 
 class GatherStart(Item):
@@ -198,6 +300,10 @@ class ErasureStart(GatherStart, tag=8):
 
     command: Command
     marks: list[Mark]
+
+
+class RekeyStart(GatherStart, tag=19):
+    """No event, but the gate keeps a round of `Rekey` going in the same way."""
 
 
 class Repeat(Item, tag=9):
@@ -264,8 +370,7 @@ class Question(Compact):
         return cls(name, *identity, policy, pairs, claim_id)
 
 
-AnyStart = AttemptStart | RequestStart | ErasureStart
-AnySubRequest = Assertion | Lookup | Command | WithdrawSupport
+AnyStart = AttemptStart | RequestStart | ErasureStart | RekeyStart
 AnyItem = Entry | AnySubRequest | SubResult | AnyStart | Repeat | Awaited | Barrier | BarrierPassed
 
 encode_item = msgspec.msgpack.Encoder().encode

@@ -35,6 +35,8 @@ class WeighKeys(SharedKeys):
     GUARD = b"g"  # claim or skill id
     DUE = b"w"  # time, claim or skill id
     SKILL = b"k"  # skill id
+    GUEST = b"m"  # slot, claim id
+    REKEYING = b"r"  # for all tenants
 
 
 class GateKeys(SharedKeys):

@@ -27,7 +27,12 @@ class Pipeline:
 
     def run(self, stage: str, partition: int, item: AnyItem) -> None:
         """Handle an item and all that follows from it. Records and replies gather in the outbox."""
+        self.stages[stage, partition].upgrade(item.at)
+        self._deliver()
         self.stages[stage, partition].handle(item)
+        self._deliver()
+
+    def _deliver(self) -> None:
         queue: deque[tuple[str, int, bytes]] = deque()
         while queue or self.outbox.items:
             queue += self.outbox.items

@@ -18,6 +18,7 @@ from evidence_ledger.checks.stages.items import AnyItem, Compact, Entry, encode_
 from evidence_ledger.checks.stages.keys import SharedKeys
 from evidence_ledger.checks.stages.outbox import Outbox, Savepoint
 from evidence_ledger.checks.stages.state import FATAL, State
+from evidence_ledger.checks.text import MEETING_VERSION
 from evidence_ledger.schemas.answers import Ledgered, Mark
 from evidence_ledger.schemas.digests import link
 from evidence_ledger.schemas.limits import InvalidEvent
@@ -43,6 +44,8 @@ class StageMeta(Compact):
     chains: dict[str, tuple[int, str]] = {}
     """By topic, the last sequence number and hash."""
     open_questions: int = 0
+    meeting_version: int = 0
+    """In CLASSIFY, the version for which it has had the stored claims keyed anew."""
 
 
 _meta = msgspec.msgpack.Decoder(StageMeta)
@@ -58,13 +61,17 @@ class Stage(ABC):
         self.partition = partition
         self.partitions = partitions
         self.outbox = outbox
-        self.meta = state.get(SharedKeys.META, _meta) or StageMeta()
+        self.meta = self._stored_meta()
         self.now = self.meta.now
 
     def handle(self, item: AnyItem) -> None:
         """Raises only what is FATAL, after which this stage must not be used again."""
+        self.upgrade(item.at)
         self.advance(item.at)
         self.apply(item)
+
+    def upgrade(self, at: int) -> None:  # noqa: B027  (most stages have nothing to do)
+        """Begin whatever state from an earlier release needs. It does nothing the second time."""
 
     def advance(self, after: int) -> None:
         """Move log time on, and do what has fallen due."""
@@ -109,6 +116,9 @@ class Stage(ABC):
             return error
         return None
 
+    def _stored_meta(self) -> StageMeta:
+        return self.state.get(SharedKeys.META, _meta) or StageMeta(meeting_version=MEETING_VERSION)
+
     def _commit(self) -> None:
         self.state.put(SharedKeys.META, self.meta)
         self.state.commit()
@@ -116,7 +126,7 @@ class Stage(ABC):
     def _roll_back(self, savepoint: Savepoint) -> None:
         self.outbox.rollback(savepoint)
         self.state.rollback()
-        stored = self.state.get(SharedKeys.META, _meta) or StageMeta()
+        stored = self._stored_meta()
         self.meta = replace(stored, now=self.now, next_sweep=self.meta.next_sweep)  # time goes on
         self._commit()
 

@@ -4,12 +4,14 @@ The stages import from this module alone. Plain values go in and come out:
 
 - CLASSIFY calls `analyze_attempt` once for each attempt.
 - WEIGH compares what was stored from such calls: values with `conflict`, pieces of evidence with `links_among` and
-  the functions on their sketches, and wordings with `content_terms`.
+  the functions on their sketches, and wordings with `content_terms`. It asks for a `meeting_key` when the one
+  that it has is of an earlier version.
 """
 
 from evidence_ledger.checks.text.attempts import Analysis, GradedClaim, analyze_attempt
 from evidence_ledger.checks.text.language.conflicts import conflict
 from evidence_ledger.checks.text.language.statements import content_terms
+from evidence_ledger.checks.text.meeting import MEETING_VERSION, MeetingKey, meeting_key
 from evidence_ledger.checks.text.policy import ClaimPolicy, Days, PolicyTable, ShelfLife, TextPolicy
 from evidence_ledger.checks.text.recorded import RecordedText, label_of
 from evidence_ledger.checks.text.sources.copies import anchors
@@ -28,6 +30,7 @@ from evidence_ledger.checks.text.trust import Grade
 __all__ = [
     "COPIED_PASSAGE",
     "DOCUMENT",
+    "MEETING_VERSION",
     "SAME_DOCUMENT",
     "Analysis",
     "ClaimPolicy",
@@ -35,6 +38,7 @@ __all__ = [
     "Grade",
     "GradedClaim",
     "Link",
+    "MeetingKey",
     "Piece",
     "PolicyTable",
     "RecordedText",
@@ -47,6 +51,8 @@ __all__ = [
     "content_terms",
     "label_of",
     "links_among",
+    "meeting_key",
+    "overlap",
     "overlapping",
     "reason",
 ]

@@ -2,11 +2,12 @@
 
 import msgspec
 
-from evidence_ledger.checks.identity.ids import claim_id, slot_id
+from evidence_ledger.checks.identity.ids import claim_id
 from evidence_ledger.checks.identity.values import Value
 from evidence_ledger.checks.text.cited_claims import derive_claims
 from evidence_ledger.checks.text.directions import DirectionCache
 from evidence_ledger.checks.text.language.statements import Statement, read_statement
+from evidence_ledger.checks.text.meeting import MEETING_VERSION, key_of_statement
 from evidence_ledger.checks.text.policy import TextPolicy
 from evidence_ledger.checks.text.recorded import EarlierSources, RecordedText, RunSources, named
 from evidence_ledger.checks.text.trust import Grade, Grader
@@ -24,6 +25,9 @@ class GradedClaim(msgspec.Struct, array_like=True, gc=False):
     perishable: str | None
     hedged: bool
     grades: list[Grade]
+    meets_at: str = ""
+    """With `slot` and `value`, the parts of its meeting key."""
+    meeting_version: int = 0
 
 
 class Analysis(msgspec.Struct, gc=False):
@@ -79,13 +83,16 @@ def _add_cited_claims(analysis: Analysis, prose: str, sources: RunSources, grade
 
 
 def _graded_claim(claim: Claim, statement: Statement, grades: list[Grade]) -> GradedClaim:
+    meeting = key_of_statement(statement, claim.subject)
     return GradedClaim(
         claim=claim,
         claim_id=claim_id(statement.subject, statement.slot, statement.value, claim.valid_from, claim.valid_to),
-        slot=slot_id(statement.subject, statement.slot),
+        slot=meeting.slot,
         subject_key=statement.subject,
-        value=statement.value,
+        value=meeting.value,
         perishable=statement.perishable,
         hedged=statement.hedged,
         grades=grades,
+        meets_at=meeting.subject_prefix,
+        meeting_version=MEETING_VERSION,
     )

@@ -159,5 +159,7 @@ def _assertion(
         citations=conclusion.citations() if graded.stores else [],
         pieces=[grade.piece for grade in conclusion.supporting if grade.piece] if graded.stores else [],
         depends_on=claim.depends_on,
+        meets_at=made.meets_at,
+        meeting_version=made.meeting_version,
         semantic=policy.semantic if policy.semantic.enabled else None,
     )

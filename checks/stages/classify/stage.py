@@ -16,6 +16,8 @@ from evidence_ledger.checks.stages.items import (
     Barrier,
     Command,
     Entry,
+    Rekey,
+    RekeyStart,
     Repeat,
     SubResult,
 )
@@ -25,14 +27,14 @@ from evidence_ledger.checks.stages.policy import Policy
 from evidence_ledger.checks.stages.questions import pass_barrier
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.state import State
-from evidence_ledger.checks.text import analyze_attempt
+from evidence_ledger.checks.text import MEETING_VERSION, analyze_attempt
 from evidence_ledger.schemas import codec, commands, topics
 from evidence_ledger.schemas.answers import Admission, Rejection
 from evidence_ledger.schemas.commands import KINDS, Route, command_of
 from evidence_ledger.schemas.digests import content_hash, digest
 from evidence_ledger.schemas.events import Attempt, Unreadable
 from evidence_ledger.schemas.limits import MAX_ID_LENGTH, MAX_KEPT_BYTES, InvalidEvent, check_event, check_size
-from evidence_ledger.schemas.requests import Request
+from evidence_ledger.schemas.requests import ALL_TENANTS, Request
 from evidence_ledger.schemas.times import DAY, from_micros
 
 REQUEST_MEMORY = DAY
@@ -52,6 +54,19 @@ class Classify(Stage):
         """The driver looks up a registry's schemas before it hands over a record that needs one."""
         self._decoded: codec.Event | None = None
         """The entry at hand, if it could be decoded. Its rejection names its tenant and run."""
+
+    def upgrade(self, at: int) -> None:
+        if self.meta.meeting_version != MEETING_VERSION:
+            self.advance(at)
+            self.contain(self._start_rekeying, MEETING_VERSION)
+
+    def _start_rekeying(self, version: int) -> None:
+        """Each partition asks, as none knows whether another ever gets an event. WEIGH does the work once."""
+        self.meta.meeting_version = version
+        event_key = request_key(ALL_TENANTS, f"meeting-keys-{version}")
+        for partition in range(self.partitions):
+            self.send("weigh", partition, Rekey(self.now, ALL_TENANTS, event_key, self.partition, partition))
+        self.send("gate", self.partition, RekeyStart(self.now, event_key, results=self.partitions, reply_to=None))
 
     def apply(self, item: AnyItem) -> None:
         self._decoded = None

@@ -20,6 +20,7 @@ from evidence_ledger.checks.stages.items import (
     AttemptStart,
     ErasureStart,
     Lookup,
+    RekeyStart,
     RequestStart,
     SubResult,
     WithdrawSupport,
@@ -41,6 +42,9 @@ class Answers:
         self._archive = archive
 
     def answer(self, pending: Pending) -> bool:
+        if pending.has_follow_ups and pending.is_started:
+            self._follow_up(pending)
+            return False
         if pending.is_faulty:
             return self.fail(pending)
         start = pending.start()
@@ -51,10 +55,13 @@ class Answers:
                 return self._answer_request(pending, start)
             case ErasureStart():
                 return self._erase(pending, start)
+            case RekeyStart():
+                return True
         return self.fail_without_start(pending)
 
     def fail(self, pending: Pending) -> bool:
         """Fail the event, once memory knows that its claims failed."""
+        pending.has_follow_ups = False
         start = pending.start()
         if isinstance(start, AttemptStart) and not pending.rounds and not start.draft.reasons:
             verdicts.note_places(start.draft, pending.results())
@@ -83,6 +90,18 @@ class Answers:
         if identity and not self._archive.stored_verdict(pending.event_key):
             self._give_verdict(pending, verdicts.bare_failure(*identity, now=self._stage.now))
         return True
+
+    def _follow_up(self, pending: Pending) -> None:
+        """A round at a time and in order, so that each follow-up gets the same number on replay."""
+        results = pending.results()[pending.followed_up :]
+        if isinstance(pending.start(), RekeyStart):  # nobody reads its results, which would grow with memory
+            pending.encoded_results = []
+            pending.expected = 0
+        pending.followed_up = pending.expected
+        pending.has_follow_ups = False
+        for result in results:
+            for partition, sub_request in result.follow_ups:
+                self._ask(pending, partition, sub_request)
 
     def _answer_attempt(self, pending: Pending, start: AttemptStart) -> bool:
         verdict = start.draft
@@ -157,16 +176,16 @@ class Answers:
         return self._ask_owners(pending, withdrawals)
 
     def _header(self, pending: Pending, tenant: str) -> tuple[int, str, bytes, int, int]:
-        """The fields that every sub-request begins with. `ask` gives it its number."""
+        """The fields that every sub-request begins with. `_ask` gives it its number."""
         return self._stage.now, tenant, pending.event_key, self._stage.partition, 0
 
     def _ask_owners(self, pending: Pending, by_claim: Sequence[tuple[str, AnySubRequest]]) -> bool:
         for claim_or_skill, sub_request in by_claim:
-            self.ask(pending, owner_of(claim_or_skill, self._stage.partitions), sub_request)
+            self._ask(pending, owner_of(claim_or_skill, self._stage.partitions), sub_request)
         pending.rounds += 1
         return bool(by_claim)
 
-    def ask(self, pending: Pending, partition: int, sub_request: AnySubRequest) -> None:
+    def _ask(self, pending: Pending, partition: int, sub_request: AnySubRequest) -> None:
         sub_request.at = pending.progressed_at = self._stage.now
         sub_request.index = pending.expected
         pending.expected += 1

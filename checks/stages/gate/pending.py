@@ -34,6 +34,9 @@ class Pending(Compact):
     """What had not come by the last barrier never will."""
     is_faulty: bool = False
     """A rule failed when its start came, so it must fail."""
+    followed_up: int = 0
+    """The results with a lower number have had their follow-ups sent."""
+    has_follow_ups: bool = False
 
     @property
     def is_started(self) -> bool:
@@ -47,7 +50,7 @@ class Pending(Compact):
     def is_ready(self) -> bool:
         if not self.is_started:
             return self.is_written_off
-        return self.has_all_results and not self.follows
+        return self.has_all_results and (self.has_follow_ups or not self.follows)
 
     def start(self) -> AnyStart | None:
         return _start.decode(self.encoded_start)
@@ -60,6 +63,8 @@ class Pending(Compact):
         return sorted(map(_result.decode, self.encoded_results), key=lambda result: result.index)
 
     def add_result(self, result: SubResult) -> None:
+        if result.follow_ups:
+            self.has_follow_ups = True
         self.encoded_results.append(msgspec.Raw(encode_item(result)))
 
 

@@ -10,7 +10,14 @@ def decide(start: AttemptStart, results: list[SubResult], failed_inputs: list[St
     verdict = start.draft
     reasons = verdict.reasons
     note_places(verdict, results)
-    for claim, result in zip(verdict.claims, results, strict=True):
+    for result in results[len(verdict.claims) :]:
+        verdict.later_places.append(result.at)
+        amended = None if result.amends is None else results[result.amends].weight
+        if result.refused:
+            fail_internally(verdict)
+        elif amended and result.weight:
+            amended.add(rivals=result.weight.rivals, flags=result.weight.flags)
+    for claim, result in zip(verdict.claims, results, strict=False):
         if result.weight and not result.refused:
             _add_weight(claim, result.weight)
         else:

@@ -3,9 +3,17 @@
 import msgspec
 
 from evidence_ledger.checks.identity.values import Value
-from evidence_ledger.checks.stages.items import FOREVER, NEVER, Assertion, Citation, Compact, Wording
+from evidence_ledger.checks.stages.items import (
+    FOREVER,
+    NEVER,
+    Assertion,
+    Citation,
+    Compact,
+    GuestStanding,
+    Span,
+    Wording,
+)
 from evidence_ledger.checks.stages.weigh.groups import Groups
-from evidence_ledger.checks.stages.weigh.timeline import Span
 from evidence_ledger.schemas.answers import ClaimStatus, Level
 from evidence_ledger.schemas.limits import MAX_DEPENDENCIES
 
@@ -21,12 +29,15 @@ class Tally(Compact):
 
     def add(self, citation: Citation, count: int) -> None:
         self.total += count
-        self.refuting += count * citation.refutes
+        if citation.refutes:
+            self.refuting += count
         if citation.level:
             self.supporting[LEVELS.index(citation.level)] += count
 
 
 class StoredClaim(Compact):
+    """A claim in memory, on the partition that its id names. Add fields only at the end, with defaults."""
+
     claim_id: str
     slot: str = ""
     made: int = 0
@@ -56,12 +67,22 @@ class StoredClaim(Compact):
     paraphrases: list[str] = []
     opposed: list[str] = []
     """The standing claims that the semantic judge found to say the opposite."""
+    meets_at: str = ""
+    """The subject under which its slot lies; empty for its own."""
+    placements: int = 0
+    """How often it has been sent to that slot."""
+    standing: GuestStanding | None = None
+    standing_version: int = 0
 
     @property
     def level(self) -> Level | None:
         """Of its best support; None without any."""
         own, primary, other = self.documents.supporting
-        return "A" if own else "B" if primary else "C" if other else None
+        if own:
+            return "A"
+        if primary:
+            return "B"
+        return "C" if other else None
 
     @property
     def usable_level(self) -> Level | None:
@@ -77,32 +98,49 @@ class StoredClaim(Compact):
     def refuted(self) -> bool:
         return self.documents.refuting > self.dismissed or bool(self.opposed)
 
-    def merge(self, assertion: Assertion) -> bool:
-        """Take in all but the evidence. Returns whether the wording changed."""
-        if self.value is None or _fineness(assertion.value) < _fineness(self.value):
+    @property
+    def is_guest(self) -> bool:
+        return meets_elsewhere(self.claim_id, self.meets_at)
+
+    def takes_wording(self, wording: Wording) -> bool:
+        """Of the ways in which it was written, it keeps the first in alphabetical order."""
+        return self.wording is None or _spelling(wording) < _spelling(self.wording)
+
+    def merge(self, assertion: Assertion) -> None:
+        """Take in all but the wording, the meeting key and the evidence."""
+        is_finer = self.value is None or _fineness(assertion.value) < _fineness(self.value)
+        if is_finer and assertion.slot == self.slot:
             self.value = assertion.value
-        self.slot, self.multi_valued = assertion.slot, assertion.multi_valued
-        self.valid_from, self.valid_to = assertion.valid_from, assertion.valid_to
+        self.multi_valued = assertion.multi_valued
+        self.valid_from = assertion.valid_from
+        self.valid_to = assertion.valid_to
         if assertion.read_at is not None:
             self.read_at = max(self.read_at, assertion.read_at)
         if assertion.attested > self.attested:
             self.attested = assertion.attested
         if assertion.depends_on:
             self.depends_on = merged_dependencies(self.depends_on, assertion.depends_on)
-        if self.wording is None or _spelling(assertion.wording) < _spelling(self.wording):
-            self.wording = assertion.wording
-            return True
-        return False
 
     def span(self) -> Span | None:
         """Its place in time, if it may contest or succeed others (X6)."""
         level = self.level
         if level is None or self.value is None or self.retracted or self.multi_valued:
             return None
-        start = self.valid_from if self.valid_from is not None else self.read_at if level == "A" else NEVER
+        start = self.valid_from
+        if start is None:
+            start = self.read_at if level == "A" else NEVER
         end = FOREVER if self.valid_to is None else self.valid_to
         attested = self.attested if start == NEVER else NEVER
-        return Span(self.claim_id, level, start, end, self.valid_from is not None, attested, self.value)
+        return Span(
+            claim_id=self.claim_id,
+            level=level,
+            start=start,
+            end=end,
+            declared=self.valid_from is not None,
+            attested=attested,
+            value=self.value,
+            is_guest=self.is_guest,
+        )
 
     def status(self, span: Span | None) -> ClaimStatus:
         if not self.documents.total:
@@ -111,7 +149,14 @@ class StoredClaim(Compact):
             return "retracted"
         if span and span.position != "current":
             return span.position
-        return "contested" if self.refuted else "current" if self.level else "unsupported"
+        if self.refuted:
+            return "contested"
+        return "current" if self.level else "unsupported"
+
+
+def meets_elsewhere(claim_id: str, meets_at: str) -> bool:
+    """Whether a claim is a guest: its slot lies under another subject than the one in its id."""
+    return not claim_id.startswith(meets_at)
 
 
 def merged_dependencies(known: list[str], more: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Taking things back: retraction and resolution (X6), failed attempts (F5) and erasure (E1)."""
 
-from evidence_ledger.checks.stages.items import NEVER, WithdrawSupport
+from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
+from evidence_ledger.checks.stages.items import NEVER, Overrule, WithdrawSupport
 from evidence_ledger.checks.stages.weigh.claims import StoredClaim, Tally
 from evidence_ledger.checks.stages.weigh.memory import Memory
 
@@ -14,14 +15,30 @@ def retract(memory: Memory, claim: StoredClaim) -> None:
 def resolve(memory: Memory, claim: StoredClaim) -> list[str]:
     """Settle a contradiction for this claim. Returns the rivals that were retracted for it."""
     losers: list[str] = []
-    while (span := memory.locate(claim)) and (rivals := memory.rivals(claim, span)):
-        for rival in filter(None, map(memory.claim, rivals)):
-            retract(memory, rival)
+    while rivals := _standing_rivals(memory, claim, losers):  # each retraction may free a place for an older rival
+        for rival in rivals:
+            if rival.startswith(claim.claim_id[:SUBJECT_DIGITS]):
+                overrule(memory, rival)
+            else:
+                memory.follow_up(rival, Overrule, rival)
         losers += rivals
     if claim.refuted:
         claim.dismissed = claim.documents.refuting
         memory.revise(claim)
     return losers
+
+
+def _standing_rivals(memory: Memory, claim: StoredClaim, losers: list[str]) -> list[str]:
+    span = memory.locate(claim)
+    rivals = memory.rivals(claim, span) if span else []
+    known = set(losers)
+    return [rival for rival in rivals if rival not in known]
+
+
+def overrule(memory: Memory, claim_id: str) -> None:
+    claim = memory.claim(claim_id)
+    if claim and claim.documents.total:
+        retract(memory, claim)
 
 
 def withdraw_support(memory: Memory, withdrawal: WithdrawSupport) -> None:
@@ -62,7 +79,8 @@ def erase_source(memory: Memory, document: str) -> None:
         memory.uncite(claim, document)
         if claim.wording and document in claim.wording.documents:
             claim.wording.documents = [each for each in claim.wording.documents if each != document]
-            claim.wording = claim.wording if claim.wording.documents else None
+            if not claim.wording.documents:
+                claim.wording = None
         if claim.documents.total:
             memory.revise(claim)
         else:
@@ -73,9 +91,11 @@ def erase_source(memory: Memory, document: str) -> None:
 def _forget(memory: Memory, claim: StoredClaim) -> None:
     """Leave the id and nothing that says what was claimed."""
     claim.groups.clear(memory.state, memory.groups_prefix(claim))
-    claim.documents, claim.value, claim.wording = Tally(), None, None
+    claim.documents = Tally()
+    claim.value = claim.wording = None
     claim.read_at = claim.attested = NEVER
-    claim.dismissed, claim.backing = 0, [0] * len(claim.backing)
+    claim.dismissed = 0
+    claim.backing = [0] * len(claim.backing)
     claim.generation += 1
     if claim.announced not in (None, "erased"):
         memory.revise(claim)

@@ -1,31 +1,36 @@
 """One tenant's stored claims, for the time of one item. Each change is announced on `changes` (X7)."""
 
 from datetime import datetime
+from typing import Any
 
 import msgspec
 
-from evidence_ledger.checks.stages.items import FOREVER, NEVER, Citation, SubRequest
+from evidence_ledger.checks.identity.ids import owner_of
+from evidence_ledger.checks.stages.items import NEVER, AnySubRequest, Citation, PlaceGuest, Span, SubRequest
 from evidence_ledger.checks.stages.keys import WeighKeys, attempt_of, request_id_of
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.weigh import timeline
-from evidence_ledger.checks.stages.weigh.claims import StoredClaim
+from evidence_ledger.checks.stages.weigh.claims import StoredClaim, meets_elsewhere
 from evidence_ledger.checks.stages.weigh.groups import INLINE_PIECES
+from evidence_ledger.checks.stages.weigh.slots import Slot
 from evidence_ledger.checks.stages.weigh.spill import Spill
-from evidence_ledger.checks.stages.weigh.timeline import Span
-from evidence_ledger.checks.text import Piece
+from evidence_ledger.checks.text import MeetingKey, Piece
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import ClaimChange, Level
 from evidence_ledger.schemas.times import from_micros
 
 _claim = msgspec.msgpack.Decoder(StoredClaim)
-_spans = msgspec.msgpack.Decoder(list[Span])
 _citation = msgspec.msgpack.Decoder(tuple[int, Level | None, bool, int])
-_text = msgspec.msgpack.Decoder(str)
 
 
 class Memory:
+    """Claims with their citations, and their places in slots."""
+
     def __init__(self, stage: Stage, cause: SubRequest) -> None:
-        self.stage, self.state, self._cause = stage, stage.state, cause
+        self.stage = stage
+        self.state = stage.state
+        self._cause = cause
+        self.follow_ups: list[tuple[int, AnySubRequest]] = []
         self.tenant = cause.tenant
 
     def key(self, kind: bytes, name: str) -> bytes:
@@ -86,66 +91,59 @@ class Memory:
         self.state.delete(key)
         return known is not None
 
-    def spans(self, slot: str) -> list[Span]:
-        return self.state.get(self.key(WeighKeys.SLOT, slot), _spans) or []
+    def follow_up(self, owner: str, kind: type[AnySubRequest], *fields: Any) -> None:
+        """Have the gate send a sub-request to the partition that owns a claim or a subject."""
+        cause = self._cause
+        sub_request = kind(self.stage.now, self.tenant, cause.event_key, cause.gate, 0, *fields)
+        self.follow_ups.append((owner_of(owner, self.stage.partitions), sub_request))
 
     def locate(self, claim: StoredClaim) -> Span | None:
         """Where the claim stands now."""
-        spans = self.spans(claim.slot)
-        for span in spans:
-            if span.claim_id == claim.claim_id:
-                return span
-        if outside := claim.span():
-            timeline.compare(outside, spans)
-        return outside
+        if not claim.is_guest:
+            return self.slot(claim.slot).locate(claim.claim_id, claim.span)
+        span = claim.span()
+        if span:
+            span.until = span.end
+        if span and claim.standing:
+            span.until = claim.standing.until
+            span.position = claim.standing.position
+            span.agrees_with = claim.standing.agrees_with
+        return span
 
     def rivals(self, claim: StoredClaim, span: Span) -> list[str]:
-        in_slot = [] if span.position == "current" else timeline.rivals_of(span, self.spans(claim.slot))
-        return in_slot + claim.opposed
+        if claim.is_guest and claim.standing:
+            return claim.standing.rivals + claim.opposed
+        if span.position == "current":
+            return list(claim.opposed)
+        return timeline.rivals_of(span, self.slot(claim.slot).spans) + claim.opposed
+
+    def slot(self, name: str) -> Slot:
+        return Slot(self, name)
 
     def place(self, claim: StoredClaim) -> Span | None:
         """Bring the timeline up to date with the claim, and announce what that does to other claims."""
-        spans, span = self.spans(claim.slot), claim.span()
-        former = next((each for each in spans if each.claim_id == claim.claim_id), None) if spans else None
-        if span is former or (span and former and span.says_the_same(former)):
-            return former
-        if span is None:
-            timeline.remove(claim.claim_id, spans)
-        elif not spans:
-            span.until, spans = span.end, [span]
-        else:
-            self._insert(claim.slot, span, spans)
-        if former and (span is None or span.level != former.level):
-            self._refill(claim, former, spans)
-        self.state.put(self.key(WeighKeys.SLOT, claim.slot), spans)
-        if former or len(spans) > 1:
-            self._announce_moves(timeline.settle(spans), claim)
-        return span and self.locate(claim)
+        self._set_span(claim, claim.span())
+        return self.locate(claim)
 
-    def _insert(self, slot: str, span: Span, spans: list[Span]) -> None:
-        if evicted := timeline.insert(span, spans):
-            latest_first = (FOREVER - evicted.start).to_bytes(8) + bytes(255 - b for b in evicted.claim_id.encode())
-            self.state.put(self.key(WeighKeys.OVERFLOW, slot + evicted.level) + latest_first, evicted.claim_id)
+    def move(self, claim: StoredClaim, key: MeetingKey) -> None:
+        """Give the claim a meeting key, and take it off any other timeline. It must be placed afterwards."""
+        if claim.slot != key.slot and claim.documents.total:
+            self._set_span(claim, None)
+        if claim.slot != key.slot or claim.value is None or claim.value.key != key.value.key:
+            claim.value = key.value
+        if claim.slot != key.slot:
+            claim.standing = None
+            claim.standing_version = 0
+        claim.slot = key.slot
+        claim.meets_at = key.subject_prefix if meets_elsewhere(claim.claim_id, key.subject_prefix) else ""
 
-    def _refill(self, leaving: StoredClaim, former: Span, spans: list[Span]) -> None:
-        """Give a freed place to the latest value that had to make room, which may still be a rival."""
-        prefix = self.key(WeighKeys.OVERFLOW, leaving.slot + former.level)
-        while sum(span.level == former.level for span in spans) == timeline.SPANS_PER_LEVEL - 1:
-            keys = self.state.keys(prefix, 1)
-            if not keys:
-                return
-            claim_id = self.state.get(keys[0], _text) or ""
-            self.state.delete(keys[0])
-            claim = self.claim(claim_id) if claim_id != leaving.claim_id else None
-            if claim and (span := claim.span()) and span.level == former.level:
-                self._insert(leaving.slot, span, spans)
-
-    def _announce_moves(self, moved: list[Span], cause: StoredClaim) -> None:
-        for span in moved:
-            other = self.claim(span.claim_id) if span.claim_id != cause.claim_id else None
-            if other and other.status(span) != other.announced:
-                self.announce(other, span)
-                self.save(other)
+    def _set_span(self, claim: StoredClaim, span: Span | None) -> None:
+        if not claim.is_guest:
+            self.slot(claim.slot).update(claim.claim_id, span)
+            return
+        claim.placements += 1
+        is_erased = not claim.documents.total
+        self.follow_up(claim.meets_at, PlaceGuest, claim.claim_id, claim.slot, span, claim.placements, is_erased)
 
     def revise(self, claim: StoredClaim) -> None:
         """Save and announce a claim that a correction has changed."""
@@ -153,7 +151,8 @@ class Memory:
         self.save(claim)
 
     def _free_opponents(self, claim: StoredClaim) -> None:
-        opponents, claim.opposed = claim.opposed, []
+        opponents = claim.opposed
+        claim.opposed = []
         for other in filter(None, map(self.claim, opponents)):
             other.opposed.remove(claim.claim_id)
             self.announce(other, self.locate(other))
@@ -184,9 +183,12 @@ class Memory:
         if span:
             change.agrees_with = list(span.agrees_with)
             change.rivals = self.rivals(claim, span)
-        if worded and (wording := claim.wording):
-            change.subject_key, change.text, change.subject = wording.subject_key, wording.text, wording.subject
-            change.predicate, change.value = wording.predicate, wording.value
+        if worded and claim.wording:
+            change.subject_key = claim.wording.subject_key
+            change.text = claim.wording.text
+            change.subject = claim.wording.subject
+            change.predicate = claim.wording.predicate
+            change.value = claim.wording.value
         attempt = attempt_of(self._cause.event_key)
         if attempt:
             _, change.run_id, change.step_id, change.attempt = attempt
@@ -197,4 +199,6 @@ class Memory:
 
 
 def _time(micros: int | None) -> datetime | None:
-    return None if micros is None or micros == NEVER else from_micros(micros)
+    if micros is None or micros == NEVER:
+        return None
+    return from_micros(micros)

@@ -6,15 +6,21 @@ from evidence_ledger.checks.stages.items import (
     Assertion,
     Barrier,
     Command,
+    FindRivals,
     Lookup,
+    Overrule,
+    PlaceGuest,
+    Rekey,
+    RekeyClaim,
+    SetStanding,
     SubRequest,
     SubResult,
     WithdrawSupport,
 )
 from evidence_ledger.checks.stages.questions import pass_barrier
 from evidence_ledger.checks.stages.stage import Stage
-from evidence_ledger.checks.stages.weigh import corrections, relations
-from evidence_ledger.checks.stages.weigh.assertions import weigh
+from evidence_ledger.checks.stages.weigh import corrections, guests, relations
+from evidence_ledger.checks.stages.weigh.assertions import find_rivals, weigh
 from evidence_ledger.checks.stages.weigh.memory import Memory
 from evidence_ledger.checks.stages.weigh.requests import apply_command, note_erasure
 from evidence_ledger.checks.stages.weigh.usability import usability
@@ -32,7 +38,7 @@ class Weigh(Stage):
             return
         assert isinstance(item, SubRequest)
         memory = Memory(self, item)
-        result = SubResult(self.now, item.event_key, item.index)
+        result = SubResult(self.now, item.event_key, item.index, follow_ups=memory.follow_ups)
         match item:
             case Assertion():
                 result.weight = weigh(memory, item)
@@ -46,6 +52,21 @@ class Weigh(Stage):
                     note_erasure(self, result)
             case Command():
                 apply_command(memory, command_of(item.request), result)
+            case PlaceGuest():
+                memory.slot(item.slot).place_guest(item.claim_id, item.span, item.version)
+                if item.is_erased:
+                    note_erasure(self, result)
+            case FindRivals():
+                result.weight = find_rivals(memory, item)
+                result.amends = item.position
+            case SetStanding():
+                guests.set_standing(memory, item)
+            case Overrule():
+                corrections.overrule(memory, item.claim_id)
+            case Rekey():
+                guests.rekey_some(self, item, result)
+            case RekeyClaim():
+                guests.rekey_claim(memory, item.claim_id)
         self.send("gate", item.gate, result)
 
     def fail(self, item: AnyItem, error: Exception) -> None:

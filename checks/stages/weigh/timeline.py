@@ -4,36 +4,11 @@ Everything here is a function of the set of spans, so the order of their arrival
 `claim_status_at` asks the same of any past day, and a test holds the two together.
 """
 
-from typing import Literal
-
-from evidence_ledger.checks.identity.values import Value
-from evidence_ledger.checks.stages.items import FOREVER, NEVER, Compact
+from evidence_ledger.checks.stages.items import NEVER, Position, Span
 from evidence_ledger.checks.text import conflict
-from evidence_ledger.schemas.answers import Level
 
 SPANS_PER_LEVEL = 16
 """A claim is compared with this many of the latest values at each level, which bounds the work (invariant 6)."""
-
-Position = Literal["current", "contested", "superseded"]
-
-
-class Span(Compact):
-    claim_id: str
-    level: Level
-    start: int
-    end: int
-    declared: bool
-    """Whether the start is a `valid_from`, not the time of a reading."""
-    attested: int
-    value: Value
-    agrees_with: list[str] = []
-    until: int = FOREVER
-    """The end, or the start of the value that succeeds this one."""
-    position: Position = "current"
-
-    def says_the_same(self, other: "Span") -> bool:
-        mine = (self.level, self.start, self.end, self.attested, self.value)
-        return mine == (other.level, other.start, other.end, other.attested, other.value)
 
 
 def recency(span: Span) -> tuple[int, str]:
@@ -104,7 +79,8 @@ def settle(spans: list[Span]) -> list[Span]:
         _end(span, dated)
     moved = []
     for span in spans:
-        if (position := _position(span, spans)) != span.position:
+        position = _position(span, spans)
+        if position != span.position:
             span.position = position
             moved.append(span)
     return moved

@@ -23,10 +23,13 @@ def usability(memory: Memory, target: str) -> Usability:
 
 def _of_claim(memory: Memory, claim: StoredClaim) -> Usability:
     if not claim.documents.total:
-        was_erased = claim.generation > 0
-        return Usability(claim.claim_id, "missing" if was_erased else "failed" if claim.admissible else "untrusted")
+        if claim.generation > 0:  # it was erased
+            return Usability(claim.claim_id, "missing")
+        return Usability(claim.claim_id, "failed" if claim.admissible else "untrusted")
     span = memory.locate(claim)
-    until = span.until if span else FOREVER if claim.valid_to is None else claim.valid_to
+    until = FOREVER if claim.valid_to is None else claim.valid_to
+    if span:
+        until = span.until
     reasons = {
         "retracted": claim.retracted,
         "failed": claim.failed >= claim.made or (claim.level is not None and claim.usable_level is None),
@@ -36,11 +39,11 @@ def _of_claim(memory: Memory, claim: StoredClaim) -> Usability:
         "untrusted": claim.level is None,
     }
     return Usability(
-        claim.claim_id,
-        next((reason for reason, applies in reasons.items() if applies), None),
-        claim.usable_level or claim.level or "C",
-        claim.groups.count,
-        claim.depends_on,
+        id=claim.claim_id,
+        withheld=next((reason for reason, applies in reasons.items() if applies), None),
+        level=claim.usable_level or claim.level or "C",
+        independent_sources=claim.groups.count,
+        depends_on=claim.depends_on,
         good_until=None if until == FOREVER else until,
         text=claim.wording.text[:_LONGEST_TEXT] if claim.wording else None,
     )

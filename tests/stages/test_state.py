@@ -1,4 +1,4 @@
-"""Through checkpoints, finished or under way, a stage's store behaves as a dict."""
+"""Through rollbacks and checkpoints, finished or under way, a stage's store behaves as a dict."""
 
 import msgspec
 from hypothesis import given
@@ -8,7 +8,8 @@ from evidence_ledger.checks.stages.state import MemoryDisk, State
 
 NUMBER = msgspec.msgpack.Decoder(int)
 STEPS = st.tuples(
-    st.sampled_from(["put", "delete", "get", "keys", "checkpoint"]), st.sampled_from([b"a1", b"a2", b"b"])
+    st.sampled_from(["put", "delete", "get", "keys", "commit", "rollback", "checkpoint"]),
+    st.sampled_from([b"a1", b"a2", b"b"]),
 )
 
 
@@ -16,9 +17,11 @@ STEPS = st.tuples(
 def test_it_agrees_with_a_dict(steps):
     disk, model, in_flight = MemoryDisk(), {}, None
     state = State(disk)
+    committed = {}
     for number, (step, key) in enumerate(steps):
         if step == "put":
-            state.put(key, model.setdefault(key, number))
+            model[key] = number
+            state.put(key, number)
         elif step == "delete":
             state.delete(key)
             model.pop(key, None)
@@ -26,7 +29,14 @@ def test_it_agrees_with_a_dict(steps):
             assert state.get(key, NUMBER) == model.get(key)
         elif step == "keys":
             assert state.keys(b"a", 1) == sorted(each for each in model if each.startswith(b"a"))[:1]
+        elif step == "commit":
+            state.commit()
+            committed = dict(model)
+        elif step == "rollback":
+            state.rollback()
+            model = dict(committed)
         elif in_flight is None:
+            committed = dict(model)
             in_flight = state.take_changes()
         else:
             disk.write(in_flight)
