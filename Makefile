@@ -6,7 +6,7 @@ INSTALLED := .venv/installed
 # Tests start hundreds of processes, each of which would otherwise compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint chaos bench lock
+.PHONY: demo test lint chaos simulate bench lock
 
 demo: $(INSTALLED)
 	$(BIN)/evidence demo
@@ -21,6 +21,9 @@ lint: $(INSTALLED)
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+simulate: $(INSTALLED)
+	$(BIN)/python -m tests.simulator $(ARGS)
 
 # In an environment of its own, because the peers need other versions of what the tests use.
 bench:

@@ -47,10 +47,13 @@ async def run_worker(
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     try:
-        await _work(settings, clickhouse, names, listen, stop)
+        undrained = await _work(settings, clickhouse, names, listen, stop)
     except Exception as error:
         die(error)
-    log.info("drained and stopped")
+    if undrained:
+        log.warning("stopped before it had caught up on %s; do not upgrade yet", ", ".join(undrained))
+    else:
+        log.info("drained and stopped")
     os._exit(0)
 
 
@@ -60,7 +63,8 @@ async def _work(
     names: Sequence[str],
     listen: tuple[str, int] | None,
     stop: asyncio.Event,
-) -> None:
+) -> list[str]:
+    """Until `stop` is set. Returns the stage partitions that are not known to be drained."""
     judges = Judges()
     if "judge" in names:  # first, so that a worker whose judge cannot load takes no partition
         judges.load_configured()
@@ -80,11 +84,11 @@ async def _work(
     for task in done:
         task.result()
     async with asyncio.timeout(_DRAIN_SECONDS):
-        if worker:
-            await worker.stop()
+        undrained = await worker.stop() if worker else []
         if sink:
             sink.stop()
             await sinking[0]
+    return undrained
 
 
 async def _serve_health(listen: tuple[str, int], parts: list[Worker | Sink]) -> None:

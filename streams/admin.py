@@ -55,7 +55,9 @@ def required_config(topic: Topic) -> dict[str, str]:
         "unclean.leader.election.enable": "false",
         "message.timestamp.type": "LogAppendTime",
     }
-    return config | ({"delete.retention.ms": str(TOMBSTONE_DAYS * _DAY_MS)} if topic.keeps == "latest" else {})
+    if topic.keeps == "latest":
+        config["delete.retention.ms"] = str(TOMBSTONE_DAYS * _DAY_MS)
+    return config
 
 
 def _chosen_config(topic: Topic, retention_days: float | None, min_insync: int | None) -> dict[str, str]:
@@ -146,7 +148,8 @@ async def check_topics(settings: StreamSettings) -> int:
 
 async def require_topics(admin: Any, settings: StreamSettings) -> Layout:
     existing = await _layout(admin, settings)
-    if missing := [settings.topic(topic) for topic in topics.TOPICS if topic not in existing]:
+    missing = [settings.topic(topic) for topic in topics.TOPICS if topic not in existing]
+    if missing:
         raise LedgerError(f"the topic {missing[0]} does not exist; run `evidence migrate`")
     return existing
 
@@ -175,10 +178,12 @@ async def topic_configs(
     admin: Any, settings: StreamSettings, which: list[Topic]
 ) -> dict[Topic, dict[str, tuple[str, int]]]:
     """For each setting, its value and where that comes from."""
+    if not which:
+        return {}
     by_name = {settings.topic(topic): topic for topic in which}
     resources = [ConfigResource(ConfigResourceType.TOPIC, name) for name in by_name]
     configs = {}
-    for response in await admin.describe_configs(resources) if resources else ():
+    for response in await admin.describe_configs(resources):
         for code, message, _, name, entries in response.resources:
             if code:
                 raise LedgerError(f"Kafka refused to describe the topic {name}: {message}")

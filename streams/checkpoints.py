@@ -14,9 +14,12 @@ _CHECKPOINTS_A_SECOND = 12
 _PATIENCE_SECONDS = 0.25
 
 
-class Checkpoints:
+class CheckpointScheduler:
+    """Starts a checkpoint for each task whose changes have waited long enough, or take too much memory."""
+
     def __init__(self, owned: Callable[[], Collection[Task]], spawn: Callable[[Job], None]) -> None:
-        self._owned, self._spawn = owned, spawn
+        self._owned = owned
+        self._spawn = spawn
         self._began: dict[Task, float] = {}
         self._ended = asyncio.Event()
 

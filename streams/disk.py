@@ -50,12 +50,11 @@ def open_database(path: Path, write_buffer_bytes: int = 32 * _MIB) -> rocksdict.
 def write(database: rocksdict.Rdict, changes: Changes) -> None:
     """All or nothing."""
     batch = rocksdict.WriteBatch(raw_mode=True)
-    put, delete = batch.put, batch.delete
     for key, value in changes.items():
         if value is None:
-            delete(key)
+            batch.delete(key)
         else:
-            put(key, value)
+            batch.put(key, value)
     database.write(batch)
 
 
@@ -71,7 +70,8 @@ class RocksDisk:
     """The keys of a database that begin with `scope`, as a `Disk`."""
 
     def __init__(self, database: rocksdict.Rdict, scope: bytes = b"") -> None:
-        self._database, self._scope = database, scope
+        self._database = database
+        self._scope = scope
 
     def get(self, key: bytes) -> bytes | None:
         try:
@@ -84,7 +84,10 @@ class RocksDisk:
         try:
             cursor = self._database.iter()
             cursor.seek(self._scope + start)
-            while cursor.valid() and (key := cursor.key()).startswith(self._scope + prefix):
+            while cursor.valid():
+                key = cursor.key()
+                if not key.startswith(self._scope + prefix):
+                    break
                 yield key[len(self._scope) :]
                 cursor.next()
             cursor.status()

@@ -57,6 +57,8 @@ class Owner(Protocol):
 
 
 class _Thread(driver.AIOKafkaConsumerThread):
+    """Makes the aiokafka consumer with our settings, and fetches whole batches from it."""
+
     behind = False
     """Whether the last fetch left records in Kafka."""
     _catching_up = 0
@@ -91,7 +93,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
             return {}
         app: Any = self.app
         inner = {tp for tp in active_partitions if tp.topic != app.owner.settings.topic(topics.ATTEMPTS)}
-        active_partitions = inner if self._catching_up and inner else active_partitions
+        if self._catching_up and inner:
+            active_partitions = inner
         states = {tp: state for tp in active_partitions if (state := assignment.state_value(tp))}
         before = {tp: state.position for tp, state in states.items() if state.has_valid_position}
         generation = self.app.consumer_generation_id
@@ -108,7 +111,10 @@ class _Thread(driver.AIOKafkaConsumerThread):
         }
         self.behind = bool(lagging or self._catching_up)
         # Items are larger than attempts, so a backlog would only move inward. While they lag, they go first.
-        self._catching_up = 0 if inner.isdisjoint(lagging) else (self._catching_up + 1) % _ENTRY_TURN
+        if inner.isdisjoint(lagging):
+            self._catching_up = 0
+        else:
+            self._catching_up = (self._catching_up + 1) % _ENTRY_TURN
         if fetched and not self.behind and not app.rebalancing:
             for state in states.values():  # or aiokafka would fetch ahead
                 state.pause()
@@ -122,6 +128,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
 
 
 class _Consumer(driver.Consumer):
+    """Fetches only what the worker wants, and leaves offsets to the checkpoints."""
+
     def _new_consumer_thread(self) -> Any:
         return _Thread(self, loop=self.loop, thread_loop=uvloop.new_event_loop(), beacon=self.beacon)
 
@@ -147,7 +155,8 @@ class _Consumer(driver.Consumer):
         return messages
 
     def _to_message(self, tp: TP, record: Any) -> ConsumerMessage:
-        offset, generation = record[0].end - 1, record[0].generation
+        offset = record[0].end - 1
+        generation = record[0].generation
         return ConsumerMessage(
             tp.topic, tp.partition, offset, time.time(), 0, [], None, record, None, 0, 0, tp, generation_id=generation
         )
@@ -166,6 +175,8 @@ class _Consumer(driver.Consumer):
 
 
 class _Transport(driver.Transport):
+    """Faust's aiokafka transport, with our consumer."""
+
     Consumer = _Consumer
 
 
@@ -206,6 +217,8 @@ class ChangelogStore(rocksdb.Store):
 
 
 class ChangelogTable(faust.Table):  # type: ignore[type-arg]
+    """A table that exists only so that Faust restores its changelog into our store."""
+
     def _new_store(self) -> Any:
         return ChangelogStore("rocksdb://", self.app, self, table_name=self.name, loop=self.loop)
 
@@ -225,11 +238,15 @@ class _NoMonitor(faust.Sensor):
 
 
 class _Boot(faust.App.BootStrategy):  # type: ignore[misc,valid-type]
+    """Which of Faust's services start."""
+
     enable_kafka_producer = False  # Faust's own only queues, and is not awaited before a commit
     enable_web = False  # it would show every table to the network
 
 
 class App(faust.App):
+    """The Faust application, which tells its `Owner` of every rebalance."""
+
     BootStrategy = _Boot
 
     def __init__(self, owner: Owner, client_id: str) -> None:

@@ -16,6 +16,8 @@ _MOST_UNHANDLED_FETCHES = 2
 
 
 class FetchScheduler:
+    """Says when the next fetch may begin, and holds the sender until the last one has been handled."""
+
     def __init__(self, sender: Sender) -> None:
         self._sender = sender
         self._unhandled: Counter[str] = Counter()
@@ -35,13 +37,14 @@ class FetchScheduler:
 
     def reset(self) -> None:
         """For a rebalance, in which Faust throws away what was fetched."""
-        self._unhandled, self._stuck = Counter(), set()
+        self._unhandled = Counter()
+        self._stuck = set()
         self._update()
 
     def has_room(self, topic: str) -> bool:
         return self._unhandled[topic] < _MOST_UNHANDLED_FETCHES
 
-    async def end(self, *, behind: bool) -> None:
+    async def wait_for_turn(self, *, behind: bool) -> None:
         if not await _within(_HANDLING_SECONDS, self._handled):
             self._stuck = set(self._unhandled)
             self._update()

@@ -5,7 +5,8 @@ from collections import Counter as Tally
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from evidence_ledger.schemas.answers import Ledgered, Outcome, Rejection, Verdict
+from evidence_ledger.checks.stages.outbox import Outbox
+from evidence_ledger.schemas.answers import Outcome, Rejection, Verdict
 from evidence_ledger.schemas.reasons import REJECTION_CODES
 from evidence_ledger.schemas.topics import STAGE_INPUTS
 
@@ -14,6 +15,7 @@ BUSY = Counter("evidence_stage_busy_seconds_total", "Time that a stage has spent
 VERDICTS = Counter("evidence_verdicts_total", "Verdicts, by what they say.", ["verdict"])
 REJECTIONS = Counter("evidence_rejections_total", "Rejected records, by code.", ["code"])
 OUTCOMES = Counter("evidence_outcomes_total", "Answered requests.", ["kind", "refused"])
+FAULTS = Counter("evidence_contained_faults_total", "Faults that cost only their own event.", ["stage", "cause"])
 LATENCY = Histogram(
     "evidence_verdict_latency_seconds",
     "From an attempt's arrival in Kafka to its verdict.",
@@ -26,21 +28,26 @@ STATE_BYTES = Gauge("evidence_state_bytes", "Size of the state that this worker 
 for _stage in STAGE_INPUTS:
     RECORDS.labels(_stage)
     BUSY.labels(_stage)
+    FAULTS.labels(_stage, "rule")
+FAULTS.labels("gate", "lost")
 for _verdict in ("passed", "flagged", "failed", "unchecked"):
     VERDICTS.labels(_verdict)
 for _code in (*REJECTION_CODES, "other"):
     REJECTIONS.labels(_code)
 
 
-def count(records: list[Ledgered]) -> None:
-    verdicts = [record for record in records if isinstance(record, Verdict)]
-    for verdict, number in Tally(each.verdict for each in verdicts).items():
-        VERDICTS.labels(verdict).inc(number)
+def count(stage: str, outbox: Outbox) -> None:
+    for cause in outbox.faults:
+        FAULTS.labels(stage, cause).inc()
+    verdicts: Tally[str] = Tally()
     now = time.time()
-    for each in verdicts:
-        LATENCY.observe(max(0, now - each.received_at.timestamp()))
-    for record in records if len(verdicts) < len(records) else ():
-        if isinstance(record, Rejection):
+    for _, _, record, _ in outbox.records:
+        if isinstance(record, Verdict):
+            verdicts[record.verdict] += 1
+            LATENCY.observe(max(0, now - record.received_at.timestamp()))
+        elif isinstance(record, Rejection):
             REJECTIONS.labels(record.code if record.code in REJECTION_CODES else "other").inc()
         elif isinstance(record, Outcome):
             OUTCOMES.labels(record.kind, str(record.refused is not None).lower()).inc()
+    for verdict, number in verdicts.items():
+        VERDICTS.labels(verdict).inc(number)

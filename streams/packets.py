@@ -1,22 +1,34 @@
 """Numbered items between stages, so that redelivery changes nothing (invariant 2).
 
 After a crash a stage makes the same items again, under the same numbers, though perhaps packed differently.
-The receiver takes only the number that it expects from each sender.
+The receiver takes only the number that it expects from each sender. Both sides keep a running checksum of all
+their items, so the receiver learns whether the repeats were the same without keeping any of them.
 """
 
+import logging
 from collections.abc import Iterator
+from zlib import crc32
 
 import msgspec
 
 from evidence_ledger.checks.stages.items import AnyItem, Compact, decode_item
+from evidence_ledger.streams.redo import RedoDiffers
+
+log = logging.getLogger(__name__)
 
 _PACKET_BYTES = 256 * 1024
 
 
 class Packet(Compact):
+    """One Kafka record: consecutive items from one stage partition to another."""
+
     sender: str
     first: int
     items: list[msgspec.Raw]
+    checksum: int | None = None
+    """Of the sender's items before `first`. The first release sent none."""
+    restarts: bool = False
+    """The sender has ended a redo that was allowed to differ, and goes on from `first` whatever came before."""
 
 
 decode_packet = msgspec.msgpack.Decoder(Packet).decode
@@ -30,6 +42,8 @@ class SequenceTracker(Compact):
     expected: dict[str, int] = {}
     resynchronize: list[str] | None = None
     """After an accepted loss: the senders whose numbers have been taken up anew."""
+    sent_checksums: dict[str, int] = {}
+    taken_checksums: dict[str, int] = {}
 
     def pack(self, sender: str, items: list[tuple[str, int, bytes]]) -> Iterator[tuple[str, int, bytes]]:
         """Stage, partition and encoded packet."""
@@ -40,20 +54,64 @@ class SequenceTracker(Compact):
             receiver = f"{stage}{partition}"
             for chunk in _chunks(encoded):
                 first = self.sent.get(receiver, 0)
+                checksum = self.sent_checksums.get(receiver, 0)
                 self.sent[receiver] = first + len(chunk)
-                yield stage, partition, _encode(Packet(sender, first, chunk))
+                self.sent_checksums[receiver] = _extend(checksum, chunk)
+                yield stage, partition, _encode(Packet(sender, first, chunk, checksum))
 
-    def unpack(self, packet: Packet) -> list[AnyItem]:
-        """The items that are new. One that comes too early will come again, behind those that it overtook."""
-        expected = self.expected.get(packet.sender, 0)
-        if self.resynchronize is not None and packet.sender not in self.resynchronize:
-            self.resynchronize.append(packet.sender)
-            expected = max(expected, packet.first)
-        if packet.first > expected:
+    def restart(self, sender: str, receiver: str) -> bytes:
+        """An empty packet. If a redo made fewer items than before, the next ones would else pass for repeats."""
+        first = self.sent.get(receiver, 0)
+        return _encode(Packet(sender, first, [], self.sent_checksums.get(receiver, 0), restarts=True))
+
+    def unpack(self, packet: Packet, *, accept_differences: bool = False) -> list[AnyItem]:
+        """The items that are new. One that comes too early will come again, behind those that it overtook.
+
+        Raises RedoDiffers once the repeats have reached the expected number, if they were not what came first.
+        """
+        if packet.restarts:
+            self._go_on_from(packet)
+        self._skip_lost(packet)
+        repeats = self.expected.get(packet.sender, 0) - packet.first
+        if not 0 <= repeats <= len(packet.items):
             return []
-        items = [*map(decode_item, packet.items[expected - packet.first :])]
-        self.expected[packet.sender] = expected + len(items)
+        if not self._repeats_agree(packet, repeats):
+            difference = f"the items that {packet.sender} sent again after a crash are not those that it sent first"
+            if not accept_differences:
+                raise RedoDiffers(difference)
+            log.error("%s; the first ones stand", difference)
+        items = [decode_item(item) for item in packet.items[repeats:]]
+        self.expected[packet.sender] = packet.first + len(packet.items)
+        if packet.checksum is None:
+            self.taken_checksums.pop(packet.sender, None)
+        else:
+            self.taken_checksums[packet.sender] = _extend(packet.checksum, packet.items)
         return items
+
+    def _skip_lost(self, packet: Packet) -> None:
+        if self.resynchronize is None or packet.sender in self.resynchronize:
+            return
+        expected = self.expected.get(packet.sender, 0)
+        if packet.first + len(packet.items) > expected:  # a mere repeat does not tell where the gap ends
+            self.resynchronize.append(packet.sender)
+        if packet.first > expected:
+            self._go_on_from(packet)
+
+    def _go_on_from(self, packet: Packet) -> None:
+        self.expected[packet.sender] = packet.first
+        self.taken_checksums.pop(packet.sender, None)
+
+    def _repeats_agree(self, packet: Packet, repeats: int) -> bool:
+        taken = self.taken_checksums.get(packet.sender)
+        if taken is None or packet.checksum is None:
+            return True
+        return taken == _extend(packet.checksum, packet.items[:repeats])
+
+
+def _extend(checksum: int, items: list[msgspec.Raw]) -> int:
+    for item in items:
+        checksum = crc32(item, checksum)
+    return checksum
 
 
 def _chunks(items: list[bytes]) -> Iterator[list[msgspec.Raw]]:
@@ -62,7 +120,8 @@ def _chunks(items: list[bytes]) -> Iterator[list[msgspec.Raw]]:
     for item in items:
         if chunk and size + len(item) > _PACKET_BYTES:
             yield chunk
-            chunk, size = [], 0
+            chunk = []
+            size = 0
         chunk.append(msgspec.Raw(item))
         size += len(item)
     yield chunk

@@ -50,6 +50,8 @@ def _base(url: str) -> str:
 
 
 class Registry:
+    """A cache of the writer schemas that records name by their registry id."""
+
     def __init__(self, url: str | None) -> None:
         self._url = url and _base(url)
         self.schemas: dict[int, codec.Writer | str] = {}
@@ -91,7 +93,8 @@ def _usable(answer: dict[str, Any]) -> codec.Writer | str:
 
 async def register_attempt(url: str, settings: KafkaSettings) -> tuple[str, int]:
     """Register every version of the attempt's schema. Returns the entry topic's subject, and the newest id."""
-    base, subject = _base(url), f"{settings.topic(ATTEMPTS)}-value"
+    base = _base(url)
+    subject = f"{settings.topic(ATTEMPTS)}-value"
     for text in codec.schema_texts("attempt"):
         status, answer = await _call("POST", f"{base}/subjects/{quote(subject)}/versions", {"schema": text})
         if status != 200 or "id" not in answer:

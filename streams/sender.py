@@ -13,14 +13,18 @@ _MOST_LINGERING_BYTES = 256 * 1024
 
 
 class Sender:
+    """Gathers the outputs of all of a worker's tasks, and sends them in rounds that keep each partition's order."""
+
     def __init__(self, producer: Any) -> None:
         self._producer = producer
         self._waiting: dict[Destination, list[Outgoing]] = {}
         self._lingering: dict[Destination, list[Outgoing]] = {}
-        self._waiting_bytes = self._lingering_bytes = 0
+        self._waiting_bytes = 0
+        self._lingering_bytes = 0
         self._linger: asyncio.TimerHandle | None = None
         self._has_work = asyncio.Event()
-        self._next_round, self._this_round = asyncio.Event(), asyncio.Event()
+        self._next_round = asyncio.Event()
+        self._this_round = asyncio.Event()
         self._this_round.set()
         self._released = asyncio.Event()
         self._released.set()
@@ -41,7 +45,8 @@ class Sender:
         """For a topic that no answer waits for. A topic must keep to one way of sending, or lose its order."""
         self._lingering.setdefault((topic, partition), []).append((key, value, headers))
         self._lingering_bytes += len(value)
-        self._linger = self._linger or asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._end_lingering)
+        if self._linger is None:
+            self._linger = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._end_lingering)
         if self._lingering_bytes > _MOST_LINGERING_BYTES:
             self._end_lingering()
 
@@ -51,7 +56,9 @@ class Sender:
             for where, records in self._lingering.items():
                 self._waiting.setdefault(where, []).extend(records)
             self._waiting_bytes += self._lingering_bytes
-            self._lingering, self._lingering_bytes, self._linger = {}, 0, None
+            self._lingering = {}
+            self._lingering_bytes = 0
+            self._linger = None
             self._has_work.set()
 
     def delivery(self) -> asyncio.Event:
@@ -63,7 +70,7 @@ class Sender:
         self._end_lingering()
         return self.delivery()
 
-    async def room(self) -> None:
+    async def wait_for_room(self) -> None:
         while self._waiting_bytes > _MOST_WAITING_BYTES:
             self.release()
             await self._this_round.wait()
@@ -77,7 +84,10 @@ class Sender:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._released.wait(), _LONGEST_HOLD_SECONDS)
             self._has_work.clear()
-            records, self._waiting, self._waiting_bytes = self._waiting, {}, 0
-            self._this_round, self._next_round = self._next_round, asyncio.Event()
+            records = self._waiting
+            self._waiting = {}
+            self._waiting_bytes = 0
+            self._this_round = self._next_round
+            self._next_round = asyncio.Event()
             await produce(self._producer, records)
             self._this_round.set()

@@ -8,6 +8,8 @@ from evidence_ledger.connections.settings import KafkaSettings, Positive
 
 
 class StreamSettings(KafkaSettings, kw_only=True, frozen=True):
+    """What workers and `evidence migrate` need beyond the connection to Kafka."""
+
     partitions: Positive | None = None
     """Chosen once. Unset, a new deployment gets 4, and an existing one keeps what it has."""
     replication_factor: Positive | None = None
@@ -20,7 +22,14 @@ class StreamSettings(KafkaSettings, kw_only=True, frozen=True):
     session_timeout_seconds: Annotated[float, msgspec.Meta(ge=6, le=60)] = 6
     schema_registry: str | None = None
     accept_loss: bool = False
-    """Go on although Kafka has deleted unread records, or the rules changed while work was under way."""
+    """Go on although Kafka has deleted unread records. It implies `accept_changed_rules`."""
+    accept_changed_rules: bool = False
+    """Go on although the rules changed while work was under way, or a redo differs."""
+
+    @property
+    def accepts_other_output(self) -> bool:
+        """Work that is done again with part of its input gone differs too, so either override allows it."""
+        return self.accept_changed_rules or self.accept_loss
 
     @property
     def stage_group(self) -> str:

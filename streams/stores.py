@@ -16,9 +16,12 @@ _OUTDATED_SECONDS = (TOMBSTONE_DAYS - 1) * 86_400
 
 
 class LocalStore:
+    """One changelog partition in RocksDB, as a task's `Store`."""
+
     def __init__(self, table: ChangelogStore, partition: int) -> None:
         self._database = table.database(partition)
-        self.disk, self.path = disk.RocksDisk(self._database), table.partition_path(partition)
+        self.disk = disk.RocksDisk(self._database)
+        self.path = table.partition_path(partition)
         self._purged = int(self._database.get(_PURGED) or 0)
 
     def write(self, changes: Changes, changelog_offset: int) -> None:
@@ -49,7 +52,8 @@ def _idle_seconds(path: Path) -> float:
 
 def discard_stale(table: ChangelogStore, partitions: int, owned: set[int], *, starting: bool = False) -> None:
     """At the start, drop copies so old that the changelog may have forgotten deletions that they have not seen."""
+    longest_idle = _OUTDATED_SECONDS if starting else UNOWNED_SECONDS
     for partition in set(range(partitions)) - owned:
         path = table.partition_path(partition)
-        if path.exists() and _idle_seconds(path) > (_OUTDATED_SECONDS if starting else UNOWNED_SECONDS):
+        if path.exists() and _idle_seconds(path) > longest_idle:
             table.discard(partition)

@@ -5,50 +5,34 @@ examines: outputs confirmed, one Kafka transaction with the changes and the offs
 """
 
 import asyncio
+import logging
 import time
 from pathlib import Path
 from typing import Any, Protocol
 
-import msgspec
 from aiokafka import TopicPartition
 
 from evidence_ledger.checks.stages.classify.stage import Classify
-from evidence_ledger.checks.stages.items import Compact, Entry, encode_item
+from evidence_ledger.checks.stages.items import AnyItem, Entry
 from evidence_ledger.checks.stages.outbox import Outbox
 from evidence_ledger.checks.stages.pipeline import STAGES
-from evidence_ledger.checks.stages.stage import RULES_VERSION
 from evidence_ledger.checks.stages.state import Changes, Disk, State
-from evidence_ledger.checks.stages.wire import kafka_record
 from evidence_ledger.connections.batches import produce
 from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams import metrics
 from evidence_ledger.streams.crash_loop import STRIKES, CrashLoopGuard
-from evidence_ledger.streams.inputs import Batch, entry_items, inner_items
-from evidence_ledger.streams.judging import ERASURE_NOTICE, Deadlines, home_of
-from evidence_ledger.streams.packets import SequenceTracker
+from evidence_ledger.streams.inputs import Batch, entry_items
+from evidence_ledger.streams.judging import Deadlines, home_of
+from evidence_ledger.streams.outputs import Outputs
+from evidence_ledger.streams.packets import Packet, decode_packet
+from evidence_ledger.streams.position import POSITION, Position, decode_position
+from evidence_ledger.streams.redo import PublishedRecords, RedoDiffers, Tails
 from evidence_ledger.streams.registry import Registry
 from evidence_ledger.streams.sender import Sender
 from evidence_ledger.streams.settings import StreamSettings
 
-POSITION = b"@"
-_PACKET_HEADERS = [(topics.PACKET_HEADER, b"")]
-_UNHURRIED = (topics.ADMITTED, topics.REQUESTS, topics.CHANGES)
-
-
-class Position(Compact):
-    partitions: int
-    offset: int = 0
-    numbers: SequenceTracker = msgspec.field(default_factory=SequenceTracker)
-    rules: int = RULES_VERSION
-    drained: bool = True
-    """Whether the last owner let go in good order, so that no output has to be made again."""
-    erasures: int = 0
-    has_asked: bool = False
-    """Whether the judge was ever asked from here. Only then is it told of erasures."""
-
-
-decode_position = msgspec.msgpack.Decoder(Position)
+log = logging.getLogger(__name__)
 
 
 class Store(Protocol):
@@ -75,16 +59,26 @@ class Shared(Protocol):
 
 
 class Task:
+    """Feeds one partition's input to a stage, sends what the stage makes, and saves its state and position."""
+
     def __init__(self, stage: str, partition: int, store: Store, transactions: Any, shared: Shared) -> None:
-        self.name, self.partition, self._store, self._transactions = stage, partition, store, transactions
-        self._settings, self._sender = shared.settings, shared.sender
+        self.name = stage
+        self.partition = partition
         self.input = TopicPartition(shared.settings.topic(topics.STAGE_INPUTS[stage]), partition)
-        self.state, self._outbox = State(store.disk), Outbox()
+        self._store = store
+        self._transactions = transactions
+        self._settings = shared.settings
+        self._sender = shared.sender
+        self.state = State(store.disk)
         self.position = self.state.get(POSITION, decode_position) or Position(shared.partitions)
-        self._check_position(shared.partitions)
+        self.position.check(str(self), shared.partitions, accept_changed_rules=self._settings.accepts_other_output)
+        self._outbox = Outbox()
         self._stage = STAGES[stage](self.state, partition, shared.partitions, self._outbox)
         if isinstance(self._stage, Classify):
             self._stage.registered = shared.registry.schemas
+        self._outputs = Outputs(stage, partition, self.position, shared.sender, shared.settings)
+        self._published = PublishedRecords(self._settings, stage, partition)
+        self._redo_may_differ = False
         self._crash_guard = CrashLoopGuard(store.path / "SUSPECTS")
         self._deadlines = Deadlines(self._stage)
         self._one_at_a_time = asyncio.Lock()
@@ -94,36 +88,49 @@ class Task:
     def __str__(self) -> str:
         return f"{self.name} partition {self.partition}"
 
-    def _check_position(self, partitions: int) -> None:
-        position = self.position
-        if position.partitions != partitions:
-            raise LedgerError(f"{self} was made for {position.partitions} partitions, but the topics have {partitions}")
-        if position.rules > RULES_VERSION:
-            raise LedgerError(f"{self} was last run by a newer version of Evidence Ledger; upgrade this worker")
-        if position.rules != RULES_VERSION and not position.drained and not self._settings.accept_loss:
-            raise LedgerError(
-                f"{self} was not drained by the version before this one, whose rules differ. Run that version and "
-                "stop it with SIGTERM, or an attempt could get two different verdicts"
-            )
-
-    async def begin(self) -> None:
+    async def begin(self, tails: Tails) -> None:
         """Say in the changelog that work is under way, before any output can leave."""
-        self.position.rules, self.position.drained = RULES_VERSION, False
+        if not self.position.drained:
+            await self._published.load(tails, self._stage.marks(), self.position.accepted_until)
+            # Asked second, so that all that was loaded follows from the input before this offset.
+            self.position.redo_until = await tails.end_offset(self.input)
+            self._redo_may_differ = self._settings.accepts_other_output
+        self.position.begin()
         await self.checkpoint()
+        self._send_outputs()  # there may be nothing to redo
 
     async def drain(self) -> None:
-        self.position.drained = True
+        """Let go in good order. That drains the partition only if a crashed owner's work has been done again."""
+        self.position.drained = self._has_caught_up()
         await self.checkpoint()
+
+    def _has_caught_up(self) -> bool:
+        return self.position.offset >= self.position.redo_until
+
+    def require_kept(self, first_kept: int) -> None:
+        """Raises LedgerError if Kafka has deleted unread input, unless that loss is accepted."""
+        if first_kept <= self.position.offset:
+            return
+        lost = (
+            f"Kafka has deleted offsets {self.position.offset} to {first_kept - 1} of {self.input.topic} "
+            f"partition {self.partition}, which {self.name} had not read"
+        )
+        if not self._settings.accept_loss:
+            raise LedgerError(f"{lost}. To go on without them, start one worker with EVIDENCE_ACCEPT_LOSS=true")
+        log.error("%s; going on without them", lost)
+        self.position.offset = first_kept
+        self.position.numbers.resynchronize = []
 
     def process(self, batch: Batch) -> None:
         began = time.perf_counter()
-        if isinstance(self._stage, Classify):
-            self._process_entries(self._stage, batch)
-        else:
-            handle, numbers = self._stage.handle, self.position.numbers
-            for record in batch.records:
-                for item in inner_items(record, numbers):
-                    handle(item)
+        try:
+            if isinstance(self._stage, Classify):
+                self._process_entries(self._stage, batch)
+            else:
+                self._process_packets(batch)
+        except RedoDiffers as error:
+            self._crash_guard.done()  # the record is not to blame
+            raise RedoDiffers(f"{self}: {error.difference}") from None
         self.position.offset = batch.end
         self.unsaved_since = self.unsaved_since or time.monotonic()
         self.unsaved_bytes += sum([record.serialized_value_size for record in batch.records])
@@ -131,11 +138,16 @@ class Task:
         metrics.RECORDS.labels(self.name).inc(len(batch.records))
         metrics.BUSY.labels(self.name).inc(time.perf_counter() - began)
 
+    def _process_packets(self, batch: Batch) -> None:
+        for record in batch.records:
+            for item in self._unpack(decode_packet(record.value)):
+                self._stage.handle(item)
+
     def _process_entries(self, stage: Classify, batch: Batch) -> None:
-        crash_guard, numbers = self._crash_guard, self.position.numbers
+        crash_guard = self._crash_guard
         for record in batch.records:
             crash_guard.handling(record.offset)
-            for item in entry_items(record, numbers):
+            for item in entry_items(record, self._unpack):
                 if record.offset == crash_guard.guilty and isinstance(item, Entry):
                     stage.advance(item.at)
                     stage.reject(item, None, "internal_error", f"the worker died on this record {STRIKES} times")
@@ -143,28 +155,19 @@ class Task:
                     stage.handle(item)
         crash_guard.done()
 
+    def _unpack(self, packet: Packet) -> list[AnyItem]:
+        return self.position.numbers.unpack(packet, accept_differences=self._settings.accepts_other_output)
+
     def _send_outputs(self) -> None:
-        outbox, send, name_of = self._outbox, self._sender.send, self._settings.topic
-        for stage, partition, packet in self.position.numbers.pack(f"{self.name}{self.partition}", outbox.items):
-            headers = _PACKET_HEADERS if stage == "classify" else ()
-            send(name_of(topics.STAGE_INPUTS[stage]), partition, None, packet, headers)
-        for question in outbox.questions:
-            send(name_of(topics.QUESTIONS), self.partition, None, encode_item(question))
-            self.position.has_asked = True
-        if self.position.has_asked:
-            for tenant in outbox.erased_tenants:
-                send(name_of(topics.QUESTIONS), self.partition, tenant.encode(), ERASURE_NOTICE)
-        encoded = {}
-        for topic, key, record, event in outbox.records:
-            wire_key, value, added = kafka_record(key, record, event)
-            encoded[id(record)] = value, added
-            send_record = self._sender.send_later if topic in _UNHURRIED else send
-            send_record(name_of(topic), self.partition, wire_key, value, added)
-        for reply_to, answer in outbox.replies:
-            value, added = encoded.get(id(answer)) or public_form.split(answer)
-            send(name_of(topics.REPLIES), topics.reply_partition(reply_to), reply_to.encode(), value, added)
-        if self.name != "weigh":
-            metrics.count([record for _, _, record, _ in outbox.records])
+        outbox = self._outbox
+        has_caught_up = self._has_caught_up()
+        # First, so that nothing leaves of a batch that came out differently.
+        outbox.records = self._published.without_repeats(outbox.records, caught_up=has_caught_up)
+        self._outputs.send(outbox)
+        if self._redo_may_differ and has_caught_up:
+            self._redo_may_differ = False
+            self._outputs.restart_numbers()
+        metrics.count(self.name, outbox)
         self.position.erasures += outbox.erased
         outbox.clear()
 
@@ -177,8 +180,11 @@ class Task:
         async with self._one_at_a_time:
             began = time.perf_counter()
             self.state.put(POSITION, self.position)
-            changes, offset, erasures = self.state.take_changes(), self.position.offset, self.position.erasures
-            self.unsaved_since, self.unsaved_bytes = None, 0
+            changes = self.state.take_changes()
+            offset = self.position.offset
+            erasures = self.position.erasures
+            self.unsaved_since = None
+            self.unsaved_bytes = 0
             await self._sender.confirmation().wait()
             changelog_offset = await self._commit(changes, offset)
             self._store.write(changes, changelog_offset)

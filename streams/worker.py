@@ -18,7 +18,7 @@ from evidence_ledger.connections.batches import PRODUCER_OPTIONS
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams import metrics
-from evidence_ledger.streams.checkpoints import Checkpoints, Job
+from evidence_ledger.streams.checkpoints import CheckpointScheduler, Job
 from evidence_ledger.streams.faust_internals import App, AsFetched, ChangelogStore
 from evidence_ledger.streams.fetch_scheduler import FetchScheduler
 from evidence_ledger.streams.inputs import Batch
@@ -26,6 +26,7 @@ from evidence_ledger.streams.registry import Registry
 from evidence_ledger.streams.sender import Sender
 from evidence_ledger.streams.settings import StreamSettings
 from evidence_ledger.streams.stores import LocalStore, discard_stale
+from evidence_ledger.streams.tails import open_tails
 from evidence_ledger.streams.task import Task
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,8 @@ _WRITE_BUFFERS_BYTES = 32 * 2**20
 
 
 class Worker:
+    """Owns the tasks of one process: starts them after a rebalance, feeds them, and ends them before the next."""
+
     def __init__(
         self,
         settings: StreamSettings,
@@ -42,10 +45,13 @@ class Worker:
         partitions: int,
         fail: Callable[[BaseException], NoReturn],
     ) -> None:
-        self.settings, self.partitions, self._fail = settings, partitions, fail
+        self.settings = settings
+        self.partitions = partitions
+        self._fail = fail
         self.write_buffer_bytes = max(2**19, _WRITE_BUFFERS_BYTES // (partitions * len(stages)))
         self._producer = AIOKafkaProducer(**settings.connection(), **PRODUCER_OPTIONS)
-        self.sender, self.registry = Sender(self._producer), Registry(settings.schema_registry)
+        self.sender = Sender(self._producer)
+        self.registry = Registry(settings.schema_registry)
         self._app = App(self, client_id=f"{socket.gethostname()}-{os.getpid()}")
         self._stage_of = {settings.topic(topics.STAGE_INPUTS[stage]): stage for stage in stages}
         self._tables = {stage: self._declare(stage) for stage in stages}
@@ -57,7 +63,7 @@ class Worker:
         self._handover = asyncio.Lock()
         self._stopping = False
         self._background: set[asyncio.Task[None]] = set()
-        self._checkpoints = Checkpoints(lambda: self._tasks.values(), self._spawn)
+        self._checkpoints = CheckpointScheduler(lambda: self._tasks.values(), self._spawn)
         self._progressed = time.monotonic()
 
     def _declare(self, stage: str) -> Any:
@@ -89,13 +95,19 @@ class Worker:
         for stage in self._tables:
             discard_stale(self._store_of(stage), self.partitions, set(), starting=True)
         await self._producer.start()
-        for job in (self.sender.run(), self._app.start(), self._checkpoints.run(), self._keep_watch()):
+        for job in (self.sender.run(), self._app.start(), self._checkpoints.run(), self._supervise()):
             self._spawn(job)
 
-    async def stop(self) -> None:
+    async def stop(self) -> list[str]:
+        """Returns the partitions that it held and does not leave drained."""
         self._stopping = True
+        async with self._handover:  # a takeover that is under way ends first
+            tasks = list(self._tasks.values())
+            restoring = [tp for tp in self._transactions if tp not in self._tasks]
         await self.let_go()
         await self._app.leave_group()
+        undrained = [str(task) for task in tasks if not task.position.drained]
+        return sorted(undrained + [f"{self._stage_of[tp.topic]} partition {tp.partition}" for tp in restoring])
 
     def fail(self, error: BaseException) -> NoReturn:
         self._fail(error)
@@ -103,7 +115,10 @@ class Worker:
     def _spawn(self, job: Job) -> None:
         def done(task: asyncio.Task[None]) -> None:
             self._background.discard(task)
-            if not task.cancelled() and (error := task.exception()):
+            if task.cancelled():
+                return
+            error = task.exception()
+            if error:
                 self.fail(error)
 
         task = asyncio.create_task(job)
@@ -151,23 +166,31 @@ class Worker:
             stage = self._stage_of[tp.topic]
             self._stores[tp] = LocalStore(self._store_of(stage), tp.partition)
             self._tasks[tp] = Task(stage, tp.partition, self._stores[tp], transactions, self)
-        if self._tasks:
-            for tp, first in (await self._app.consumer.earliest_offsets(*self._tasks)).items():
-                self._require_kept(self._tasks[tp], first)
-            await asyncio.gather(*(task.begin() for task in self._tasks.values()))
-            await self._app.consumer.seek_wait({tp: task.position.offset for tp, task in self._tasks.items()})
+        if not self._tasks:
+            return
+        for tp, first_kept in (await self._app.consumer.earliest_offsets(*self._tasks)).items():
+            self._tasks[tp].require_kept(first_kept)
+        async with open_tails(self.settings, {tp.partition for tp in self._tasks}) as tails:
+            await asyncio.gather(*(task.begin(tails) for task in self._tasks.values()))
+        await self._app.consumer.seek_wait({tp: task.position.offset for tp, task in self._tasks.items()})
 
     async def let_go(self) -> None:
         async with self._handover:
             self._fetches.reset()
-            tasks, transactions = self._tasks.values(), self._transactions.values()
-            self._tasks, self._transactions, self._stores, self._generation = {}, {}, {}, None
+            tasks = self._tasks.values()
+            transactions = self._transactions.values()
+            self._tasks = {}
+            self._transactions = {}
+            self._stores = {}
+            self._generation = None
             await asyncio.gather(*(task.drain() for task in tasks))
             await asyncio.gather(*(producer.stop() for producer in transactions))
 
     async def wanted_inputs(self, *, behind: bool) -> set[TP]:
-        await self._fetches.end(behind=behind)
-        return {tp for tp in self._tasks if self._fetches.has_room(tp.topic)} if self.ready else set()
+        await self._fetches.wait_for_turn(behind=behind)
+        if not self.ready:
+            return set()
+        return {tp for tp in self._tasks if self._fetches.has_room(tp.topic)}
 
     def fetched(self, topic: str) -> None:
         if topic in self._stage_of:
@@ -182,43 +205,35 @@ class Worker:
         if self._checkpoints.are_late:
             self.sender.release()
             await self._checkpoints.catch_up()
-        await self.sender.room()
+        await self.sender.wait_for_room()
         if task.name == "classify":
             await self.registry.look_up(record.value for record in batch.records)
         if batch.end - task.position.offset != len(batch.records):
-            await self._explain_gap(tp, task, batch)
+            await self._check_gap(tp, task, batch)
         if self._tasks.get(tp) is task:  # no rebalance came in between
             task.process(batch)
 
-    async def _explain_gap(self, tp: TP, task: Task, batch: Batch) -> None:
+    async def _check_gap(self, tp: TP, task: Task, batch: Batch) -> None:
         """Offsets without records are a transaction's markers, unless Kafka has deleted them."""
-        self._require_kept(task, (await self._app.consumer.earliest_offsets(tp))[tp])
+        first_kept = await self._app.consumer.earliest_offsets(tp)
+        task.require_kept(first_kept[tp])
         if batch.start > task.position.offset or (batch.records and batch.records[0].offset < task.position.offset):
             raise LedgerError(f"{task} is at offset {task.position.offset}, but Kafka went on from {batch.start}")
 
-    def _require_kept(self, task: Task, first_kept: int) -> None:
-        if first_kept <= task.position.offset:
-            return
-        lost = f"Kafka has deleted offsets {task.position.offset} to {first_kept - 1} of {task.input.topic}"
-        lost += f" partition {task.partition}, which {task.name} had not read"
-        if not self.settings.accept_loss:
-            raise LedgerError(f"{lost}. To go on without them, start one worker with EVIDENCE_ACCEPT_LOSS=true")
-        log.error("%s; going on without them", lost)
-        task.position.offset, task.position.numbers.resynchronize = first_kept, []
-
-    async def _keep_watch(self) -> None:
+    async def _supervise(self) -> None:
         while True:
             await asyncio.sleep(1)
-            if reason := self._app.hidden_crash():
+            reason = self._app.hidden_crash()
+            if reason:
                 raise reason
             if self.stalled_seconds > STALL_SECONDS:
                 raise LedgerError(f"no progress for {STALL_SECONDS} seconds; is Kafka reachable?")
             if self.ready:
-                self._tend_stores()
+                self._maintain_stores()
                 for task in self._tasks.values():
                     task.end_late_questions()
 
-    def _tend_stores(self) -> None:
+    def _maintain_stores(self) -> None:
         for stage in self._tables:
             owned = {tp.partition: store for tp, store in self._stores.items() if self._stage_of[tp.topic] == stage}
             for store in owned.values():

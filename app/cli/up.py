@@ -39,7 +39,7 @@ def up(data_dir: Path | None, workers: int, partitions: int | None, tenant: str,
     its data.
     """
     given = from_environment(StreamSettings, {"partitions": partitions} if partitions else None)
-    kept = ("partitions", "retention_days", "schema_registry", "accept_loss")
+    kept = ("partitions", "retention_days", "schema_registry", "accept_loss", "accept_changed_rules")
     streams = msgspec.convert({name: getattr(given, name) for name in kept}, StreamSettings)
     judge = from_environment(JudgeSettings)
     if judge.names_a_judge:

@@ -69,6 +69,12 @@ groups:
         annotations:
           summary: A record made a rule fail, and was rejected.
 
+      - alert: EvidenceFaultsContained
+        expr: sum by (job, stage, cause) (increase(evidence_contained_faults_total[10m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "An event failed in {{ $labels.stage }} through no fault of its own ({{ $labels.cause }})."
+
       - alert: EvidenceWorkerRestarting
         expr: changes(process_start_time_seconds{job="evidence-worker"}[15m]) > 3
         labels: { severity: warning }

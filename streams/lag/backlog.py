@@ -50,14 +50,15 @@ class Backlog:
 
 async def survey_backlog(settings: StreamSettings) -> list[Backlog]:
     """For each stage that has one."""
-    registry, backlogs = Registry(settings.schema_registry), []
+    registry = Registry(settings.schema_registry)
+    backlogs = []
     async with open_probe(settings) as probe:
-        readings = await probe.read()
+        samples = await probe.read()
         for stage, most in _MOST_RECORDS.items():
             unread = {
-                TopicPartition(source.topic, source.partition): range(reading.end - reading.records, reading.end)
-                for source, reading in readings.items()
-                if source.stage == stage and reading.records
+                TopicPartition(source.topic, source.partition): range(sample.end - sample.records, sample.end)
+                for source, sample in samples.items()
+                if source.stage == stage and sample.records
             }
             if unread:
                 backlogs.append(await _survey(stage, _sample(probe, unread, most), registry))
@@ -79,7 +80,8 @@ async def _survey(stage: str, records: AsyncIterator[Any], registry: Registry) -
 async def _sample(probe: Probe, unread: dict[TopicPartition, range], most: int) -> AsyncIterator[Any]:
     """The same share of every partition, from places spread over its backlog."""
     share = min(1.0, most / sum(map(len, unread.values())))
-    slices, deadline = 1 if share == 1 else _SLICES, time.monotonic() + _SECONDS_FOR_A_STAGE
+    slices = 1 if share == 1 else _SLICES
+    deadline = time.monotonic() + _SECONDS_FOR_A_STAGE
     for number in range(slices):
         parts = {
             tp: span[len(span) * number // slices : len(span) * (number + 1) // slices] for tp, span in unread.items()
@@ -95,13 +97,14 @@ async def _sample(probe: Probe, unread: dict[TopicPartition, range], most: int) 
 def _items(stage: str, record: Any) -> list[AnyItem]:
     if stage in ("weigh", "gate") or topics.PACKET_HEADER in dict(record.headers):
         with suppress(msgspec.DecodeError):
-            return [*map(decode_item, decode_packet(record.value or b"").items)]
+            return [decode_item(item) for item in decode_packet(record.value or b"").items]
     return [Entry(0, record.value or b"")]
 
 
 async def look_up_briefly(value: bytes, registry: Registry) -> None:
     """A worker waits for the registry for ever. A command notes that the schema is unusable, and goes on."""
-    if (schema_id := codec.registry_id(value)) is not None and schema_id not in registry.schemas:
+    schema_id = codec.registry_id(value)
+    if schema_id is not None and schema_id not in registry.schemas:
         try:
             await asyncio.wait_for(registry.look_up([value]), _REGISTRY_SECONDS)
         except TimeoutError:
@@ -122,7 +125,7 @@ def _names_in_event(value: bytes, registry: Registry) -> Names:
 
 
 def _names_in_item(item: AnyItem) -> Names:
-    tenant, run, *_ = getattr(item, "ticket", b"\0").decode(errors="replace").split("\0")
+    tenant, run, *_ = getattr(item, "event_key", b"\0").decode(errors="replace").split("\0")
     yield "tenant", tenant
     yield "run", run
     if isinstance(item, Assertion):

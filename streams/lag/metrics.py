@@ -17,6 +17,8 @@ _GAUGES = (
 
 
 class LagCollector(Collector):
+    """Serves the latest sample of lag to Prometheus."""
+
     latest: list[PartitionLag] | None = None
     """None while Kafka is away. The series then end, so that no old figure passes for a present one."""
 
@@ -27,7 +29,8 @@ class LagCollector(Collector):
         for name, field, meaning in _GAUGES:
             gauge = GaugeMetricFamily(name, meaning, labels=_LABELS)
             for labels, lag in labelled:
-                if (value := getattr(lag, field)) is not None:
+                value = getattr(lag, field)
+                if value is not None:
                     gauge.add_metric(labels, value)
             yield gauge
         gauge = GaugeMetricFamily("evidence_lag_status", "1 for the present status.", labels=[*_LABELS, "status"])

@@ -10,7 +10,7 @@ from aiokafka.errors import NotCoordinatorForGroupError as NotCoordinator
 
 from evidence_ledger.connections.kafka_connect import unreachable_kafka
 from evidence_ledger.streams.lag.probe import Probe, open_probe
-from evidence_ledger.streams.lag.progress import WINDOW_SECONDS, PartitionLag, Progress, Reading, Source
+from evidence_ledger.streams.lag.progress import WINDOW_SECONDS, LagSample, PartitionLag, Progress, Source
 from evidence_ledger.streams.settings import StreamSettings
 
 _SAMPLE_TIMEOUT_SECONDS = 15
@@ -18,10 +18,14 @@ _PAUSE_SECONDS = 1.0
 
 
 class LagMonitor:
-    """Use it with `async with`, and call `sample` every few seconds: a status needs some history."""
+    """Tells how far behind every stage is.
+
+    Use it with `async with`, and call `sample` every few seconds: a status needs some history.
+    """
 
     def __init__(self, settings: StreamSettings, window_seconds: float = WINDOW_SECONDS) -> None:
-        self._settings, self._window = settings, window_seconds
+        self._settings = settings
+        self._window = window_seconds
         self._progress: dict[Source, Progress] = {}
         self._probe: Probe | None = None
         self._connections = AsyncExitStack()
@@ -38,13 +42,14 @@ class LagMonitor:
         async with self._one_at_a_time:
             try:
                 async with asyncio.timeout(_SAMPLE_TIMEOUT_SECONDS):
-                    readings = await self._read()
+                    samples = await self._read()
             except (KafkaError, OSError) as error:
                 await self._disconnect()
                 raise unreachable_kafka(self._settings, error) from None
-            known, now = self._progress, time.monotonic()
-            self._progress = {source: known.get(source) or Progress(source, self._window) for source in readings}
-            return [self._progress[source].add(now, reading) for source, reading in readings.items()]
+            known = self._progress
+            now = time.monotonic()
+            self._progress = {source: known.get(source) or Progress(source, self._window) for source in samples}
+            return [self._progress[source].add(now, sample) for source, sample in samples.items()]
 
     async def conclude(self) -> list[PartitionLag]:
         """Go on sampling until every status is known: a second when all is well, a whole window at most."""
@@ -54,7 +59,7 @@ class LagMonitor:
             if all(progress.conclusive for progress in self._progress.values()):
                 return lags
 
-    async def _read(self) -> dict[Source, Reading]:
+    async def _read(self) -> dict[Source, LagSample]:
         if self._probe is None:
             self._probe = await self._connections.enter_async_context(open_probe(self._settings))
         while True:

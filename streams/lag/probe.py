@@ -12,7 +12,7 @@ from aiokafka.errors import for_code
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.topics import Topic
 from evidence_ledger.streams.admin import admin_client, require_topics, topic_configs
-from evidence_ledger.streams.lag.progress import Reading, Source
+from evidence_ledger.streams.lag.progress import LagSample, Source
 from evidence_ledger.streams.settings import StreamSettings
 
 _REBALANCING = ("PreparingRebalance", "CompletingRebalance")
@@ -20,12 +20,16 @@ _LAYOUT_SECONDS = 60
 
 
 class _Input(NamedTuple):
+    """A topic, with the stage and the consumer group that read it."""
+
     stage: str
     group: str
     topic: Topic
 
 
 class _Group(NamedTuple):
+    """A consumer group, as its coordinator describes it."""
+
     committed: dict[TopicPartition, int]
     owners: dict[TopicPartition, str]
     rebalancing: bool
@@ -59,13 +63,17 @@ async def open_probe(settings: StreamSettings) -> AsyncIterator["Probe"]:
 
 
 class Probe:
+    """Asks the broker for one sample of every stage's input, and reads unread records."""
+
     def __init__(self, settings: StreamSettings, admin: Any, consumer: Any) -> None:
-        self._settings, self._admin, self._consumer = settings, admin, consumer
+        self._settings = settings
+        self._admin = admin
+        self._consumer = consumer
         self._partitions: dict[TopicPartition, _Input] = {}
         self._retention: dict[Topic, float | None] = {}
         self._layout_expires = 0.0
 
-    async def read(self) -> dict[Source, Reading]:
+    async def read(self) -> dict[Source, LagSample]:
         await self._refresh_layout()
         # Offsets before ends, or a reader could seem to be ahead of its topic.
         groups = {name: await self._group(name) for name in {each.group for each in self._partitions.values()}}
@@ -75,10 +83,11 @@ class Probe:
         committed = {tp: groups[each.group].committed.get(tp, firsts[tp]) for tp, each in self._partitions.items()}
         unread = {tp: range(max(committed[tp], firsts[tp]), ends[tp]) for tp in self._partitions}
         oldest = {(each.topic, each.partition): each async for each in self.records(unread, most_each=1)}
-        now, readings = time.time(), {}
+        now = time.time()
+        samples = {}
         for tp, (stage, name, topic) in self._partitions.items():
             record = oldest.get(tp)  # there is none if only a transaction's marker or aborted records are left
-            readings[Source(stage, tp.topic, tp.partition)] = Reading(
+            samples[Source(stage, tp.topic, tp.partition)] = LagSample(
                 committed=committed[tp],
                 end=ends[tp],
                 records=ends[tp] - record.offset if record else 0,
@@ -88,18 +97,20 @@ class Probe:
                 retention_seconds=self._retention[topic],
                 lost=max(0, firsts[tp] - committed[tp]),
             )
-        return _without_unused_judge(readings)
+        return _without_unused_judge(samples)
 
     async def _refresh_layout(self) -> None:
         if time.monotonic() < self._layout_expires:
             return
-        inputs, layout = _inputs(self._settings), await require_topics(self._admin, self._settings)
+        inputs = _inputs(self._settings)
+        layout = await require_topics(self._admin, self._settings)
         self._partitions = {
             TopicPartition(self._settings.topic(each.topic), number): each
             for each in inputs
             for number in range(len(layout[each.topic]))
         }
-        for topic, entries in (await topic_configs(self._admin, self._settings, [i.topic for i in inputs])).items():
+        configs = await topic_configs(self._admin, self._settings, [each.topic for each in inputs])
+        for topic, entries in configs.items():
             milliseconds = int(entries["retention.ms"][0])
             self._retention[topic] = None if milliseconds < 0 else milliseconds / 1000
         self._layout_expires = time.monotonic() + _LAYOUT_SECONDS
@@ -133,7 +144,8 @@ class Probe:
             while wanted:
                 fetched = await self._consumer.getmany(*wanted, timeout_ms=20, max_records=max(wanted.values()))
                 for tp in list(wanted):
-                    for record in [each for each in fetched.get(tp, ()) if each.offset in offsets[tp]][: wanted[tp]]:
+                    in_range = [each for each in fetched.get(tp, ()) if each.offset in offsets[tp]]
+                    for record in in_range[: wanted[tp]]:
                         wanted[tp] -= 1
                         yield record
                     if not wanted[tp] or await self._consumer.position(tp) >= offsets[tp].stop:
@@ -143,7 +155,7 @@ class Probe:
             self._consumer.unsubscribe()
 
 
-def _without_unused_judge(readings: dict[Source, Reading]) -> dict[Source, Reading]:
-    if any(reading.end or reading.owner for source, reading in readings.items() if source.stage == "judge"):
-        return readings
-    return {source: reading for source, reading in readings.items() if source.stage != "judge"}
+def _without_unused_judge(samples: dict[Source, LagSample]) -> dict[Source, LagSample]:
+    if any(sample.end or sample.owner for source, sample in samples.items() if source.stage == "judge"):
+        return samples
+    return {source: sample for source, sample in samples.items() if source.stage != "judge"}

@@ -24,7 +24,7 @@ class Source(NamedTuple):
     partition: int
 
 
-class Reading(NamedTuple):
+class LagSample(NamedTuple):
     """What the broker says of a source at one moment."""
 
     committed: int
@@ -39,6 +39,8 @@ class Reading(NamedTuple):
 
 
 class PartitionLag(msgspec.Struct, kw_only=True, frozen=True):
+    """How far one stage is behind on one partition: a row of `evidence lag`."""
+
     stage: str
     topic: str
     partition: int
@@ -57,40 +59,46 @@ class PartitionLag(msgspec.Struct, kw_only=True, frozen=True):
 
 
 class Progress:
-    """One source's recent readings: those within the window, and the last one before it."""
+    """One source's recent samples: those within the window, and the last one before it."""
 
     def __init__(self, source: Source, window_seconds: float = WINDOW_SECONDS) -> None:
-        self._source, self._window = source, window_seconds
+        self._source = source
+        self._window = window_seconds
         self._times: deque[float] = deque()
-        self._readings: deque[Reading] = deque()
+        self._samples: deque[LagSample] = deque()
 
-    def add(self, now: float, reading: Reading) -> PartitionLag:
-        if self._times and (
-            now - self._times[-1] > _FORGET_SECONDS or reading.committed < self._readings[-1].committed
-        ):
+    def add(self, now: float, sample: LagSample) -> PartitionLag:
+        if self._is_outdated(now, sample):
             self._times.clear()
-            self._readings.clear()
+            self._samples.clear()
         self._times.append(now)
-        self._readings.append(reading)
+        self._samples.append(sample)
         while len(self._times) > 2 and now - self._times[1] >= self._window:
             self._times.popleft()
-            self._readings.popleft()
+            self._samples.popleft()
         return PartitionLag(
             **self._source._asdict(),
             status=self._status(),
-            records_behind=reading.records,
-            seconds_behind=round(reading.seconds, 3),
+            records_behind=sample.records,
+            seconds_behind=round(sample.seconds, 3),
             records_per_second=_rounded(self._rate()),
             seconds_to_catch_up=_rounded(self._time_to_catch_up()),
-            owner=reading.owner,
-            seconds_until_deletion=_rounded(_time_until_deletion(reading)),
-            records_lost=reading.lost,
+            owner=sample.owner,
+            seconds_until_deletion=_rounded(_time_until_deletion(sample)),
+            records_lost=sample.lost,
         )
+
+    def _is_outdated(self, now: float, sample: LagSample) -> bool:
+        """After a long pause, or a reset of the group's offsets, the earlier samples say nothing."""
+        if not self._samples:
+            return False
+        return now - self._times[-1] > _FORGET_SECONDS or sample.committed < self._samples[-1].committed
 
     @property
     def conclusive(self) -> bool:
         """Whether the status is known already. Else it is `ok` only because the window is not full yet."""
-        first, last = self._readings[0], self._readings[-1]
+        first = self._samples[0]
+        last = self._samples[-1]
         gains = last.committed > first.committed and (last.records < first.records or last.seconds <= _COMMIT_SECONDS)
         return gains or self._was_empty or self._span >= self._window or self._status() != "ok"
 
@@ -100,43 +108,54 @@ class Progress:
 
     @property
     def _was_empty(self) -> bool:
-        return not all(reading.records for reading in self._readings)
+        return not all(sample.records for sample in self._samples)
 
     def _status(self) -> Status:
-        first, last = self._readings[0], self._readings[-1]
+        first = self._samples[0]
+        last = self._samples[-1]
         if last.lost or (last.records and last.owner is None and not last.rebalancing):
             return "stopped"
         if self._was_empty or self._span < self._window:
             return "ok"
         if last.committed == first.committed:
             return "stalled"
-        return "falling_behind" if last.seconds > _COMMIT_SECONDS and self._backlog_grows() else "ok"
+        if last.seconds > _COMMIT_SECONDS and self._backlog_grows():
+            return "falling_behind"
+        return "ok"
 
     def _backlog_grows(self) -> bool:
         """A backlog rises between commits and drops at each, so only its low points are compared."""
-        backlog = [reading.records for reading in self._readings]
+        backlog = [sample.records for sample in self._samples]
         half = len(backlog) // 2
         return min(backlog[half:]) > min(backlog[:half])
 
     def _rate(self) -> float | None:
-        return (self._readings[-1].committed - self._readings[0].committed) / self._span if self._span else None
+        if not self._span:
+            return None
+        return (self._samples[-1].committed - self._samples[0].committed) / self._span
 
     def _time_to_catch_up(self) -> float | None:
-        first, last, rate = self._readings[0], self._readings[-1], self._rate()
+        first = self._samples[0]
+        last = self._samples[-1]
+        rate = self._rate()
         if not last.records:
             return 0.0
         if not rate or self._status() == "stopped":
             return None
-        gain = rate if last.seconds <= _COMMIT_SECONDS else rate - (last.end - first.end) / self._span
-        return last.records / gain if gain > 0 else None
+        gain = rate
+        if last.seconds > _COMMIT_SECONDS:
+            gain -= (last.end - first.end) / self._span
+        if gain <= 0:
+            return None
+        return last.records / gain
 
 
-def _time_until_deletion(reading: Reading) -> float | None:
-    if reading.lost:
+def _time_until_deletion(sample: LagSample) -> float | None:
+    if sample.lost:
         return 0.0
-    if not reading.records or reading.retention_seconds is None:
+    if not sample.records or sample.retention_seconds is None:
         return None
-    return max(0.0, reading.retention_seconds - reading.seconds)
+    return max(0.0, sample.retention_seconds - sample.seconds)
 
 
 def _rounded(number: float | None) -> float | None:

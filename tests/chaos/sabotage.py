@@ -16,7 +16,7 @@ from evidence_ledger.streams.packets import SequenceTracker
 
 
 def numbering():
-    SequenceTracker.unpack = lambda _, packet: [*map(decode_item, packet.items)]
+    SequenceTracker.unpack = lambda _, packet, **_options: [*map(decode_item, packet.items)]
 
 
 def fencing():
@@ -69,5 +69,6 @@ def final():
 
 
 if __name__ == "__main__":
+    os.environ["EVIDENCE_ACCEPT_CHANGED_RULES"] = "true"  # or workers would stop at the damage, short of the verifier
     globals()[sys.argv.pop(1)]()
     main()

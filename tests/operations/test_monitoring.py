@@ -40,6 +40,12 @@ STORIES = {  # the series, and the minutes at which the alert is quiet, fires, a
         65,
     ),
     "EvidenceInternalErrors": ({'evidence_rejections_total{code="internal_error"}': "0 0 1+0x20"}, 1, 2, 15),
+    "EvidenceFaultsContained": (
+        {'evidence_contained_faults_total{stage="weigh",cause="rule"}': "0 0 1+0x20"},
+        1,
+        2,
+        15,
+    ),
     "EvidenceWorkerRestarting": ({'process_start_time_seconds{job="evidence-worker"}': "1 2 3 4 5+0x20"}, 3, 4, 20),
 }
 

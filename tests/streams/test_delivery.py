@@ -65,6 +65,40 @@ def test_sigterm_drains_and_the_next_workers_go_on_from_there(deploy):
     assert len(deployment.records(topics.VERDICTS)) == 2  # nothing had to be made again
 
 
+def test_after_a_crash_a_verdict_that_comes_out_differently_stops_the_worker(deploy):
+    def altered(change):
+        worker = deployment.worker("--stages", "classify,weigh,gate")
+        worker.command = python_module("tests.support.altered_worker", change, *worker.command[4:])
+        worker.variables["PYTHONPATH"] = str(ROOT)
+        worker.start()
+        return worker
+
+    deployment = deploy(partitions=1)
+    with deployment.connect(timeout=120) as ledger:
+        crashed = altered("never_saves")
+        ledger.submit(attempt(claim()))
+        crashed.kill()
+
+        idle = altered("never_fetches")
+        idle.wait_until(idle.is_ready)
+        idle.stop()
+        assert "stopped before it had caught up on classify partition 0, gate" in idle.last_words()
+
+        newer = altered("newer_rules")
+        assert newer.process.wait(90) == 1
+        assert "was not drained" in newer.last_words()
+
+        patched = altered("other_verdicts")
+        assert patched.process.wait(90) == 1
+        assert "record 1 of verdicts partition 0 was written before a crash" in patched.last_words()
+
+        same = deployment.start_worker("--stages", "classify,weigh,gate")
+        ledger.submit(attempt(claim()))
+        same.stop()
+    assert "drained and stopped" in same.last_words()
+    assert len(deployment.records(topics.VERDICTS)) == 2
+
+
 def test_verdicts_flow_while_clickhouse_is_down_and_the_sink_catches_up(kafka, tmp_path):
     with local_clickhouse(tmp_path) as (front, clickhouse), Deployment(tmp_path, kafka, clickhouse) as deployment:
         worker = deployment.start_worker()

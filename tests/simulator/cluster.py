@@ -1,0 +1,108 @@
+"""The tasks of all stage partitions, and what can happen to each."""
+
+from types import SimpleNamespace
+
+from evidence_ledger.schemas import topics
+from evidence_ledger.streams.inputs import Batch
+from evidence_ledger.streams.settings import StreamSettings
+from tests.simulator.broker import Changelog, Link, SimulatedTask, advance, finish
+
+
+class Slot:
+    """One stage partition, through all the tasks that own it in turn."""
+
+    def __init__(self, cluster, stage, partition):
+        self.stage = stage
+        self.partition = partition
+        self.input = cluster.broker.logs[topics.STAGE_INPUTS[stage].name, partition]
+        self.changelog = Changelog(cluster.folder)
+        self.first_kept = 0
+        self.task = None
+        self.link = Link(cluster.broker)
+        self.versions = {}
+        """By offset, the version of the rules that last handled the record."""
+        self._cluster = cluster
+        self._checkpoint = None
+
+    def __str__(self):
+        return f"{self.stage}{self.partition}"
+
+    @property
+    def unread(self):
+        return len(self.input) - self.task.position.offset
+
+    def new_task(self):
+        """Raises LedgerError if this version may not take the partition."""
+        cluster = self._cluster
+        shared = SimpleNamespace(
+            settings=cluster.settings,
+            partitions=cluster.partitions,
+            sender=self.link,
+            registry=SimpleNamespace(schemas={}),
+        )
+        return SimulatedTask(self.stage, self.partition, self.changelog, None, shared)
+
+    def start(self):
+        self.task = self.new_task()
+        self.task.require_kept(self.first_kept)
+        finish(self.task.begin(self._cluster.broker))
+
+    def process(self, most):
+        start = self.task.position.offset
+        records = self.input[start : start + most]
+        self.versions.update({record.offset: self._cluster.rules.version for record in records})
+        self.task.process(Batch(self.partition, start, start + len(records), records, 0))
+
+    def advance_checkpoint(self):
+        """Begin one, or take the one that is under way a step further. Work goes on in between."""
+        self._checkpoint = self._checkpoint or self.task.checkpoint()
+        if not advance(self._checkpoint):
+            self._checkpoint = None
+
+    def stop(self):
+        """As on SIGTERM, or in a rebalance."""
+        self.link.deliver_all()
+        if self._checkpoint:
+            finish(self._checkpoint)
+        finish(self.task.drain())
+        self.task = None
+        self._checkpoint = None
+
+    def crash(self):
+        """Returns the link with the outputs that had not arrived."""
+        if self._checkpoint:
+            self._checkpoint.close()
+        link = self.link
+        self.link = Link(self._cluster.broker)
+        self.task = None
+        self._checkpoint = None
+        return link
+
+
+class Cluster:
+    """Every stage on every partition."""
+
+    def __init__(self, broker, partitions, rules, folder):
+        self.broker = broker
+        self.partitions = partitions
+        self.rules = rules
+        self.folder = folder
+        self.settings = StreamSettings()
+        self.slots = [Slot(self, stage, number) for stage in topics.STAGE_INPUTS for number in range(partitions)]
+        self.zombies = []
+        """The links of fenced owners, whose outputs may still arrive."""
+
+    def of_stage(self, stage):
+        return [slot for slot in self.slots if slot.stage == stage]
+
+    def start(self):
+        for slot in self.slots:
+            slot.start()
+
+    def stop(self):
+        self.zombies.clear()
+        for slot in self.slots:
+            slot.stop()
+
+    def links_with_outputs(self):
+        return [link for link in [*(slot.link for slot in self.slots), *self.zombies] if link.waiting]

@@ -1,0 +1,117 @@
+"""Changes what the rules do: other versions, and functions that raise."""
+
+import sys
+from contextlib import ExitStack, contextmanager
+from functools import wraps
+from inspect import isclass, isfunction
+from random import Random
+from unittest.mock import patch
+
+from msgspec.structs import replace
+
+from evidence_ledger.checks.stages.stage import RULES_VERSION, Stage
+from evidence_ledger.streams import position
+
+_PACKAGE = "evidence_ledger.checks.stages."
+_NEVER_FAIL = ("state", "stage", "outbox", "policy", "pipeline", "wire")
+"""The modules that containment itself is made of, and the one whose cache would make a fault come and go."""
+_CALLERS_OF_CONTAIN = ("apply", "sweep", "_complete_ready")
+
+
+class InjectedFault(Exception):
+    """Stands for a bug in a rule. Its argument names the function."""
+
+
+class Rules:
+    """Decides from the seed and the item alone, so a fault comes again whenever the item does, as a bug would.
+
+    An item may fail at its n-th call of any function, or whenever it reaches one of the seed's broken functions.
+    """
+
+    def __init__(self, seed, fault_rate):
+        self.version = RULES_VERSION
+        self.raised = []
+        """The functions that raised on the item at hand."""
+        self.faults = 0
+        self.faults_until = float("inf")
+        """In log time."""
+        self.contained = []
+        """What the stages reported in `Outbox.faults`."""
+        self._seed = seed
+        self._fault_rate = fault_rate
+        self._broken = set()
+        self._meets_broken = False
+        self._calls_left = 0
+
+    def set_version(self, version):
+        self.version = position.RULES_VERSION = version
+
+    @contextmanager
+    def installed(self):
+        with ExitStack() as patches:
+            patches.enter_context(patch.object(position, "RULES_VERSION", self.version))
+            patches.enter_context(patch.object(Stage, "handle", self._handling(Stage.handle)))
+            if self._fault_rate:
+                places = list(_functions())
+                names = sorted({_name(function) for _, _, function in places})
+                self._broken = set(Random(self._seed).sample(names, len(names) // 20))
+                for owner, attribute, function in places:
+                    patches.enter_context(patch.object(owner, attribute, self._fallible(function)))
+            yield self
+
+    def _handling(self, handle):
+        def handle_item(stage, item):
+            self.raised = []
+            if self._fault_rate and item.at < self.faults_until:
+                rng = Random(f"{self._seed} {stage.name} {stage.partition} {stage.meta.now} {item.at}")
+                self._meets_broken = rng.random() < 2 * self._fault_rate
+                if rng.random() < self._fault_rate:
+                    self._calls_left = int(2 ** rng.uniform(0, 6))
+            reported = len(stage.outbox.faults)
+            try:
+                handle(stage, replace(item, at=item.at + self.version))  # every version writes other bytes
+            finally:
+                self._meets_broken = False
+                self._calls_left = 0
+            self.contained += stage.outbox.faults[reported:]
+
+        return handle_item
+
+    def _fallible(self, function):
+        name = _name(function)
+
+        @wraps(function)
+        def call(*arguments, **keywords):
+            self._calls_left -= 1
+            if self._calls_left == 0 or (self._meets_broken and name in self._broken and not self.raised):
+                self._calls_left = 0
+                self.raised.append(name)
+                self.faults += 1
+                raise InjectedFault(name)
+            return function(*arguments, **keywords)
+
+        return call
+
+
+def _name(function):
+    return f"{function.__module__.removeprefix(_PACKAGE)}.{function.__qualname__}"
+
+
+def _functions():
+    """Each function of the stages, with every module or class that holds it under some name."""
+    modules = [module for name, module in sorted(sys.modules.items()) if name.startswith(_PACKAGE)]
+    for module in modules:
+        classes = [each for each in vars(module).values() if isclass(each) and each.__module__ == module.__name__]
+        for owner in [module, *classes]:
+            for attribute, value in list(vars(owner).items()):
+                if isfunction(value) and _may_fail(value):
+                    yield owner, attribute, value
+
+
+def _may_fail(function):
+    if function.__qualname__ in ("Stage.expire", "Stage.publish", "Stage.send"):
+        return True
+    if function.__name__ in _CALLERS_OF_CONTAIN:
+        return False
+    module = function.__module__
+    return module.startswith(_PACKAGE) and module.removeprefix(_PACKAGE) not in _NEVER_FAIL
