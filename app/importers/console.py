@@ -5,8 +5,8 @@ from datetime import datetime
 from functools import partial
 
 from evidence_ledger.app.importers import spans
-from evidence_ledger.app.importers.spans import SPAN_ID_DIGITS, TRACE_ID_DIGITS, Found, Span
-from evidence_ledger.app.importers.values import Object, as_object, first_text, required_objects
+from evidence_ledger.app.importers.spans import SPAN_ID_DIGITS, TRACE_ID_DIGITS, Found, Span, required_objects
+from evidence_ledger.client.messages.values import Object, as_object, first_text
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.times import parse_time
 

@@ -1,138 +1,116 @@
-"""A conversation as a run: an attempt for each reply of the model and for each result of a tool.
+"""Finds the conversations in a chat log: in records, or in messages that stand alone."""
 
-No attempt names another in `inputs_from`. A model that reads a tool's error and recovers has not failed (G2).
-"""
-
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from evidence_ledger.app.importers import documents
-from evidence_ledger.app.importers.messages import Call, Result, calls_in, is_reply, results_in, role_of
-from evidence_ledger.app.importers.replies import prose_of
-from evidence_ledger.app.importers.values import Object, as_object, first_text, first_time, objects_in, payload
-from evidence_ledger.schemas.digests import digest
-from evidence_ledger.schemas.json_form import json_text
+from evidence_ledger.app.importers.format1 import conversations as format1
+from evidence_ledger.app.importers.format1.conversations import RUN_NAMES
+from evidence_ledger.app.importers.format1.messages import role_of as format1_role_of
+from evidence_ledger.client.messages.exchanges import messages_in_response
+from evidence_ledger.client.messages.reading import is_message
+from evidence_ledger.client.messages.values import Object, as_list, as_object, first, first_text, objects_in, without
 
-RUN_NAMES = ("run_id", "conversation_id", "thread_id")
-_LABELS = ("id", "session_id", "trace_id", "custom_id", "task_id", "trial")
-_USUAL_LISTS = ("messages", "traj", "trajectory")
+_USUAL_LISTS = ("messages", "traj", "trajectory", "contents", "input")
 _ENVELOPES = ("request", "body")
-_TIMES = ("timestamp", "created_at")
-_LONGEST_NAME = 60
+_RESPONSE_FIELDS = ("choices", "candidates", "output")
 
 
 class Conversation(NamedTuple):
+    """The messages of one run."""
+
     messages: list[Any]
     details: Object
     """What else the record holds."""
+    former: format1.Conversation | None = None
+    """The same conversation as format 1 saw it, if it did."""
+    former_numbers: list[int] | None = None
+    """Where format 1 passed over some messages: for each, its number there, or that of the next one that it read."""
 
     def run_id(self) -> str:
-        """Such ids as `"id": 1` recur in other files, so the content has its part in the name."""
-        if named := first_text(self.details, *RUN_NAMES):
-            return named
-        labels = [label[:_LONGEST_NAME] for name in _LABELS if (label := first_text(self.details, name))]
-        content = [self.details, *self.messages]
-        hashed = digest("".join(json_text(each, sort_keys=True) for each in content).encode())
-        return "-".join(["chat", *labels, hashed[:16]])
+        """A run keeps the name that format 1 gave it, and others are named in the same way."""
+        return (self.former or format1.Conversation(self.messages, self.details)).run_id()
+
+    def former_number(self, number: int) -> int:
+        return self.former_numbers[number - 1] if self.former_numbers else number
+
+
+def conversation_in(value: Any) -> Conversation | None:
+    """The messages of a list, of a record, or of a logged request followed by its response."""
+    if isinstance(value, list):
+        former = format1.Conversation(value, {}) if any(map(_was_loose_message, value)) else None
+        return Conversation(value, {}, former) if any(map(is_loose_message, value)) else None
+    record = as_object(value)
+    former = format1.conversation_in(record)
+    details = _with_request_opened(record)
+    if key := _message_key(details):
+        details = dict(details)
+        messages = details.pop(key)
+        return Conversation([*messages, *_response_in(details)], details, former)
+    if former:
+        return Conversation(former.messages, former.details, former)
+    question = first(details, "input", "contents", "prompt")
+    if question and (replies := _response_in(details)):
+        return Conversation([*as_list(question), *replies], details)
+    return None
+
+
+def _with_request_opened(record: Object) -> Object:
+    for name in _ENVELOPES:
+        request = as_object(record.get(name))
+        if _message_key(request) or first(request, "input", "contents"):
+            return without(record, name) | request
+    return record
 
 
 def _message_key(record: Object) -> str | None:
-    """A list of people has roles too, but they say nothing."""
     for key in (*_USUAL_LISTS, *record):
-        listed = objects_in(record.get(key))
-        if any(role_of(each) and ("content" in each or calls_in(each)) for each in listed):
+        is_response = key == "output" and "input" in record
+        if not is_response and any(map(is_message, objects_in(record.get(key)))):
             return key
-    return next((key for key in _USUAL_LISTS if record.get(key) == []), None)  # a run that broke before it began
+    return None
 
 
-def conversation_in(record: Object) -> Conversation | None:
-    """The messages of a record, or of a logged request followed by its response."""
-    envelope = next((name for name in _ENVELOPES if _message_key(as_object(record.get(name)))), None)
-    details = {**{k: v for k, v in record.items() if k != envelope}, **(record[envelope] if envelope else {})}
-    if (key := _message_key(details)) is None:
-        return None
-    messages = details.pop(key)
-    response = as_object(details.get("response")) or details
-    response = as_object(response.get("body")) or response
-    replies = [choice.get("message") for choice in objects_in(response.get("choices"))[:1]]
-    replies += objects_in(response.get("output"))
-    return Conversation([*messages, *filter(role_of, replies)], details)
+def _response_in(details: Object) -> list[Any]:
+    response = details.get("response")
+    if not isinstance(response, dict | list):
+        response = details if any(name in details for name in _RESPONSE_FIELDS) else None
+    return [message for message in messages_in_response(response) if is_message(message)]
 
 
-def attempts_of(conversation: Conversation) -> Iterator[tuple[int, Object]]:
-    """Each attempt in its JSON form, behind the number of its message."""
-    run = _Run(conversation)
-    for number, message in enumerate(conversation.messages, 1):
-        for fields in run.read(number, message):
-            yield number, fields
-    if ending := run.ending(len(conversation.messages)):
-        yield len(conversation.messages), ending
+def is_loose_message(value: object) -> bool:
+    """A message may have a list of others in a field, but then it is a record that happens to name a role."""
+    return _was_loose_message(value) or (is_message(value) and format1.conversation_in(as_object(value)) is None)
 
 
-class _Run:
-    def __init__(self, conversation: Conversation) -> None:
-        self._details = conversation.details
-        self._common = {"run_id": conversation.run_id(), "agent": first_text(self._details, "agent", "agent_name")}
-        self._said: list[Any] = []
-        self._awaited: list[tuple[Call, str]] = []
+def _was_loose_message(value: object) -> bool:
+    return bool(format1_role_of(value)) and format1.conversation_in(as_object(value)) is None
 
-    def read(self, number: int, message: Any) -> Iterator[Object]:
-        if is_reply(message):
-            yield self._reply(f"{number:03}-assistant", message)
-            return
-        results, rest = results_in(message) if isinstance(message, dict) else ([], message)
-        for index, result in enumerate(results, 1):
-            place = f"{number:03}" if len(results) == 1 else f"{number:03}.{index}"
-            yield self._result(place, result) | {"finished_at": first_time(message, *_TIMES)}
-        if rest is not None:
-            self._said.append(rest)
 
-    def _reply(self, step_id: str, message: Object) -> Object:
-        calls = calls_in(message)
-        self._awaited += [(call, step_id) for call in calls]
-        said, self._said = self._said, []
-        prose = None if calls else prose_of(message)
-        rest = {key: value for key, value in message.items() if value and value != prose and key != "role"}
-        return self._common | {
-            "step_id": step_id,
-            "producer": {"kind": "model", "name": first_text(message, "model") or first_text(self._details, "model")},
-            "finished_at": first_time(message, *_TIMES),
-            "input": said or None,
-            **payload("output", prose or message),
-            "metadata": (rest or None) if prose else None,
-        }
+def run_named_by(message: Object) -> str | None:
+    return first_text(message, *RUN_NAMES, "session_id")
 
-    def _result(self, place: str, result: Result) -> Object:
-        call, caller = self._take_call(result)
-        name = call.name or result.name
-        return self._common | {
-            "step_id": f"{place}-{(name or 'tool')[:_LONGEST_NAME]}",
-            "parent_step_id": caller,
-            "producer": {"kind": "tool", "name": name},
-            "status": "failed" if result.failed else "succeeded",
-            "error": result.content if result.failed else None,
-            **payload("input", call.arguments),
-            **payload("output", result.content),
-            "metadata": result.rest or None,
-            "sources": [] if result.failed else documents.read_by_tool(call.arguments, result.content),
-        }
 
-    def _take_call(self, result: Result) -> tuple[Call, str | None]:
-        """Real logs reuse a call's id, or have none, so the latest reply's calls come first."""
-        fitting = [
-            (call, caller)
-            for call, caller in self._awaited
-            if (call.id == result.call_id if call.id and result.call_id else result.name in (None, call.name))
-        ]
-        if not fitting:
-            return Call(None, None, None), None
-        chosen = next(each for each in fitting if each[1] == fitting[-1][1])
-        self._awaited.remove(chosen)
-        return chosen
+class LooseMessages:
+    """Gathers the messages of one conversation that a file has one to a line, or as the items of an array."""
 
-    def ending(self, count: int) -> Object | None:
-        """What was said after the last reply, and the rest of the record, so that nothing is lost."""
-        details = {key: value for key, value in self._details.items() if key not in RUN_NAMES}
-        if not self._said and not details:
-            return None
-        return self._common | {"step_id": f"{count:03}-end", "input": self._said or None, "metadata": details or None}
+    def __init__(self, origin: str, details: Object | None = None) -> None:
+        self.origin = origin
+        self._details = details
+        self._messages: list[Object] = []
+        self._former: list[Object] = []
+        self._former_numbers: list[int] = []
+
+    def add(self, message: Object, *, as_written: bool) -> None:
+        """One that had to be mended or unwrapped first is not `as_written`, and format 1 did not read it."""
+        self._messages.append(message)
+        self._former_numbers.append(len(self._former) + 1)
+        if as_written and _was_loose_message(message):
+            self._former.append(message)
+
+    def conversation(self) -> Conversation:
+        former = format1.Conversation(self._former, _run_names(self._former[0])) if self._former else None
+        details = self._details or _run_names(self._messages[0])
+        return Conversation(self._messages, details, former, self._former_numbers)
+
+
+def _run_names(message: Object) -> Object:
+    return {name: message[name] for name in RUN_NAMES if name in message}

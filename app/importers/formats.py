@@ -1,18 +1,27 @@
 """Tells the formats apart by their shape, one JSON text at a time."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
 from evidence_ledger.app.files import event_of
 from evidence_ledger.app.files.texts import Text
 from evidence_ledger.app.importers import console, jaeger, otlp
-from evidence_ledger.app.importers.conversations import RUN_NAMES, Conversation, attempts_of, conversation_in
-from evidence_ledger.app.importers.messages import role_of
+from evidence_ledger.app.importers.agent_logs import AgentLog
+from evidence_ledger.app.importers.conversations import (
+    Conversation,
+    LooseMessages,
+    conversation_in,
+    is_loose_message,
+    run_named_by,
+)
+from evidence_ledger.app.importers.steps import attempts_of
 from evidence_ledger.app.importers.traces import events_of
-from evidence_ledger.app.importers.values import as_object, first_text
+from evidence_ledger.client.messages.decoding import mended
+from evidence_ledger.client.messages.values import Object, as_object
 from evidence_ledger.client.transport import Sourced
-from evidence_ledger.schemas.json_form import read_attempt, refused
+from evidence_ledger.schemas.json_form import parse_json, read_attempt, refused
 from evidence_ledger.schemas.limits import InvalidEvent
 
 _TRACES = (otlp, jaeger, console)
@@ -20,29 +29,46 @@ _UNKNOWN = "is none of OTLP JSON, Jaeger JSON, a chat log or an event"
 
 
 class Import:
+    """The reading of one file."""
+
     def __init__(self, tenant: str) -> None:
         self._tenant = tenant
         self.other_spans = 0
         """How many spans were no step of an agent."""
 
     def read(self, texts: Iterable[Text], name: str) -> Iterator[Sourced]:
-        """Messages that stand alone make a conversation with the others of their array, or else of their file."""
         for _, together in groupby(texts, key=lambda text: text.array):
-            loose: dict[str | None, tuple[str, list[Any]]] = {}
-            for text in together:
-                if _is_message(text.value):
-                    named = first_text(text.value, *RUN_NAMES, "session_id")
-                    loose.setdefault(named, (text.origin(name), []))[1].append(text.value)
-                else:
-                    yield from self._read_text(text, text.origin(name))
-            for origin, messages in loose.values():
-                details = {name: messages[0][name] for name in RUN_NAMES if name in messages[0]}
-                yield from self._read_conversation(Conversation(messages, details), origin)
+            yield from self._read_together(together, name)
+
+    def _read_together(self, texts: Iterable[Text], name: str) -> Iterator[Sourced]:
+        """Messages that stand alone make a conversation with the others of their array, or else of their file."""
+        loose: dict[str | None, LooseMessages] = {}
+        log = AgentLog()
+        before_session: list[Object] = []
+        for written in texts:
+            text = _mended(written)
+            origin = text.origin(name)
+            if lines := log.read(text.value):
+                for session, message in lines:
+                    before_session.append(message)
+                    if session is not None:
+                        gathered = loose.setdefault(session, LooseMessages(origin, {"run_id": session}))
+                        for each in before_session:
+                            gathered.add(each, as_written=False)
+                        before_session = []
+            elif is_loose_message(text.value):
+                gathered = loose.setdefault(run_named_by(text.value), LooseMessages(origin))
+                gathered.add(text.value, as_written=text is written)
+            elif _is_event(text.value):
+                yield origin, event_of(written, self._tenant)
+            else:
+                yield from self._read_text(text, origin)
+        if before_session:
+            yield from self._read_conversation(Conversation(before_session, {}), name)
+        for gathered in loose.values():
+            yield from self._read_conversation(gathered.conversation(), gathered.origin)
 
     def _read_text(self, text: Text, origin: str) -> Iterator[Sourced]:
-        if _is_event(text.value):
-            yield origin, event_of(text, self._tenant)
-            return
         try:
             if text.fault:
                 raise text.fault
@@ -56,7 +82,7 @@ class Import:
             events = events_of(spans, self._tenant, origin)
             self.other_spans += len(spans) - len(events)
             yield from events
-        elif conversation := _conversation(value):
+        elif conversation := conversation_in(value):
             yield from self._read_conversation(conversation, origin)
         elif entries := _wrapped(value):
             for number, entry in enumerate(entries, 1):
@@ -70,9 +96,9 @@ class Import:
 
     def _read_conversation(self, conversation: Conversation, origin: str) -> Iterator[Sourced]:
         try:
-            attempts = list(attempts_of(conversation))
+            attempts = list(attempts_of(conversation, self._tenant))
         except InvalidEvent as error:
-            yield origin, refused(error, conversation, self._tenant)
+            yield origin, refused(error, [conversation.messages, conversation.details], self._tenant)
             return
         for number, fields in attempts:
             where = f"{origin}, message {number}"
@@ -82,20 +108,19 @@ class Import:
                 yield where, refused(error, fields, self._tenant)
 
 
+def _mended(text: Text) -> Text:
+    """The very same text, unless half an emoji was all that was wrong with it."""
+    if text.fault and len(text.original) == text.size:
+        with suppress(InvalidEvent):
+            if (whole := mended(text.original)) != text.original:
+                return text._replace(value=parse_json(whole), fault=None)
+    return text
+
+
 def _is_event(value: object) -> bool:
     """An event's own input may be a list of messages."""
     fields = as_object(value)
     return ("step_id" in fields and "messages" not in fields) or ("run_id" in fields and not _is_known(fields))
-
-
-def _is_message(value: object) -> bool:
-    return bool(role_of(value)) and conversation_in(as_object(value)) is None
-
-
-def _conversation(value: Any) -> Conversation | None:
-    if isinstance(value, list):
-        return Conversation(value, {}) if any(map(_is_message, value)) else None
-    return conversation_in(as_object(value))
 
 
 def _wrapped(value: Any) -> list[Any]:
@@ -105,4 +130,4 @@ def _wrapped(value: Any) -> list[Any]:
 
 
 def _is_known(value: Any) -> bool:
-    return bool(_conversation(value) or any(each.recognizes(as_object(value)) for each in _TRACES))
+    return bool(conversation_in(value) or any(each.recognizes(as_object(value)) for each in _TRACES))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from evidence_ledger.app.importers import spans
-from evidence_ledger.app.importers.spans import SPAN_ID_DIGITS, TRACE_ID_DIGITS, Found, Span
-from evidence_ledger.app.importers.values import Object, as_object, first_text, objects_in, required_objects
+from evidence_ledger.app.importers.spans import SPAN_ID_DIGITS, TRACE_ID_DIGITS, Found, Span, required_objects
+from evidence_ledger.client.messages.values import Object, as_object, first_text, objects_in
 
 
 def recognizes(document: Object) -> bool:

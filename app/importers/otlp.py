@@ -13,9 +13,10 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from evidence_ledger.app.importers import spans
-from evidence_ledger.app.importers.spans import SPAN_ID_DIGITS, TRACE_ID_DIGITS, Found, Span
+from evidence_ledger.app.importers.spans import SPAN_ID_DIGITS, TRACE_ID_DIGITS, Found, Span, required_objects
 from evidence_ledger.app.importers.traces import events_of
-from evidence_ledger.app.importers.values import Object, as_object, first_text, required_objects
+from evidence_ledger.client.messages.decoding import mended
+from evidence_ledger.client.messages.values import Object, as_object, first_text
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas.json_form import parse_json
 from evidence_ledger.schemas.limits import MAX_JSON_DEPTH, InvalidEvent, too_deep
@@ -31,7 +32,7 @@ def read_export(body: bytes, tenant: str, *, protobuf: bool) -> list[Sourced]:
 
     Raises InvalidEvent if the body as a whole cannot be read.
     """
-    document = _from_protobuf(body) if protobuf else parse_json(body)
+    document = _from_protobuf(body) if protobuf else parse_json(mended(body))
     if not isinstance(document, dict):
         raise InvalidEvent("invalid_json", "an OTLP export must be a JSON object")
     return events_of(find_spans(document), tenant)

@@ -9,7 +9,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from evidence_ledger.app.importers.values import Object
+from evidence_ledger.client.messages.values import Object
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.times import from_micros
 
@@ -67,6 +67,13 @@ def is_error(code: object, where: str) -> bool:
     if word not in _IS_ERROR:
         raise InvalidEvent("invalid_field", f"{where}: must be 0 (unset), 1 (ok) or 2 (error), not {word[:60]!a}")
     return _IS_ERROR[word]
+
+
+def required_objects(value: object, where: str) -> list[Object]:
+    """For a list in which anything else would be data lost in silence. Null is an empty list."""
+    if value is None or (isinstance(value, list) and all(isinstance(each, dict) for each in value)):
+        return value or []
+    raise InvalidEvent("invalid_field", f"{where}: must be a list of objects")
 
 
 def whole_number(value: Any, where: str) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from evidence_ledger.app.importers.conventions import attempt_of
+from evidence_ledger.app.importers.format1 import former_of_span
 from evidence_ledger.app.importers.spans import Found
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas.answers import EPOCH
@@ -20,8 +21,11 @@ def events_of(spans: Iterable[Found], tenant: str, origin: str = "") -> list[Sou
             span = found.read()
             if (fields := attempt_of(span)) is None:
                 continue
-            time, event = span.finished_at or span.started_at or EPOCH, (where, read_attempt(fields, tenant))
+            fields["formerly"] = former_of_span(span, tenant)
+            time = span.finished_at or span.started_at or EPOCH
+            event = (where, read_attempt(fields, tenant))
         except InvalidEvent as error:
-            time, event = EPOCH, (where, refused(error, found.original, tenant))
+            time = EPOCH
+            event = (where, refused(error, found.original, tenant))
         timed.append((time, event))
     return [event for _, event in sorted(timed, key=lambda each: each[0])]

@@ -5,7 +5,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from evidence_ledger.schemas import Producer, Source
+from evidence_ledger.schemas import Call, Producer, Source
 from tests.importers.exports import CHAT, TOOL, export, span
 from tests.support.docs import blocks
 from tests.support.events import REVENUE, claim
@@ -115,11 +115,11 @@ def test_a_tools_arguments_and_result_are_kept_as_written(mapped, attributes):
     assert (event.input, event.input_is_json, event.output) == ('{"id": 7}', True, "here")
 
 
-def test_a_reply_that_calls_a_tool_stays_json_with_its_messages_in_order(mapped):
+def test_a_reply_that_calls_a_tool_has_its_prose_its_calls_and_its_prompt_in_order(mapped):
     prompt = {f"gen_ai.prompt.{n}.content": str(n) for n in sorted(range(12), key=str)}
     event = mapped({**prompt, "gen_ai.completion.0.content": "Wait.", "gen_ai.completion.0.tool_calls.0.name": "find"})
-    assert json.loads(event.input) == [{"content": str(n)} for n in range(12)]
-    assert json.loads(event.output) == [{"content": "Wait.", "tool_calls": [{"name": "find"}]}]
+    assert json.loads(event.input) == [{"role": "user", "content": str(n)} for n in range(12)]
+    assert (event.output, event.calls) == ("Wait.", [Call(name="find")])
 
 
 def test_what_has_no_field_is_kept_as_metadata(mapped):
@@ -179,7 +179,7 @@ def test_retrieved_documents_are_sources_labelled_by_place(mapped, attributes):
 )
 def test_the_pages_that_a_tool_read_are_sources_unless_it_failed(mapped, arguments, result):
     attributes = {**TOOL, "gen_ai.tool.call.arguments": arguments, "gen_ai.tool.call.result": result}
-    assert mapped(attributes).sources == [Source(url="a.example", content="One.")]
+    assert [(each.url, each.content) for each in mapped(attributes).sources] == [("a.example", "One.")]
     assert mapped(attributes, status={"code": 2}).sources == []
 
 

@@ -90,7 +90,8 @@ def test_jaeger_gives_what_otlp_gives(imported, wrap):
     raised = [("exception", {"exception.message": "boom"})]
     (expected,) = imported(export(span(CHAT, raised, parentSpanId=PARENT, status={"code": 2})))
     (event,) = imported(wrap(jaeger_trace()))
-    assert replace(event, metadata=None) == replace(expected, metadata=None)
+    as_spelled = {"metadata": None, "fingerprint": None, "formerly": None}
+    assert replace(event, **as_spelled) == replace(expected, **as_spelled)
 
 
 @pytest.mark.parametrize("document", [{"resourceSpans": []}, {"batches": None}, {"data": [], "total": 0}])

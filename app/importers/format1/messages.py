@@ -3,8 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from evidence_ledger.app.importers.replies import text_of
-from evidence_ledger.app.importers.values import Object, as_object, first, first_text, objects_in, structured
+from evidence_ledger.app.importers.format1.replies import text_of
+from evidence_ledger.client.messages.values import Object, as_object, first, first_text, objects_in, structured
 
 _ROLES = {"function": "tool", "ipython": "tool", "model": "assistant"}
 _ROLE_OF_ITEM = {"function_call": "assistant", "reasoning": "assistant", "function_call_output": "tool"}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evidence_ledger.app.importers.values import as_object, first, structured
+from evidence_ledger.client.messages.values import as_object, first, structured
 
 _CALLS = ("tool_calls", "function_call")
 _TEXT_KINDS = (None, "text", "output_text", "input_text")

@@ -1,7 +1,9 @@
 """Reading other programs' JSON, of which nothing can be taken for granted."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from evidence_ledger.schemas.json_form import json_text, parse_json
@@ -10,18 +12,22 @@ from evidence_ledger.schemas.times import parse_time
 
 Object = dict[str, Any]
 
-_DEEPEST_KEY = 16
-_LONGEST_INDEX = 9
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|-")
 
 
 def first(fields: Mapping[str, Any], *names: str) -> Any:
     """The value of the first of the names that has one."""
-    return next((fields[name] for name in names if fields.get(name) not in (None, "")), None)
+    for name in names:
+        value = fields.get(name)
+        if value is not None and value != "":
+            return value
+    return None
 
 
 def first_text(fields: Mapping[str, Any], *names: str) -> str | None:
     for name in names:
-        if type(value := fields.get(name)) in (str, int) and str(value).strip():
+        value = fields.get(name)
+        if type(value) in (str, int) and str(value).strip():
             return str(value)
     return None
 
@@ -38,15 +44,29 @@ def as_object(value: object) -> Object:
     return value if isinstance(value, dict) else {}
 
 
+def as_list(value: object) -> list[Any]:
+    """One value stands for a list of one, and null for an empty list."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
 def objects_in(value: object) -> list[Object]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
-def required_objects(value: object, where: str) -> list[Object]:
-    """For a list in which anything else would be data lost in silence. Null is an empty list."""
-    if value is None or (isinstance(value, list) and all(isinstance(each, dict) for each in value)):
-        return value or []
-    raise InvalidEvent("invalid_field", f"{where}: must be a list of objects")
+@lru_cache(maxsize=4096)
+def snake_case(name: str) -> str:
+    return _WORD_BREAK.sub("_", name).lower()
+
+
+def fields_of(value: object) -> Object:
+    """An object with its own keys in snake case. A maker's REST API and its SDKs spell them differently."""
+    return {snake_case(key): each for key, each in as_object(value).items()}
+
+
+def without(fields: Object, *names: str) -> Object:
+    return {key: value for key, value in fields.items() if key not in names}
 
 
 def structured(value: Any) -> Any:
@@ -61,26 +81,10 @@ def structured(value: Any) -> Any:
     return parsed
 
 
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json_text(value)
+
+
 def payload(field: str, value: Any) -> Object:
     """An attempt's input or output. JSON that came as text stays as it was written."""
     return {field: value, f"{field}_is_json": structured(value) is not value}
-
-
-def nested(attributes: Mapping[str, Any], name: str) -> Any:
-    """The attribute of that name, or what was flattened below it: `a.0.b = 1` makes `a` into `[{"b": 1}]`."""
-    below = {key[len(name) + 1 :]: value for key, value in attributes.items() if key.startswith(f"{name}.")}
-    whole = first(attributes, name)
-    return _unflattened(below, _DEEPEST_KEY) if below and whole is None else whole
-
-
-def _unflattened(flat: Object, depth: int) -> Any:
-    if not depth:
-        return flat
-    groups: dict[str, Object] = {}
-    for key, value in flat.items():
-        head, _, rest = key.partition(".")
-        groups.setdefault(head, {})[rest] = value
-    tree = {head: rest[""] if set(rest) == {""} else _unflattened(rest, depth - 1) for head, rest in groups.items()}
-    if all(head.isdecimal() and len(head) <= _LONGEST_INDEX for head in tree):
-        return [tree[head] for head in sorted(tree, key=int)]
-    return tree

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evidence_ledger.app.importers.values import (
+from evidence_ledger.client.messages.values import (
     Object,
     as_object,
     first,

@@ -1,0 +1,46 @@
+"""Search results that a tool writes out as labelled lines, such as `Title:`, `URL:` and `Content:`."""
+
+import re
+from collections.abc import Iterator
+
+from evidence_ledger.client.messages.values import Object
+
+_FIELD_OF_LABEL = {
+    **dict.fromkeys(("url", "link", "source", "url source"), "url"),
+    **dict.fromkeys(("content", "snippet", "description", "text", "summary", "highlights", "excerpt"), "content"),
+    **dict.fromkeys(("published", "published date", "date"), "published"),
+    "title": "title",
+}
+_LABEL = re.compile(
+    rf"""(?: ^[ \t*-]{{0,8}}+(?:\[?\d{{1,3}}[\].)]\ )?\**+ | ,\ (?=(?-i:snippet|title|link):) )
+         (?P<label>{"|".join(map(re.escape, _FIELD_OF_LABEL))})\**+:\**+""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_ADDRESS = re.compile(r"\s*+<?(https?://[^\s<>]+)>?", re.IGNORECASE)
+
+
+def pages_in_listing(text: str) -> Iterator[Object]:
+    if "://" not in text:
+        return
+    for block in _blocks(text):
+        address = _ADDRESS.match(block.get("url", ""))
+        if not address:
+            continue
+        below_address = block["url"][address.end() :] if "title" in block else ""
+        content = (block.get("content") or below_address).strip()
+        if content:
+            yield {"url": address[1], "content": content, "published": block.get("published", "").strip()}
+
+
+def _blocks(text: str) -> Iterator[dict[str, str]]:
+    """A result ends where the label that opened it, or its address or title, comes again."""
+    labels = list(_LABEL.finditer(text))
+    ends = [label.start() for label in labels[1:]] + [len(text)]
+    block: dict[str, str] = {}
+    for label, end in zip(labels, ends, strict=False):
+        name = _FIELD_OF_LABEL.get(label["label"].lower(), "content")
+        if name in block and name in ("url", "title", next(iter(block))):
+            yield block
+            block = {}
+        block[name] = block.get(name, "") + text[label.end() : end]
+    yield block
