@@ -20,7 +20,9 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def corroboration(independent_sources: int) -> str:
+def corroboration(independent_sources: int, level: str | None) -> str:
+    if independent_sources == 1 and level == "A":
+        return "needs no second source"
     if independent_sources < 2:
         return SINGLE_SOURCE if independent_sources else "no supporting source"
     return counted(independent_sources, "independent source")

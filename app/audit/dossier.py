@@ -125,7 +125,7 @@ def _held(history: Iterable[ClaimChange]) -> dict[str, Holding]:
             status=change.status,
             level=change.level,
             independent_sources=change.independent_sources,
-            corroboration=corroboration(change.independent_sources),
+            corroboration=corroboration(change.independent_sources, change.level),
         )
     return held
 
@@ -167,7 +167,7 @@ def _changes_since(baseline: datetime, history: list[ClaimChange], now: dict[str
     for claim_id, of_claim in groupby(sorted(history, key=lambda c: c.claim_id), lambda change: change.claim_id):
         before = None
         for change in of_claim:
-            after = f"{change.status}, level {change.level}, {corroboration(change.independent_sources)}"
+            after = f"{change.status}, level {change.level}, {corroboration(change.independent_sources, change.level)}"
             if change.recorded_at > baseline and after != before:
                 changes.append(Change(change.recorded_at, claim_id, now[claim_id].text, before, after, change.run_id))
             before = after

@@ -98,7 +98,12 @@ def _attempt(attempt: Attempt) -> Iterator[Line]:
 def _claim(claim: Claim, judged: ClaimVerdict, read: datetime) -> Iterator[Line]:
     flags = [flag for flag in judged.flags if flag != "single_source"]
     yield "claim", claim.text
-    yield "", _joined(f"level {judged.level}", judged.decision, corroboration(judged.independent_sources), *flags)
+    yield (
+        "",
+        _joined(
+            f"level {judged.level}", judged.decision, corroboration(judged.independent_sources, judged.level), *flags
+        ),
+    )
     yield "", _joined(f"id {judged.claim_id}", judged.rivals and f"rivals {' '.join(judged.rivals)}")
     for piece, graded in zip(claim.evidence, judged.evidence, strict=False):
         yield from _evidence(piece, graded, read)

@@ -32,7 +32,7 @@ def print_verdict(verdict: Verdict, event: Event) -> None:
         facts = [
             f"level {claim.level}",
             claim.decision,
-            corroboration(claim.independent_sources),
+            corroboration(claim.independent_sources, claim.level),
             *dict.fromkeys(flags),
         ]
         click.echo(f"{'':12}{', '.join(facts)}")

@@ -80,7 +80,11 @@ def _read(content: IO[str] | None) -> str | None:
 def _card(claim: Claim, verdict: Verdict, where: str | None) -> list[tuple[str, str]]:
     [evidence], [judged] = claim.evidence, verdict.claims
     published = f"published {evidence.published_at:%Y-%m-%d}" if evidence.published_at else "no publication date"
-    how = [judged.evidence[0].stance, *judged.evidence[0].reasons, corroboration(judged.independent_sources)]
+    how = [
+        judged.evidence[0].stance,
+        *judged.evidence[0].reasons,
+        corroboration(judged.independent_sources, judged.level),
+    ]
     refuted = "a passage refutes it" if "contested" in judged.flags else "nothing"
     stored = "the ledger only" if judged.decision == "do_not_store" else f"memory as {judged.claim_id}"
     return [

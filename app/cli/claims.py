@@ -57,7 +57,7 @@ def _print_slot(sides: list[Row]) -> None:
     heading = safe(f"{sides[0]['subject']}: {sides[0]['predicate']}" if sides[0]["predicate"] else "Statement", 100)
     click.secho(heading + (f" ({contested} competing readings)" if contested > 1 else ""), bold=True)
     for side in sides:
-        facts = [side["status"], f"level {side['level']}", corroboration(side["independent_sources"])]
+        facts = [side["status"], f"level {side['level']}", corroboration(side["independent_sources"], side["level"])]
         facts += [f"{word} {side[f'valid_{word}'][:19]}" for word in ("from", "to") if side[f"valid_{word}"]]
         click.echo(f"  {safe(side['text'], 300)}\n    {', '.join(facts)}, id {side['claim_id']}")
         for piece in side["evidence"]:

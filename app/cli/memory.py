@@ -85,7 +85,9 @@ def _row(standing: Standing) -> list[object]:
     if standing.withheld:
         through = f", through {standing.because_of}" if standing.because_of else ""
         return [standing.id, "withheld", standing.level, standing.withheld + through, None]
-    notes = ["attributed"] * standing.attributed + [SINGLE_SOURCE] * (standing.independent_sources == 1)
+    notes = ["attributed"] if standing.attributed else []
+    if standing.independent_sources == 1 and standing.level != "A":
+        notes.append(SINGLE_SOURCE)
     return [standing.id, "eligible", standing.level, ", ".join(notes), standing.text]
 
 

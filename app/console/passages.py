@@ -8,9 +8,8 @@ from evidence_ledger.checks.stages.policy import Policy, load_policy
 from evidence_ledger.checks.stages.state import MemoryDisk, State
 from evidence_ledger.checks.stages.weigh.groups import Groups
 from evidence_ledger.checks.text.language.text import Text
-from evidence_ledger.checks.text.sources.copies import sketch
 from evidence_ledger.checks.text.sources.keys import DERIVED, origin_key
-from evidence_ledger.checks.text.sources.pieces import Piece
+from evidence_ledger.checks.text.sources.pieces import Piece, make_piece
 from evidence_ledger.schemas.requests import ALL_TENANTS
 
 MOST_PASSAGES = 300
@@ -72,10 +71,11 @@ def sources_among(reader: Reader, claim_text: str, rows: list[Row]) -> list[Sour
 def _piece(row: Row, claim: Text, policy: Policy) -> Piece:
     passage, address = Text(row["quote"] or ""), parse_address(row["url"] or "")
     locator = row["locator"] or (None if address else row["url"])
-    origins = policy.for_text.catalog.origins(address, locator, row["publisher"], row["derived_from"], passage, None)
+    catalog = policy.for_text.catalog
+    origins = catalog.origins(address, locator, row["publisher"], row["derived_from"], passage, None, claim)
     recorded = repr([row[name] for name in ("run_id", "step_id", "attempt", "claim_position", "source_group")])
-    copies = sketch(passage, claim, policy.for_text.sources.copy_threshold)
-    return Piece(row["document"], [*origins, origin_key(DERIVED, recorded)], copies)
+    origins.append(origin_key(DERIVED, recorded))
+    return make_piece(row["document"], origins, passage, claim, policy.for_text.sources.copy_threshold)
 
 
 def _reasons(group: list[Row]) -> list[str]:

@@ -11,7 +11,7 @@ from aiohttp import web
 from markupsafe import Markup
 
 from evidence_ledger.app.console import filters, overview
-from evidence_ledger.app.formatting import counted
+from evidence_ledger.app.formatting import corroboration, counted
 from evidence_ledger.app.web.access import TOKEN
 from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.schemas.answers import ClaimStatus
@@ -55,7 +55,7 @@ def _templates() -> jinja2.Environment:
     templates.globals.update(link=filters.link, style=_asset(*_STYLE_SHEETS), script=_asset("console.js"))
     templates.globals.update(ADVICE=ADVICE, SINGLE_SOURCE=SINGLE_SOURCE, LEVELS=filters.LEVELS, JOINS=filters.JOINS)
     templates.globals.update(PERIODS=overview.PERIODS, VERDICTS=overview.VERDICTS, REASONS=sorted(ADVICE))
-    templates.globals.update(STATUSES=get_args(ClaimStatus))
+    templates.globals.update(STATUSES=get_args(ClaimStatus), corroboration=corroboration)
     return templates
 
 

@@ -65,7 +65,7 @@ def test_a_later_value_succeeds_unless_its_level_is_worse(ledger, level, flag):
         fact("Acme", "seat", "Oslo", valid_from="2020-01-01"),
         fact("Acme", "seat", "Bergen", level=level, valid_from="2024-01-01"),
     )
-    assert set(new.flags) == {"single_source", flag}
+    assert set(new.flags) - {"single_source"} == {flag}
     assert ledger.context([old.claim_id]).withheld == {old.claim_id: flag.replace("supersedes", "superseded")}
 
 

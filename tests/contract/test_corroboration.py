@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.events import REVENUE, attempt, claim, evidence, unique
+from tests.support.events import REVENUE, attempt, claim, evidence, observed, unique
 
 ONE = "Anvil sales lifted the firm: Acme's third-quarter revenue was $4.2 billion, its filing shows."
 OTHER = "Acme's third-quarter revenue was $4.2 billion, which beat what most analysts had pencilled in."
@@ -75,3 +75,8 @@ def test_the_verdict_on_a_much_cited_claim_stays_small(ledger):
         count(ledger, *(evidence(url=f"https://paper{hundred}-{n}.example/") for n in range(100)))
     verdict = ledger.submit(attempt(claim()))
     assert (verdict.claims[0].independent_sources, len(repr(verdict)) < 1_000) == (301, True)
+
+
+def test_our_own_observation_needs_no_second_source(ledger):
+    verdict = ledger.submit(attempt(claim(REVENUE, observed(REVENUE))))
+    assert (verdict.verdict, verdict.claims[0].independent_sources, verdict.claims[0].flags) == ("passed", 1, [])

@@ -24,6 +24,9 @@ def decide(start: AttemptStart, results: list[SubResult], failed_inputs: list[St
             fail_internally(verdict)
     if len(verdict.claims) > 1:
         _share_within_attempt(verdict.claims)
+    for claim in verdict.claims:
+        if claim.level == "A" and "single_source" in claim.flags:
+            claim.flags.remove("single_source")  # our own observation needs no second source (C4)
     if start.critical and not all(_is_verified(verdict.claims[index]) for index in start.critical):
         reasons.append("high_consequence_unverified")
     if failed_inputs:
