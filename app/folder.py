@@ -15,7 +15,7 @@ from evidence_ledger.schemas.errors import LedgerError
 if TYPE_CHECKING:
     from evidence_ledger.sinks.database import Database
 
-FORMAT = 1
+FORMAT = 2
 Kind = Literal["embedded", "kafka"]
 
 _WRONG_KIND = {
@@ -57,7 +57,8 @@ class DataFolder:
         print(os.getpid(), file=lock, flush=True)
         self._lock = lock
         self._running.unlink(missing_ok=True)
-        if found is None:
+        # From here on the folder holds what an older version would misread, so that version must refuse it.
+        if found is None or _read_json(self._manifest)["format"] < FORMAT:
             write_private(self._manifest, json.dumps({"format": FORMAT, "engine": kind}))
 
     def release(self) -> None:
