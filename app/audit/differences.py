@@ -27,7 +27,7 @@ def differences(recorded: Verdict, recomputed: Verdict) -> list[Difference]:
 def _between(path: str, before: Any, after: Any) -> Iterator[Difference]:
     if before == after:
         return
-    if isinstance(before, dict):
+    if isinstance(before, dict) and isinstance(after, dict):
         for name in before:
             yield from _between(f"{path}.{name}".lstrip("."), before[name], after[name])
     elif path.endswith(("claims", "evidence")):

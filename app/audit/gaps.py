@@ -1,4 +1,5 @@
-"""Which verdicts may rest on something that the ledger no longer holds, or does not hold yet.
+"""Which verdicts may rest on something that the ledger no longer holds, or does not hold yet, or on
+what other rules made of an attempt.
 
 An attempt reaches later verdicts through its run (readings and inputs) and through the subjects of its claims.
 """
@@ -9,13 +10,14 @@ from typing import Literal
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
 from evidence_ledger.checks.stages.gate.archive import names_in
 from evidence_ledger.checks.stages.policy import Policy
+from evidence_ledger.checks.stages.stage import RULES_VERSION
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.sinks import retention
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.records import Step
 
-Gap = Literal["erased", "expired", "incomplete"]
+Gap = Literal["erased", "expired", "incomplete", "other_rules"]
 
 _ERASURES = "SELECT tenant, kind, target FROM request_log WHERE kind IN ('erase_source', 'erase_claim', 'erase_run')"
 _OLD_SUBJECTS = f"""
@@ -25,6 +27,8 @@ WHERE recorded_at <= {{cut:DateTime64(6, 'UTC')}}
 
 
 class Gaps:
+    """Follows each gap to the runs and subjects that it reaches."""
+
     def __init__(self, database: Database) -> None:
         erasures = database.rows(_ERASURES)
         self._erased = {(row["tenant"], row["target"]) for row in erasures if row["kind"] != "erase_run"}
@@ -45,6 +49,9 @@ class Gaps:
             self._runs.setdefault(run, own)
         elif self._cut and step.time < self._cut + timedelta(policy.runs.idle_days):
             self._runs.setdefault(run, "expired")  # it may have quoted what an expired attempt read
+        elif step.verdict and step.verdict.rules != str(RULES_VERSION):
+            # Even where today's rules give the same verdict, they may have left another memory.
+            self._runs.setdefault(run, "other_rules")
         if step.verdict:
             self.spread(step.verdict)
         return own
@@ -65,7 +72,8 @@ class Gaps:
     def explain(self, recorded: Verdict, recomputed: Verdict) -> Gap | None:
         """For two verdicts that differ. Later steps of the run may then differ for the same cause."""
         run = (recorded.tenant, recorded.run_id)
-        subjects = ((recorded.tenant, claim.claim_id[:SUBJECT_DIGITS]) for claim in recorded.claims)
+        met = (name for claim in recorded.claims + recomputed.claims for name in (claim.claim_id, *claim.rivals))
+        subjects = ((recorded.tenant, name[:SUBJECT_DIGITS]) for name in met)
         gap = self._runs.get(run) or next(filter(None, map(self._subjects.get, subjects)), None)
         if self._cut and "input_unknown" in recomputed.reasons and "input_unknown" not in recorded.reasons:
             gap = gap or "expired"

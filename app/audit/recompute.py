@@ -8,10 +8,12 @@ from typing import Any, Literal, NamedTuple
 
 from evidence_ledger.app.audit.differences import Difference, differences
 from evidence_ledger.app.audit.gaps import Gap, Gaps
+from evidence_ledger.app.audit.proofs import Hashes, lasting_differences
 from evidence_ledger.app.audit.rerun import Rerun, rerun
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
 from evidence_ledger.checks.stages.items import FOREVER, NEVER, Question
 from evidence_ledger.checks.stages.policy import InvalidPolicy, Policy, load_policy
+from evidence_ledger.checks.stages.stage import RULES_VERSION
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.times import from_micros, to_micros
@@ -30,10 +32,10 @@ _RELATED = f"""
 ))
 """
 _CHANGE_VERDICTS = "kind IN ('retract', 'resolve', 'scores')"
-_LAST_ANSWER = """
-SELECT toUnixTimestamp64Micro(maxOrNull(recorded_at)) AS last FROM verdict_log
-WHERE {where} AND toUnixTimestamp64Micro(received_at) BETWEEN {{since:Int64}} AND {{until:Int64}}
-"""
+_IN_TIME = "toUnixTimestamp64Micro(received_at) BETWEEN {since:Int64} AND {until:Int64}"
+_LAST_ANSWER = "SELECT toUnixTimestamp64Micro(maxOrNull(recorded_at)) AS last FROM verdict_log WHERE {where}"
+
+Identity = tuple[str, str, str, int]
 
 
 class Scope(NamedTuple):
@@ -49,7 +51,7 @@ class Scope(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    identity: tuple[str, str, str, int]
+    identity: Identity
     result: Literal["same", "differs"] | Gap
     recorded: Verdict | None
     recomputed: Verdict | None = None
@@ -69,8 +71,17 @@ class Recomputation:
         }
         self._tenant = "1" if scope.tenant is None else _TENANT
         self._gaps, self._policies = Gaps(database), _policies(database)
-        self._awaited: dict[tuple[str, str, str, int], tuple[Step, Gap | None]] = {}
+        self._awaited: dict[Identity, tuple[Step, Gap | None]] = {}
         self.events = 0
+
+    @cached_property
+    def _in_scope(self) -> str:
+        """A condition on verdicts."""
+        return f"{IN_RUN if self._scope.run else self._tenant} AND {_IN_TIME}"
+
+    @cached_property
+    def _hashes(self) -> Hashes:
+        return Hashes(self._database, self._in_scope, self._given)
 
     def comparisons(self) -> Iterator[Comparison | None]:
         """None for each event outside the scope, so that the caller can show progress."""
@@ -88,8 +99,7 @@ class Recomputation:
     def _events(self) -> Iterator[Step | Asked]:
         """Up to the last verdict in scope, not the last attempt: a later one may have won the race for a claim."""
         scope, database = self._scope, self._database
-        where = IN_RUN if scope.run else self._tenant
-        last = database.rows(_LAST_ANSWER.format(where=where), self._given)[0]["last"]
+        last = database.rows(_LAST_ANSWER.format(where=self._in_scope), self._given)[0]["last"]
         if last is None:
             if scope.run and not (scope.since or scope.until):
                 raise no_such_run(scope.tenant or "", scope.run)
@@ -117,24 +127,45 @@ class Recomputation:
             except InvalidEvent as error:
                 del self._awaited[step.identity]
                 refusal = [Difference("rejection", None, error.message)]
-        comparison = Comparison(step.identity, gap or "differs", step.verdict, None, tuple(refusal))
-        return comparison if self._scope.holds(step) else None
+        result = gap or "differs"
+        if not gap and step.verdict and step.verdict.rules != str(RULES_VERSION):
+            result = "other_rules"
+        if not self._scope.holds(step):
+            return None
+        return self._proved(Comparison(step.identity, result, step.verdict, None, tuple(refusal)), step, gap)
 
     def _concluded(self, stages: Rerun) -> Iterator[Comparison]:
         while stages.verdicts:
             verdict = stages.verdicts.popleft()
-            step, gap = self._awaited.pop((verdict.tenant, verdict.run_id, verdict.step_id, verdict.attempt))
-            found = [] if gap or not step.verdict else differences(step.verdict, verdict)
-            if found and step.verdict:
-                gap = self._gaps.explain(step.verdict, verdict)
-            if gap:
-                self._gaps.spread(verdict)
+            step, own_gap = self._awaited.pop((verdict.tenant, verdict.run_id, verdict.step_id, verdict.attempt))
+            comparison = self._compare(step, own_gap, verdict)
+            self._gaps.spread(verdict)
             if self._scope.holds(step):
-                yield (
-                    Comparison(step.identity, gap, step.verdict)
-                    if gap
-                    else Comparison(step.identity, "differs" if found else "same", step.verdict, verdict, tuple(found))
-                )
+                yield self._proved(comparison, step, own_gap)
+
+    def _compare(self, step: Step, own_gap: Gap | None, recomputed: Verdict) -> Comparison:
+        if own_gap or not step.verdict:
+            return Comparison(step.identity, own_gap or "incomplete", step.verdict)
+        found = tuple(differences(step.verdict, recomputed))
+        if not found:
+            return Comparison(step.identity, "same", step.verdict, recomputed)
+        gap = self._gaps.explain(step.verdict, recomputed)
+        if gap and gap != "other_rules":
+            return Comparison(step.identity, gap, step.verdict)
+        return Comparison(step.identity, gap or "differs", step.verdict, recomputed, found)
+
+    def _proved(self, comparison: Comparison, step: Step, own_gap: Gap | None) -> Comparison:
+        """Nothing excuses a verdict that was edited, not even its own word that other rules gave it."""
+        if self._policy or not step.verdict or comparison.result == "differs":
+            return comparison
+        faults = self._hashes.faults(step.verdict)
+        if not own_gap and comparison.result != "same":
+            faults = faults + lasting_differences(step, comparison.recomputed)
+        if faults:
+            return comparison._replace(result="differs", differences=(*faults, *comparison.differences))
+        if comparison.result == "other_rules" and self._hashes.is_unlinked(step.verdict):
+            return comparison._replace(result="incomplete")
+        return comparison
 
     def _was_scored(self, question: Question) -> bool:
         if question.claim_id:

@@ -11,6 +11,7 @@ import msgspec
 
 from evidence_ledger.app.audit import render_text
 from evidence_ledger.app.audit.recompute import Comparison, Recomputation, Scope
+from evidence_ledger.app.audit.what_if import due_to_policy
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import Progress, print_json
 from evidence_ledger.app.formatting import counted, safe
@@ -26,6 +27,7 @@ _GAPS = {
     "erased": "rested on erased text",
     "expired": "rested on what has expired",
     "incomplete": "rested on rows that are missing or have not arrived",
+    "other_rules": "rested on other rules",
 }
 
 
@@ -54,7 +56,7 @@ def replay(
 
     With --check or --policy the real stages judge the attempts again: those of RUN, of a time range, or all.
 
-    Exit status 1: --check found a verdict that differs.
+    Exit status 1: --check found a verdict that differs, or was edited. One that other rules gave is no failure.
     """
     if check and policy:
         raise click.UsageError("give --check or --policy, not both")
@@ -71,8 +73,12 @@ def replay(
         if run and tenant and step:
             end = max(entry.time for entry in run_history(database, tenant, run, step)) + datetime.resolution
             until = min(until or end, end)
-        recomputation = Recomputation(database, Scope(tenant, run, since, until), other)
-        differing = _compare(recomputation, "differs" if check else "changes", as_json=as_json)
+        scope = Scope(tenant, run, since, until)
+        recomputation = Recomputation(database, scope, other)
+        comparisons = recomputation.comparisons()
+        if other:
+            comparisons = due_to_policy(comparisons, Recomputation(database, scope))
+        differing = _compare(recomputation, comparisons, "differs" if check else "changes", as_json=as_json)
     sys.exit(1 if check and differing else 0)
 
 
@@ -85,12 +91,14 @@ def _tell(entries: Iterable[Entry], *, as_json: bool) -> None:
             click.echo(f"{click.style(safe(render_text.heading(entry)), bold=True)}\n{''.join(lines)}")
 
 
-def _compare(recomputation: Recomputation, word: str, *, as_json: bool) -> int:
+def _compare(
+    recomputation: Recomputation, comparisons: Iterable[Comparison | None], word: str, *, as_json: bool
+) -> int:
     """`word` is what a difference is called. Returns how many there are."""
     results = Counter(dict.fromkeys(["same", word, *_GAPS], 0))
     moves: Counter[str] = Counter()
     progress = Progress("event")
-    for comparison in recomputation.comparisons():
+    for comparison in comparisons:
         progress.show(recomputation.events)
         if comparison is None:
             continue
@@ -114,7 +122,7 @@ def _word(verdict: Verdict | None) -> str:
 def _print_json(comparison: Comparison, result: str) -> None:
     identity = dict(zip(("tenant", "run_id", "step_id", "attempt"), comparison.identity, strict=True))
     sides = {
-        name: verdict and {"verdict": verdict.verdict, "reasons": verdict.reasons}
+        name: verdict and {"verdict": verdict.verdict, "reasons": verdict.reasons, "rules": verdict.rules}
         for name, verdict in (("recorded", comparison.recorded), ("recomputed", comparison.recomputed))
     }
     print_json({"type": "comparison", "result": result, **identity, **sides, "differences": comparison.differences})
@@ -123,7 +131,7 @@ def _print_json(comparison: Comparison, result: str) -> None:
 def _print_text(comparison: Comparison, result: str) -> None:
     tenant, run, step, attempt = comparison.identity
     name = f"{tenant} / " * (tenant != DEFAULT_TENANT) + f"{run} / {step} #{attempt}"
-    click.echo(click.style(f"{result:<11}", bold=True) + safe(name))
+    click.echo(click.style(f"{result.replace('_', ' '):<10} ", bold=True) + safe(name))
     for each in comparison.differences:
         before, after = (msgspec.json.encode(side).decode() for side in (each.recorded, each.recomputed))
         click.echo(f"{'':11}{safe(f'{each.field}: {before} -> {after}', _LONGEST_TEXT)}")
