@@ -89,6 +89,7 @@ def test_the_in_process_folder_opens_whole_and_goes_on(tmp_path):
         go_on(site.connect(), story, while_the_plan_lives)
         site.connect().erase(source="https://news.example/cinder")  # rewrites rows of both releases
     check_proofs(command, story, tmp_path)
+    assert json.loads((tmp_path / "ledger.json").read_bytes())["format"] > 1, "the first release must now refuse it"
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from evidence_ledger.checks.identity.claims import parse_claim
 from evidence_ledger.checks.identity.ids import slot_id
 from tests.release.first_release import FIXTURES, golden_ids
 from tests.release.fleet import Fleet
+from tests.release.later_release import LaterRelease
 from tests.support.docs import ROOT
 
 FROZEN = {
@@ -53,3 +54,14 @@ def test_skills_keep_their_ids():
 def test_frozen_files_are_never_edited():
     files = [*(ROOT / "checks" / "identity" / "data").iterdir(), *FIXTURES.iterdir()]
     assert {file.name: sha256(file.read_bytes()).hexdigest()[:32] for file in files} == FROZEN
+
+
+def test_no_id_moves_when_the_text_rules_learn_verbs_and_tracking_parameters(tmp_path):
+    later = LaterRelease(tmp_path)
+    later.edit("text/language/data/words.toml", 'verbs = """', 'verbs = """ferry audit lease stock house ')
+    later.edit("text/sources/data/addresses.toml", "tracking_parameters = [", 'tracking_parameters = ["share", "page",')
+    later.python(
+        "from tests.release import test_golden_ids as golden\n"
+        "golden.test_claims_keep_their_ids()\n"
+        "golden.test_documents_keep_their_ids_when_read_and_when_cited()"
+    )
