@@ -4,6 +4,7 @@ what other rules made of an attempt.
 An attempt reaches later verdicts through its run (readings and inputs) and through the subjects of its claims.
 """
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -20,6 +21,11 @@ from evidence_ledger.sinks.records import Step
 Gap = Literal["erased", "expired", "incomplete", "other_rules"]
 
 _ERASURES = "SELECT tenant, kind, target FROM request_log WHERE kind IN ('erase_source', 'erase_claim', 'erase_run')"
+SHARED_SLOTS = f"""
+SELECT tenant, groupUniqArray(substring(claim_id, 1, {SUBJECT_DIGITS})) AS subjects FROM change_log
+WHERE slot != '' GROUP BY tenant, slot HAVING length(subjects) > 1
+"""
+"""Where claims meet although their ids name different subjects."""
 _OLD_SUBJECTS = f"""
 SELECT DISTINCT tenant, substring(claim_id, 1, {SUBJECT_DIGITS}) AS subject FROM change_log
 WHERE recorded_at <= {{cut:DateTime64(6, 'UTC')}}
@@ -36,6 +42,10 @@ class Gaps:
             (row["tenant"], row["target"]): "erased" for row in erasures if row["kind"] == "erase_run"
         }
         self._subjects: dict[tuple[str, str], Gap] = {}
+        self._meets: dict[tuple[str, str], set[str]] = {}
+        for row in database.rows(SHARED_SLOTS):
+            for subject in row["subjects"]:
+                self._meets.setdefault((row["tenant"], subject), set()).update(row["subjects"])
         cuts = [cut for (stream, _), cut in retention.cuts(database).items() if stream != topics.REJECTIONS.name]
         self._cut: datetime | None = max((cut.record.recorded_at for cut in cuts), default=None)
         if self._cut:
@@ -72,11 +82,17 @@ class Gaps:
     def explain(self, recorded: Verdict, recomputed: Verdict) -> Gap | None:
         """For two verdicts that differ. Later steps of the run may then differ for the same cause."""
         run = (recorded.tenant, recorded.run_id)
-        met = (name for claim in recorded.claims + recomputed.claims for name in (claim.claim_id, *claim.rivals))
-        subjects = ((recorded.tenant, name[:SUBJECT_DIGITS]) for name in met)
+        subjects = [*self._subjects_met(recorded), *self._subjects_met(recomputed)]
         gap = self._runs.get(run) or next(filter(None, map(self._subjects.get, subjects)), None)
         if self._cut and "input_unknown" in recomputed.reasons and "input_unknown" not in recorded.reasons:
             gap = gap or "expired"
         if gap:
             self._runs.setdefault(run, gap)
         return gap
+
+    def _subjects_met(self, verdict: Verdict) -> Iterator[tuple[str, str]]:
+        for claim in verdict.claims:
+            for claim_id in (claim.claim_id, *claim.rivals):
+                subject = claim_id[:SUBJECT_DIGITS]
+                for met in sorted(self._meets.get((verdict.tenant, subject), [subject])):
+                    yield verdict.tenant, met

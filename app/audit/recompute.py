@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from evidence_ledger.app.audit.differences import Difference, differences
-from evidence_ledger.app.audit.gaps import Gap, Gaps
+from evidence_ledger.app.audit.gaps import SHARED_SLOTS, Gap, Gaps
 from evidence_ledger.app.audit.proofs import Hashes, lasting_differences
 from evidence_ledger.app.audit.rerun import Rerun, rerun
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
@@ -24,11 +24,16 @@ from evidence_ledger.sinks.records import IN_RUN, Asked, Step
 
 _TENANT = "tenant = {tenant:String}"
 _SUBJECTS = f"arrayMap(id -> substring(id, 1, {SUBJECT_DIGITS}), claims.claim_id)"
-# A verdict depends on its own run, on other claims about its subjects, and on what the runs behind those had read.
+_RIVALS = f"arrayMap(id -> substring(id, 1, {SUBJECT_DIGITS}), arrayFlatten(claims.rivals))"
+_OF_RUN = f"SELECT arrayJoin(arrayConcat({_SUBJECTS}, {_RIVALS})) FROM verdict_log WHERE {IN_RUN}"
+_MET_BY_RUN = f"""
+SELECT arrayJoin(subjects) FROM ({SHARED_SLOTS}) ARRAY JOIN subjects AS one WHERE {_TENANT} AND one IN ({_OF_RUN})
+"""
+# A verdict depends on its own run, on claims that its own can meet, and on what the runs behind those had read.
 _RELATED = f"""
 {_TENANT} AND (run_id = {{run:String}} OR run_id IN (
     SELECT run_id FROM verdict_log ARRAY JOIN {_SUBJECTS} AS subject
-    WHERE {_TENANT} AND subject IN (SELECT arrayJoin({_SUBJECTS}) FROM verdict_log WHERE {IN_RUN})
+    WHERE {_TENANT} AND (subject IN ({_OF_RUN}) OR subject IN ({_MET_BY_RUN}))
 ))
 """
 _CHANGE_VERDICTS = "kind IN ('retract', 'resolve', 'scores')"
@@ -119,10 +124,9 @@ class Recomputation:
         gap = self._gaps.arrive(step, then or policy)
         refusal = []
         if step.attempt:
-            places = [claim.place for claim in step.verdict.claims] if step.verdict else []
             self._awaited[step.identity] = step, gap
             try:
-                stages.attempt(to_micros(step.time), step.attempt, policy, places)
+                stages.attempt(to_micros(step.time), step.attempt, policy, _places(step.verdict))
                 return None
             except InvalidEvent as error:
                 del self._awaited[step.identity]
@@ -179,6 +183,13 @@ class Recomputation:
     def _scored(self) -> set[tuple[str, str]]:
         sql = f"SELECT tenant, target FROM request_log WHERE kind = 'scores' AND {self._tenant} AND notEmpty(claims)"
         return {(row["tenant"], row["target"]) for row in self._database.rows(sql, self._given)}
+
+
+def _places(verdict: Verdict | None) -> list[int]:
+    """When WEIGH read each of an attempt's sub-requests, by their numbers."""
+    if verdict is None:
+        return []
+    return [claim.place for claim in verdict.claims] + verdict.later_places
 
 
 def _policies(database: Database) -> dict[str, Policy]:

@@ -119,3 +119,11 @@ def test_an_edit_cannot_hide_behind_other_rules(folder):
 def test_a_verdict_whose_predecessor_is_missing_is_not_vouched_for(folder):
     folder.tamper("ALTER TABLE verdict_log DELETE WHERE run_id = 'old-1'")
     assert results(folder.evidence.json("replay", "--check"))["old-2"] == "incomplete"
+
+
+def test_a_new_verdict_that_meets_an_old_claim_of_another_subject_is_no_false_alarm(first):
+    with first.open() as site:
+        rival = site.connect().submit(attempt(claim("The clinic employs 11 nurses."), run_id="new"))
+    assert rival.claims[0].rivals
+    first.evidence("replay", "--check")
+    first.evidence("replay", "new", "--check")
