@@ -18,6 +18,7 @@ from evidence_ledger.streams.settings import StreamSettings
 if TYPE_CHECKING:  # each of these takes a good part of a second to load, and few commands need both
     from evidence_ledger.app.engine import Engine
     from evidence_ledger.sinks.database import ClickHouseSettings, Database
+    from evidence_ledger.sinks.tenancy import TenantDatabase
 
 DEFAULT_DATA_DIR = Path("evidence-data")
 
@@ -105,6 +106,13 @@ class Target:
                 self.folder.release()
         else:
             raise LedgerError(f"there is no ledger in {self.folder.path}; name one with --data-dir")
+
+    @contextmanager
+    def tenant_database(self, tenant: str) -> Iterator["TenantDatabase"]:
+        from evidence_ledger.sinks.tenancy import TenantDatabase
+
+        with self.database() as database:
+            yield TenantDatabase(database, tenant)
 
     def _connected(self) -> "Database":
         from evidence_ledger.sinks.database import Database

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import clickhouse_connect
 import msgspec
+from clickhouse_connect.driver.binding import format_query_value
 from clickhouse_connect.driver.client import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError, StreamFailureError
 from urllib3 import Timeout
@@ -112,11 +113,12 @@ class Database:
             spool.seek(0)
             yield from spool
 
-    def json_lines(self, sql: str, parameters: Parameters = None) -> Iterator[bytes]:
+    def json_lines(self, sql: str, parameters: Parameters = None, settings: Parameters = None) -> Iterator[bytes]:
         """As `rows`, in bounded memory and not yet decoded."""
         known = self.client.server_settings  # some are newer than a server may be
-        settings = ", ".join(f"{name} = {value!r}" for name, value in _LONG_RESULT.items() if name in known)
-        return self.lines(f"{sql} SETTINGS {settings}", "JSONEachRow", parameters)
+        tuning = {name: value for name, value in _LONG_RESULT.items() if name in known}
+        clause = settings_clause({**tuning, **(settings or {})})
+        return self.lines(f"{sql} {clause}", "JSONEachRow", parameters)
 
     def has_table(self, table: str) -> bool:
         with explained(self.where):
@@ -132,6 +134,11 @@ class Database:
 
     def close(self) -> None:
         self.client.close()
+
+
+def settings_clause(settings: Mapping[str, Any]) -> str:
+    """In the statement itself, because chDB streams no result of a call that has settings beside it."""
+    return "SETTINGS " + ", ".join(f"{name} = {format_query_value(value)}" for name, value in settings.items())
 
 
 @contextmanager

@@ -15,10 +15,7 @@ from clickhouse_connect.driver.binding import format_str, quote_identifier
 
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.database import Database, QueryFailed, explained
-from evidence_ledger.sinks.tables import TABLES
-
-TENANT_TABLES = (*(table.name for table in TABLES.values()), "erasure_log", "redaction_log", "expiry_log")
-_OF_ALL_TENANTS = "expiry_log"
+from evidence_ledger.sinks.tenancy import TENANT_TABLES, row_filter, table_filters
 
 _READS = re.compile(r"\(*(SELECT|WITH|EXPLAIN|DESCRIBE|SHOW|EXISTS)\b")
 _QUOTED = re.compile(r"'(?:[^'\\]|\\.)*'|`((?:[^`\\]|\\.)*)`")
@@ -59,9 +56,7 @@ class ReadOnlyQuery:
     def lines(self, fmt: str) -> Iterator[bytes]:
         settings = _OUTPUT | {"date_time_output_format": "iso" if "JSONEachRow" in fmt else "simple"}
         if self._tenant is not None:
-            filters = {f"{self._database.name}.{table}": _only(table, self._tenant) for table in TENANT_TABLES}
-            pairs = ", ".join(f"{format_str(table)}: {format_str(test)}" for table, test in filters.items())
-            settings["additional_table_filters"] = f"{{{pairs}}}"
+            settings["additional_table_filters"] = table_filters(self._database.name, self._tenant)
         settings["readonly"] = "1"  # last, as it locks the others
         if self._database.embedded:
             return self._in_own_session(fmt, settings)
@@ -93,8 +88,10 @@ def _as_parsed(database: Database, query: str) -> str:
         raise LedgerError("the query holds bytes that are not UTF-8; write them with unhex()") from None
 
 
-def _only(table: str, tenant: str) -> str:
-    return "0" if table == _OF_ALL_TENANTS else f"tenant = {format_str(tenant)}"
+def _policy_condition(table: str, tenant: str | None) -> str:
+    if tenant is None:
+        return "1"
+    return row_filter(table, format_str(tenant))
 
 
 def reader_role(role: str, database: str, tenant: str | None, cluster: str | None) -> list[str]:
@@ -102,7 +99,7 @@ def reader_role(role: str, database: str, tenant: str | None, cluster: str | Non
     name, everywhere = quote_identifier(role), f" ON CLUSTER {format_str(cluster)}" if cluster else ""
     policies = [
         f"CREATE ROW POLICY OR REPLACE {name}{everywhere} ON {database}.{table} FOR SELECT"
-        f" USING {'1' if tenant is None else _only(table, tenant)} TO {name}"
+        f" USING {_policy_condition(table, tenant)} TO {name}"
         for table in TENANT_TABLES
     ]
     # The grant comes last, so that the role never reads without its policies.

@@ -17,12 +17,13 @@ from evidence_ledger.schemas.answers import Admission, ClaimVerdict, Outcome, Ve
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Attempt, Claim, Evidence
 from evidence_ledger.schemas.requests import Request
-from evidence_ledger.sinks.database import Database, Parameters
+from evidence_ledger.sinks.database import Parameters
 from evidence_ledger.sinks.tables import TABLES, Row
+from evidence_ledger.sinks.tenancy import Readable
 
 ERASED = "[erased]"
 """What stands in place of erased text."""
-IN_RUN = "tenant = {tenant:String} AND run_id = {run:String}"
+IN_RUN = "run_id = {run:String}"
 _NAMES_IN_A_QUERY = 200  # a server takes 128 KiB for one parameter
 _ABSENT_RECORD = re.compile(rb'":\{(?:"\w+":(?:null|\[\]),?)+\}')
 """A field that is a tuple of nulls and empty arrays. Outside text cannot look like one, as its quotes are escaped."""
@@ -102,7 +103,7 @@ def decode(stream: str, line: bytes) -> Row:
 
 
 def read(
-    database: Database, stream: str, where: str, parameters: Parameters = None, order: str = "recorded_at"
+    database: Readable, stream: str, where: str, parameters: Parameters = None, order: str = "recorded_at"
 ) -> Iterator[Row]:
     """The latest version of each row. FINAL would read every column of every part to find a few rows."""
     sql, last = f"{select(stream)} WHERE {where} ORDER BY {order}, partition, sequence, erased DESC", None
@@ -116,7 +117,7 @@ def read(
             yield row
 
 
-def steps(database: Database, where: str, parameters: Parameters = None) -> Iterator[Step]:
+def steps(database: Readable, where: str, parameters: Parameters = None) -> Iterator[Step]:
     """In the order of their arrival. `where` may use the columns of an attempt's identity, and `{arrival}`."""
     attempts = read(database, topics.ADMITTED.name, where.replace("{arrival}", "recorded_at"), parameters)
     verdicts = read(
@@ -132,7 +133,7 @@ def _arrival(row: Row) -> tuple[datetime, int]:
     return (row.record.recorded_at if row.event else row.record.received_at), row.record.partition
 
 
-def requests(database: Database, where: str, parameters: Parameters = None) -> Iterator[Asked]:
+def requests(database: Readable, where: str, parameters: Parameters = None) -> Iterator[Asked]:
     """In the order of their arrival. `where` may use tenant, kind, run_id and request_id."""
     outcomes = read(database, topics.OUTCOMES.name, where, parameters)
     early: dict[tuple[str, str], Outcome] = {}

@@ -4,11 +4,14 @@ from typing import Any, NamedTuple
 
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import Admission, ClaimChange, Ledgered, Outcome, Rejection, Verdict
+from evidence_ledger.schemas.commands import KINDS, Erase
 from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.requests import Request
 
 
 class Table(NamedTuple):
+    """Where one topic is kept, and the records that make up its rows."""
+
     name: str
     record: type[Ledgered]
     event: type[Attempt] | type[Request] | None = None
@@ -29,8 +32,13 @@ TABLES = {
 EXPIRING = (topics.ADMITTED.name, topics.VERDICTS.name, topics.REJECTIONS.name)
 """The streams that retention applies to. Memory, requests and outcomes stay."""
 
+ERASURE_KINDS = ", ".join(f"'{name}'" for name, kind in KINDS.items() if issubclass(kind.command, Erase))
+"""SQL: the kinds of request that erase, as the members of an `IN`."""
+
 
 class Row(NamedTuple):
+    """One stored version of a record."""
+
     record: Any
     """Of its table's `record` type."""
     event: Any = None

@@ -7,7 +7,7 @@ from evidence_ledger.app.api.bodies import MAX_BODY_BYTES, MAX_EVENTS
 from evidence_ledger.app.api.events import MAX_WAIT_SECONDS, REQUEST_WAIT_SECONDS
 from evidence_ledger.app.api.shapes import Schema, answers, ref, shapes
 from evidence_ledger.app.api.traces import PROTOBUF
-from evidence_ledger.app.web.access import KINDS_BY_SCOPE
+from evidence_ledger.app.web.access import kinds_by_scope
 
 _FAILURES = {
     400: "The body or a parameter cannot be read at all.",
@@ -20,7 +20,7 @@ _FAILURES = {
     503: "Kafka did not confirm. Sending it again, after Retry-After, is safe.",
 }
 _RETRY_AFTER = {"Retry-After": {"description": "Seconds.", "required": True, "schema": {"type": "integer"}}}
-_SCOPES = " ".join(f"Scope {scope}: {', '.join(kinds)}." for scope, kinds in KINDS_BY_SCOPE.items())
+_SCOPES = " ".join(f"Scope {scope}: {', '.join(kinds)}." for scope, kinds in kinds_by_scope().items())
 _ANY_OBJECT = {"type": "object"}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from evidence_ledger.app.api.bodies import READER_CODES
-from evidence_ledger.app.web.access import KINDS_BY_SCOPE
+from evidence_ledger.app.web.access import kinds_by_scope
 from evidence_ledger.app.web.problems import ERRORS
 from evidence_ledger.app.web.tokens import Token
 from evidence_ledger.schemas import codec
@@ -68,7 +68,7 @@ def _as_taken(found: dict[str, Schema]) -> None:
     for name, field in (("Attempt", "input"), ("Attempt", "output"), ("Request", "arguments")):
         found[name]["properties"][field] = {"description": "Text, or any JSON."}
     found["Request"]["required"] = ["kind"]
-    found["Request"]["properties"]["kind"]["enum"] = [kind for kinds in KINDS_BY_SCOPE.values() for kind in kinds]
+    found["Request"]["properties"]["kind"]["enum"] = [kind for kinds in kinds_by_scope().values() for kind in kinds]
     found["Unreadable"]["properties"]["code"]["enum"] = list(READER_CODES)
 
 

@@ -10,11 +10,11 @@ from evidence_ledger.app.formatting import corroboration
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
 from evidence_ledger.schemas.answers import HELD, ClaimChange
 from evidence_ledger.sinks import records
-from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.queries.claim_history import changes_about
 from evidence_ledger.sinks.queries.quotes import Quote, Source, SourceList, quotes_for, quotes_in
-from evidence_ledger.sinks.queries.run_history import no_such_run
+from evidence_ledger.sinks.queries.run_history import no_such_run, steps_of_run
 from evidence_ledger.sinks.records import ERASED
+from evidence_ledger.sinks.tenancy import TenantDatabase
 
 
 class Holding(msgspec.Struct, kw_only=True):
@@ -64,17 +64,17 @@ class Dossier(msgspec.Struct, tag="dossier"):
 class _Run:
     """What the run itself said and read."""
 
-    def __init__(self, database: Database, tenant: str, run: str) -> None:
+    def __init__(self, database: TenantDatabase, run: str) -> None:
         self.verdicts: dict[str, int] = {}
         self.claims: dict[str, Holding] = {}
         self.sources = SourceList()
-        for step in records.steps(database, records.IN_RUN, {"tenant": tenant, "run": run}):
+        for step in steps_of_run(database, run):
             word = step.verdict.verdict if step.verdict else "waiting"
             self.verdicts[word] = self.verdicts.get(word, 0) + 1
             self.sources.add_read(step)
             self._add_claims(step)
         if not self.verdicts:
-            raise no_such_run(tenant, run)
+            raise no_such_run(database.tenant, run)
 
     def _add_claims(self, step: records.Step) -> None:
         for said, judged in zip(step.claims_said, step.verdict.claims if step.verdict else (), strict=False):
@@ -96,9 +96,9 @@ def _unstored(claim_id: str, text: str, level: str) -> Holding:
     )
 
 
-def build_dossier(database: Database, tenant: str, run_id: str, baseline: datetime | None) -> Dossier:
-    run = _Run(database, tenant, run_id)
-    history = list(changes_about(database, tenant, {claim_id[:SUBJECT_DIGITS] for claim_id in run.claims}))
+def build_dossier(database: TenantDatabase, run_id: str, baseline: datetime | None) -> Dossier:
+    run = _Run(database, run_id)
+    history = list(changes_about(database, {claim_id[:SUBJECT_DIGITS] for claim_id in run.claims}))
     now = _held(history)
     contests = list(_contests(history, now, run.claims))
     then = _held(change for change in history if baseline and change.recorded_at <= baseline)
@@ -106,13 +106,22 @@ def build_dossier(database: Database, tenant: str, run_id: str, baseline: dateti
     claims = [_with_memory(own, now.get(claim_id)) for claim_id, own in run.claims.items()]
     shown = {holding.claim_id: holding for contest in contests for holding in contest.sides}
     shown |= {holding.claim_id: holding for holding in claims}
-    quotes = quotes_for(database, tenant, shown.keys() | then.keys())
+    quotes = quotes_for(database, shown.keys() | then.keys())
     for claim_id, holding in shown.items():
         _cite(holding, [*holding.evidence, *quotes[claim_id]], run.sources)
     for claim_id, holding in then.items():
         _cite(holding, [quote for quote in quotes[claim_id] if baseline and quote.recorded_at <= baseline], run.sources)
     past = Baseline(baseline, [*then.values()], _changes_since(baseline, history, now)) if baseline else None
-    return Dossier(tenant, run_id, datetime.now(UTC), run.verdicts, claims, contests, run.sources.listed(), past)
+    return Dossier(
+        tenant=database.tenant,
+        run_id=run_id,
+        made_at=datetime.now(UTC),
+        verdicts=run.verdicts,
+        claims=claims,
+        competing_readings=contests,
+        sources=run.sources.listed(),
+        baseline=past,
+    )
 
 
 def _held(history: Iterable[ClaimChange]) -> dict[str, Holding]:

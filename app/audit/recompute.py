@@ -20,9 +20,10 @@ from evidence_ledger.schemas.times import from_micros, to_micros
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.queries.run_history import no_such_run
-from evidence_ledger.sinks.records import IN_RUN, Asked, Step
+from evidence_ledger.sinks.records import Asked, Step
 
 _TENANT = "tenant = {tenant:String}"
+IN_RUN = f"{_TENANT} AND {records.IN_RUN}"
 _SUBJECTS = f"arrayMap(id -> substring(id, 1, {SUBJECT_DIGITS}), claims.claim_id)"
 _RIVALS = f"arrayMap(id -> substring(id, 1, {SUBJECT_DIGITS}), arrayFlatten(claims.rivals))"
 _OF_RUN = f"SELECT arrayJoin(arrayConcat({_SUBJECTS}, {_RIVALS})) FROM verdict_log WHERE {IN_RUN}"

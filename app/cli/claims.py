@@ -39,8 +39,8 @@ def claims(
     if not (key := name_key(subject)):
         raise click.BadParameter("it has no letter or digit", param_hint="SUBJECT")
     now = datetime.now(UTC)
-    with Target(data_dir) as target, target.database() as database:
-        found = claims_about(database, tenant, key, at or now, known_at or now)
+    with Target(data_dir) as target, target.tenant_database(tenant) as database:
+        found = claims_about(database, key, at or now, known_at or now)
     found = [claim for claim in found if everything or claim["status"] in HELD]
     if as_json:
         for claim in found:

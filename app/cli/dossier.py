@@ -27,8 +27,8 @@ def dossier(run: str, form: str, baseline: datetime | None, data_dir: Path | Non
 
     Passages come from every run of the tenant, since all of them count. `evidence replay` shows what RUN alone saw.
     """
-    with Target(data_dir) as target, target.database() as database:
-        built = build_dossier(database, tenant, run, baseline)
+    with Target(data_dir) as target, target.tenant_database(tenant) as database:
+        built = build_dossier(database, run, baseline)
     if as_json or form == "json":
         print_json(built)
     else:

@@ -50,8 +50,8 @@ def erase(
         raise click.UsageError("give exactly one of --source, --claim and --run")
     [(what, name)] = given.items()
     with Target(data_dir) as target:
-        with target.database() as database:
-            preview = _preview(Sweep(database, tenant, what, document_of(name) if what == "source" else name))
+        with target.tenant_database(tenant) as database:
+            preview = _preview(Sweep(database, what, document_of(name) if what == "source" else name))
         if not (as_json and yes):
             _show(what, preview, to_stderr=as_json)
         if not yes:
@@ -95,8 +95,8 @@ def _ask() -> None:
 
 def _wait(target: Target, tenant: str, request_id: str, timeout: float) -> None:
     began, told = time.monotonic(), False
-    with target.database() as database:
-        while not is_finished(database, tenant, request_id):
+    with target.tenant_database(tenant) as database:
+        while not is_finished(database, request_id):
             waited = time.monotonic() - began
             if waited >= timeout:
                 rest = "it goes on once a sink has caught up; see `evidence lag`"

@@ -36,8 +36,8 @@ def impact(name: str, data_dir: Path | None, tenant: str, as_json: bool) -> None
       input    it took its input from such a step, however far back
       depends  it declared a dependency, however far down
     """
-    with Target(data_dir) as target, target.database() as database:
-        found = impact_of(database, tenant, name)
+    with Target(data_dir) as target, target.tenant_database(tenant) as database:
+        found = impact_of(database, name)
     if as_json:
         for each in found:
             print_json(each)

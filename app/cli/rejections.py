@@ -27,6 +27,7 @@ from evidence_ledger.schemas.json_form import json_text
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.printing import answer_json, attempt_json
 from evidence_ledger.sinks.queries import rejections as rejected
+from evidence_ledger.sinks.tenancy import scoped
 from evidence_ledger.streams.registry import Registry
 
 _ID_SHOWN = 12
@@ -67,9 +68,11 @@ def list_(
     as_json: bool,
 ) -> None:
     """List rejections, newest first."""
-    selection = rejected.Selection(tenant, code, run, since)
+    selection = rejected.Selection(code, run, since)
     with Target(data_dir) as target, target.database() as database:
-        rows, counts = rejected.newest(database, selection, limit), rejected.count_by_code(database, selection)
+        visible = scoped(database, tenant)
+        rows = rejected.newest(visible, selection, limit)
+        counts = rejected.count_by_code(visible, selection)
     if as_json:
         for row in rows:
             print_json({"type": "rejection", **row})
@@ -107,7 +110,7 @@ def show(rejection_id: str, original: bool, data_dir: Path | None, tenant: str |
     if original and sys.stdout.isatty():
         raise LedgerError("--original writes bytes from outside as they are; send them to a file or a pipe")
     with Target(data_dir) as target, target.database() as database:
-        (rejection,) = rejected.load(database, [rejected.key_of(database, rejection_id, tenant)])
+        (rejection,) = rejected.load(database, [rejected.key_of(scoped(database, tenant), rejection_id)])
     if original:
         sys.stdout.buffer.write(rejection.original)
         return
@@ -159,8 +162,9 @@ def resend(
     report, progress = Report(as_json=as_json), Progress("record")
     with Target(data_dir) as target:
         with target.database() as database:
-            keys = [rejected.key_of(database, each, tenant) for each in ids]
-            keys = keys or rejected.keys_in_order(database, rejected.Selection(tenant, code, run, since))
+            visible = scoped(database, tenant)
+            keys = [rejected.key_of(visible, each) for each in ids]
+            keys = keys or rejected.keys_in_order(visible, rejected.Selection(code, run, since))
         registry = Registry(None if target.in_process else target.streams().schema_registry)
         for start in range(0, len(keys), _BATCH):
             for event, answer in _resend(target, keys[start : start + _BATCH], registry):

@@ -21,6 +21,7 @@ from evidence_ledger.checks.stages.policy import load_policy
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.events import DEFAULT_TENANT
 from evidence_ledger.sinks.queries.run_history import Entry, entry_json, run_history
+from evidence_ledger.sinks.tenancy import TenantDatabase
 
 _LONGEST_TEXT = 600
 _GAPS = {
@@ -68,10 +69,13 @@ def replay(
     tenant = tenant or (DEFAULT_TENANT if run else None)
     with Target(data_dir) as target, target.database() as database:
         if run and tenant and not (check or other):
-            _tell(run_history(database, tenant, run, step), as_json=as_json)
+            _tell(run_history(TenantDatabase(database, tenant), run, step), as_json=as_json)
             return
         if run and tenant and step:
-            end = max(entry.time for entry in run_history(database, tenant, run, step)) + datetime.resolution
+            end = (
+                max(entry.time for entry in run_history(TenantDatabase(database, tenant), run, step))
+                + datetime.resolution
+            )
             until = min(until or end, end)
         scope = Scope(tenant, run, since, until)
         recomputation = Recomputation(database, scope, other)

@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator
 from aiohttp import web
 
 from evidence_ledger.app.console import charts
-from evidence_ledger.app.console.reader import Row
 from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.sinks.console.reader import Row
 from evidence_ledger.streams.lag import LagMonitor, PartitionLag, by_stage
 from evidence_ledger.streams.settings import StreamSettings
 

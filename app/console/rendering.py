@@ -10,12 +10,13 @@ import jinja2
 from aiohttp import web
 from markupsafe import Markup
 
-from evidence_ledger.app.console import filters, overview
+from evidence_ledger.app.console import filters
 from evidence_ledger.app.formatting import corroboration, counted
 from evidence_ledger.app.web.access import TOKEN
 from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.schemas.answers import ClaimStatus
 from evidence_ledger.schemas.reasons import ADVICE, SINGLE_SOURCE
+from evidence_ledger.sinks.console import overview
 
 _STYLE_SHEETS = ("frame.css", "parts.css", "charts.css")
 

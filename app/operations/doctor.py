@@ -12,6 +12,7 @@ from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.requests import ALL_TENANTS
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.migrate import migrations, require_migrated
+from evidence_ledger.sinks.queries.policies import latest_policies
 from evidence_ledger.streams import admin
 from evidence_ledger.streams.lag import LagMonitor, by_stage
 from evidence_ledger.streams.settings import StreamSettings
@@ -122,16 +123,13 @@ def _migrations(target: Target) -> Result:
 def _policy(target: Target) -> Result:
     """A policy was valid when it was put in force, but another version of the rules may read it differently."""
     with target.database() as database:
-        rows = database.rows(
-            "SELECT tenant, argMax(ifNull(text, ''), recorded_at) AS policy FROM request_log"
-            " WHERE kind = 'policy' GROUP BY tenant"
-        )
+        texts = latest_policies(database)
     ids = {}
-    for row in rows:
+    for tenant, text in texts.items():
         try:
-            ids[row["tenant"]] = load_policy(row["policy"]).id
+            ids[tenant] = load_policy(text).id
         except InvalidPolicy as error:
-            whose = "the deployment" if row["tenant"] == ALL_TENANTS else f"the tenant {row['tenant']}"
+            whose = "the deployment" if tenant == ALL_TENANTS else f"the tenant {tenant}"
             raise LedgerError(f"the policy of {whose}, {error}; apply a mended one with `evidence policy`") from None
     general = f"policy {ids.pop(ALL_TENANTS)} is in force" if ALL_TENANTS in ids else "the defaults are in force"
     return "ok", general + (f"; tenants with their own: {len(ids):,}" if ids else "")

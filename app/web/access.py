@@ -6,6 +6,7 @@ from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.app.web.tokens import Scope, Token, Tokens
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.codec import Event
+from evidence_ledger.schemas.commands import KINDS
 from evidence_ledger.schemas.events import Unreadable
 from evidence_ledger.schemas.json_form import unreadable
 from evidence_ledger.schemas.limits import InvalidEvent
@@ -14,13 +15,14 @@ from evidence_ledger.schemas.requests import ALL_TENANTS, Request, RequestKind
 TOKENS = web.AppKey("tokens", Tokens)
 TOKEN = web.RequestKey("token", Token)
 
-KINDS_BY_SCOPE: dict[Scope, tuple[RequestKind, ...]] = {
-    "read": ("context", "due"),
-    "act": ("watch", "check", "report", "prepare", "execute", "finish", "propose_skill", "trial"),
-    "admin": ("retract", "resolve", "erase_source", "erase_claim", "erase_run", "policy"),
-}
-"""A kind that is not here is internal."""
-_SCOPE_OF = {kind: scope for scope, kinds in KINDS_BY_SCOPE.items() for kind in kinds}
+
+def kinds_by_scope() -> dict[Scope, list[RequestKind]]:
+    """The kinds of request that each scope allows. Those of no scope are internal."""
+    found: dict[Scope, list[RequestKind]] = {}
+    for name, kind in KINDS.items():
+        if kind.scope:
+            found.setdefault(kind.scope, []).append(name)
+    return found
 
 
 def presented_secret(request: web.Request) -> str:
@@ -35,9 +37,10 @@ def require(token: Token, scope: Scope) -> Token:
 
 
 def authorize(token: Token, request: Request) -> None:
-    if request.kind not in _SCOPE_OF:
+    scope = KINDS[request.kind].scope
+    if scope is None:
         raise Problem(403, f"a {request.kind} request is internal to the pipeline")
-    require(token, _SCOPE_OF[request.kind])
+    require(token, scope)
     if request.tenant == ALL_TENANTS:
         raise Problem(
             403, "a token is for one tenant; the operator sets the deployment's policy with `evidence policy`"

@@ -14,14 +14,21 @@ from evidence_ledger.sinks.migrate import migrate, statements
 from evidence_ledger.sinks.queries.claim_history import changes_of
 from evidence_ledger.sinks.queries.impact import impact_of
 from evidence_ledger.sinks.queries.run_history import run_history
+from evidence_ledger.sinks.tenancy import TenantDatabase
 
 Query = Callable[[Database, dict[str, str]], Iterable[object]]
 
 _BATCH = 500_000
 _QUERIES: dict[str, tuple[int, Query]] = {
-    "one run's replay": (41, lambda database, names: run_history(database, "default", names["run_id"])),
-    "one claim's history": (41, lambda database, names: changes_of(database, "default", [names["claim_id"]])),
-    "one claim's impact": (5, lambda database, names: impact_of(database, "default", names["claim_id"])),
+    "one run's replay": (41, lambda database, names: run_history(TenantDatabase(database, "default"), names["run_id"])),
+    "one claim's history": (
+        41,
+        lambda database, names: changes_of(TenantDatabase(database, "default"), [names["claim_id"]]),
+    ),
+    "one claim's impact": (
+        5,
+        lambda database, names: impact_of(TenantDatabase(database, "default"), names["claim_id"]),
+    ),
 }
 _SAMPLE = "SELECT run_id, claim_id FROM made(first = {first:UInt64}, count = 1)"
 _STORED = """

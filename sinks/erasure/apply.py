@@ -15,12 +15,13 @@ from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.deletion import delete_rows, remove_replaced_parts
 from evidence_ledger.sinks.erasure.receipts import Reach, Receipt
 from evidence_ledger.sinks.erasure.sweep import Sweep
-from evidence_ledger.sinks.tables import TABLES, Row
+from evidence_ledger.sinks.tables import ERASURE_KINDS, TABLES, Row
+from evidence_ledger.sinks.tenancy import TenantDatabase
 
 _ROWS_AT_A_TIME = 1_000
-_THIS_ONE = "tenant = {tenant:String} AND request_id = {request_id:String}"
-_UNFINISHED = """
-kind IN ('erase_source', 'erase_claim', 'erase_run')
+_THIS_ONE = "request_id = {request_id:String}"
+_UNFINISHED = f"""
+kind IN ({ERASURE_KINDS})
 AND (tenant, request_id) NOT IN (SELECT tenant, request_id FROM erasure_log WHERE finished)
 """
 _LAST_ROWS = """
@@ -44,9 +45,9 @@ def finish_erasures(database: Database) -> None:
             _finish(database, row.record)
 
 
-def is_finished(database: Database, tenant: str, request_id: str) -> bool:
+def is_finished(database: TenantDatabase, request_id: str) -> bool:
     sql = f"SELECT 1 FROM erasure_log WHERE {_THIS_ONE} AND finished"
-    return bool(database.rows(sql, {"tenant": tenant, "request_id": request_id}))
+    return bool(database.rows(sql, {"request_id": request_id}))
 
 
 def _has_arrived(database: Database, reach: Reach) -> bool:
@@ -63,20 +64,23 @@ def _finish(database: Database, erasure: Outcome) -> None:
     name = {"tenant": erasure.tenant, "request_id": erasure.request_id}
     entry = name | {"marks": [*map(msgspec.structs.asdict, erasure.marks)]}
     database.insert_rows("erasure_log", [entry | {"finished": 0}])
-    changes = _changes(database, erasure)
+    own = TenantDatabase(database, erasure.tenant)
+    changes = _changes(own, erasure)
     while batch := list(islice(changes, _ROWS_AT_A_TIME)):
         database.insert_rows("redaction_log", [name | msgspec.structs.asdict(receipt) for receipt, _ in batch])
         for stream in dict.fromkeys(receipt.stream for receipt, _ in batch):
             writer.rewrite(database, stream, [row for receipt, row in batch if receipt.stream == stream])
-    for row in database.rows(f"SELECT DISTINCT stream FROM redaction_log WHERE {_THIS_ONE}", name):
+    for row in own.rows(f"SELECT DISTINCT stream FROM redaction_log WHERE {_THIS_ONE}", name):
         table = TABLES[row["stream"]].name
         delete_rows(database, table, _REPLACED.format(database=database.name, table=table), None)
         remove_replaced_parts(database, table)
     database.insert_rows("erasure_log", [entry | {"finished": 1}])
 
 
-def _changes(database: Database, erasure: Outcome) -> Iterator[tuple[Receipt, Row]]:
-    what, reach = erasure.kind.removeprefix("erase_"), Reach(erasure.marks)
-    for stream, row in Sweep(database, erasure.tenant, what, erasure.id or "", erasure.request_id).changes():
-        if reach.covers(receipt := Receipt.of(stream, row)):
+def _changes(database: TenantDatabase, erasure: Outcome) -> Iterator[tuple[Receipt, Row]]:
+    reach = Reach(erasure.marks)
+    sweep = Sweep(database, erasure.kind.removeprefix("erase_"), erasure.id or "", erasure.request_id)
+    for stream, row in sweep.changes():
+        receipt = Receipt.of(stream, row)
+        if reach.covers(receipt):
             yield receipt, row

@@ -7,7 +7,7 @@ import msgspec
 from evidence_ledger.schemas.answers import Mark
 from evidence_ledger.schemas.digests import digest, row_hash
 from evidence_ledger.sinks.database import Database
-from evidence_ledger.sinks.tables import Row
+from evidence_ledger.sinks.tables import ERASURE_KINDS, Row
 
 
 class Receipt(msgspec.Struct, frozen=True, order=True):
@@ -33,9 +33,9 @@ class Reach:
         return receipt.sequence <= self.ends.get((receipt.stream, receipt.partition), 0)
 
 
-_ISSUED = """
+_ISSUED = f"""
 SELECT tenant, request_id, marks, receipts, finished FROM (
-    SELECT tenant, request_id, marks FROM outcome_log FINAL WHERE kind IN ('erase_source', 'erase_claim', 'erase_run')
+    SELECT tenant, request_id, marks FROM outcome_log FINAL WHERE kind IN ({ERASURE_KINDS})
 ) AS ledgered
 LEFT JOIN (
     SELECT tenant, request_id, groupUniqArray((stream::String, partition, sequence, erased, fingerprint)) AS receipts

@@ -14,27 +14,26 @@ from evidence_ledger.schemas.digests import without_text
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.sinks import records
-from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.erasure.erased_text import unescaped
 from evidence_ledger.sinks.erasure.redaction import Redactor, blanked, scrubbed
 from evidence_ledger.sinks.records import Step
 from evidence_ledger.sinks.tables import Row
+from evidence_ledger.sinks.tenancy import TenantDatabase
 
 Change = tuple[str, Row]
 """A stream, and the next version of one of its rows."""
 
-_TENANT = "tenant = {tenant:String}"
-_ERASED_DOCUMENTS = f"SELECT id FROM outcome_log WHERE kind = 'erase_source' AND {_TENANT}"
-_ERASED_CLAIMS = f"""
+_ERASED_DOCUMENTS = "SELECT id FROM outcome_log WHERE kind = 'erase_source'"
+_ERASED_CLAIMS = """
 SELECT claim_id FROM change_log
-WHERE {_TENANT} AND status = 'erased' AND request_id = {{request:String}} AND run_id = ''
+WHERE status = 'erased' AND request_id = {request:String} AND run_id = ''
 """
-_RUNS_THAT_TOUCH = f"SELECT DISTINCT run_id FROM verdict_log WHERE {_TENANT} AND has(touches, {{target:String}})"
-_RUNS_THAT_READ = f"""
-SELECT DISTINCT run_id FROM outcome_log WHERE {_TENANT} AND hasAny(relied_on, {{names:Array(String)}}) AND run_id != ''
+_RUNS_THAT_TOUCH = "SELECT DISTINCT run_id FROM verdict_log WHERE has(touches, {target:String})"
+_RUNS_THAT_READ = """
+SELECT DISTINCT run_id FROM outcome_log WHERE hasAny(relied_on, {names:Array(String)}) AND run_id != ''
 """
 # A verdict names each source once. Its locator beside a URL, and what it was derived from, only the attempt knows.
-_OTHER_NAMES = f"""
+_OTHER_NAMES = """
 SELECT name, groupUniqArray(run_id) AS runs FROM attempt_log
 ARRAY JOIN arrayConcat(
     arrayFlatten(claims.evidence.derived_from),
@@ -42,20 +41,18 @@ ARRAY JOIN arrayConcat(
     arrayFilter((locator, url) -> isNotNull(locator) AND isNotNull(url),
                 arrayFlatten(claims.evidence.locator), arrayFlatten(claims.evidence.url))
 ) AS name
-WHERE {_TENANT} GROUP BY name
+GROUP BY name
 """
 _REQUEST_TEXT = ("evidence", "reason", "subject", "text", "arguments")
-_REQUESTS_WITH_TEXT = (
-    f"{_TENANT} AND kind NOT IN ('policy', 'scores') AND isNotNull(coalesce({', '.join(_REQUEST_TEXT)}))"
-)
+_REQUESTS_WITH_TEXT = f"kind NOT IN ('policy', 'scores') AND isNotNull(coalesce({', '.join(_REQUEST_TEXT)}))"
 _URL = re.compile(r"https?://[^\s\"<>\\]+", re.IGNORECASE)
 
 
 class Sweep:
-    def __init__(self, database: Database, tenant: str, what: str, target: str, request_id: str = "") -> None:
+    def __init__(self, database: TenantDatabase, what: str, target: str, request_id: str = "") -> None:
         """`what` is source, claim or run; the `target` of a source is its document's id."""
         self._database, self._what, self._target = database, what, target
-        self._given = {"tenant": tenant, "target": target, "request": request_id}
+        self._given = {"target": target, "request": request_id}
         self._redactor = Redactor(what, target, self._column(_ERASED_DOCUMENTS))
         self._erased_claims = self._column(_ERASED_CLAIMS) | ({target} if what == "claim" else set())
         self._wordings: set[tuple[str, str, str, int]] = set()
@@ -81,7 +78,7 @@ class Sweep:
 
     def _steps(self) -> Iterator[Step]:
         for names in records.in_batches(self._runs):
-            where = f"{_TENANT} AND run_id IN {{names:Array(String)}}"
+            where = "run_id IN {names:Array(String)}"
             yield from records.steps(self._database, where, self._given | {"names": names})
 
     def _collect(self, step: Step) -> None:
@@ -108,7 +105,8 @@ class Sweep:
 
     def _rejections(self) -> Iterator[Change]:
         stream = topics.REJECTIONS.name
-        for row in records.read(self._database, stream, "tenant IN ({tenant:String}, '')", self._given):
+        with_unreadable = self._database.including("")  # bytes that cannot be read name no tenant
+        for row in records.read(with_unreadable, stream, "1"):
             if row.record.original and self._concerns(row.record):
                 yield from _next(stream, row, record=without_text(row.record))
 
@@ -140,7 +138,7 @@ class Sweep:
         return scrubbed(request, self._redactor.matcher, *_REQUEST_TEXT, loosely=is_derived)
 
     def _memory(self) -> Iterator[Change]:
-        stream, worded = topics.CHANGES.name, f"{_TENANT} AND isNotNull(text)"
+        stream, worded = topics.CHANGES.name, "isNotNull(text)"
         of_run = f"SELECT claim_id FROM change_log WHERE {worded} AND run_id = {{target:String}}"  # even if expired
         for names in records.in_batches(self.claims | self._column(of_run) if self._what == "run" else self.claims):
             where = f"{worded} AND claim_id IN {{names:Array(String)}}"

@@ -6,15 +6,14 @@ from typing import Any
 
 from evidence_ledger.checks.identity.addresses import parse_address
 from evidence_ledger.checks.identity.ids import SKILL_PREFIX, document_of
-from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.queries.claim_history import changes_of
 from evidence_ledger.sinks.records import in_batches
+from evidence_ledger.sinks.tenancy import TenantDatabase
 
 Found = dict[str, Any]
 StepId = tuple[str, str, int]
 
 _ID = re.compile(rf"[0-9a-f]{{32}}|{SKILL_PREFIX}[0-9a-f]{{26}}")
-_TENANT = "tenant = {tenant:String}"
 _NAMES = "{names:Array(String)}"
 _TOUCHING = f"""
 SELECT
@@ -22,30 +21,30 @@ SELECT
     arrayFilter((id, documents, domains) -> hasAny(arrayConcat(documents, domains), {_NAMES}),
                 claims.claim_id, claims.evidence.document, claims.evidence.domain) AS citing,
     hasAny(claims.claim_id, {_NAMES}) AS made
-FROM verdict_log FINAL WHERE {_TENANT} AND hasAny(touches, {_NAMES})
+FROM verdict_log FINAL WHERE hasAny(touches, {_NAMES})
 """
 _DEPENDENTS = f"""
-SELECT claim_id AS id FROM change_log WHERE {_TENANT} AND hasAny(depends_on, {_NAMES})
-UNION DISTINCT SELECT skill_id FROM skills WHERE {_TENANT} AND hasAny(depends_on, {_NAMES})
+SELECT claim_id AS id FROM change_log WHERE hasAny(depends_on, {_NAMES})
+UNION DISTINCT SELECT skill_id FROM skills WHERE hasAny(depends_on, {_NAMES})
 """
-_SKILLS = f"SELECT skill_id, text, status FROM skills WHERE {_TENANT} AND skill_id IN {_NAMES} ORDER BY skill_id"
+_SKILLS = f"SELECT skill_id, text, status FROM skills WHERE skill_id IN {_NAMES} ORDER BY skill_id"
 _READERS = f"""
 SELECT run_id, ifNull(step_id, '') AS step_id, toUnixTimestamp64Micro(min(recorded_at)) AS read_at FROM request_log
-WHERE kind = 'context' AND {_TENANT} AND run_id != '' AND request_id IN (
+WHERE kind = 'context' AND run_id != '' AND request_id IN (
     SELECT request_id FROM outcome_log
-    WHERE kind = 'context' AND {_TENANT} AND hasAny(relied_on, {_NAMES})
+    WHERE kind = 'context' AND hasAny(relied_on, {_NAMES})
         AND arrayExists(told -> isNull(told.withheld) AND has({_NAMES}, told.id), standings)
 )
 GROUP BY run_id, step_id
 """
 _STEPS = f"""
 SELECT run_id, step_id, attempt, inputs_from, toUnixTimestamp64Micro(recorded_at) AS arrived_at
-FROM attempt_log FINAL WHERE {_TENANT} AND run_id IN {_NAMES} ORDER BY recorded_at
+FROM attempt_log FINAL WHERE run_id IN {_NAMES} ORDER BY recorded_at
 """
-_PLANS = f"SELECT request_id FROM outcome_log WHERE kind = 'prepare' AND {_TENANT} AND hasAny(relied_on, {_NAMES})"
+_PLANS = f"SELECT request_id FROM outcome_log WHERE kind = 'prepare' AND hasAny(relied_on, {_NAMES})"
 _ACTIONS = f"""
 SELECT plan_id, name, arguments, status, run_id, step_id, prepared_at FROM actions
-WHERE {_TENANT} AND plan_id IN {_NAMES} ORDER BY prepared_at
+WHERE plan_id IN {_NAMES} ORDER BY prepared_at
 """
 
 
@@ -59,21 +58,21 @@ def subject_of(name: str) -> tuple[str, str]:
     return "source", document_of(name)
 
 
-def impact_of(database: Database, tenant: str, name: str) -> list[Found]:
+def impact_of(database: TenantDatabase, name: str) -> list[Found]:
     """Claims, skills, runs, steps and actions, each with `how` it rested on the thing named."""
-    return _Impact(database, tenant).find(name)
+    return _Impact(database).find(name)
 
 
 class _Impact:
-    def __init__(self, database: Database, tenant: str) -> None:
-        self._database, self._tenant = database, tenant
+    def __init__(self, database: TenantDatabase) -> None:
+        self._database = database
         self._held: dict[str, str] = {}
         """How each claim and skill rested on it."""
         self._steps: dict[StepId, str] = {}
 
     def _rows(self, sql: str, names: Iterable[str]) -> Iterator[Found]:
         for batch in in_batches(names):
-            yield from self._database.rows(sql, {"tenant": self._tenant, "names": batch})
+            yield from self._database.rows(sql, {"names": batch})
 
     def find(self, name: str) -> list[Found]:
         what, known_as = subject_of(name)
@@ -110,7 +109,7 @@ class _Impact:
 
     def _claims(self) -> Iterator[Found]:
         latest: dict[str, Found] = {}
-        for change in changes_of(self._database, self._tenant, self._held):
+        for change in changes_of(self._database, self._held):
             text = change.text or latest.get(change.claim_id, {}).get("text", "[erased]")
             latest[change.claim_id] = {"text": text, "status": change.status, "level": change.level}
         for claim_id, how in self._held.items():

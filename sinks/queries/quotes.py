@@ -7,13 +7,13 @@ from datetime import datetime
 import msgspec
 
 from evidence_ledger.sinks import records
-from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.records import ERASED, Step
+from evidence_ledger.sinks.tenancy import TenantDatabase
 
 _MAKING = """
-tenant = {tenant:String} AND (run_id, step_id, attempt) IN (
+(run_id, step_id, attempt) IN (
     SELECT run_id, step_id, attempt FROM verdict_log
-    WHERE tenant = {tenant:String} AND hasAny(touches, {names:Array(String)})
+    WHERE hasAny(touches, {names:Array(String)})
 )
 """
 
@@ -68,11 +68,11 @@ def quotes_in(step: Step) -> Iterator[tuple[str, Quote, bool]]:
             yield judged.claim_id, quote, judged.decision != "do_not_store" and graded.level != "D"
 
 
-def quotes_for(database: Database, tenant: str, claim_ids: Iterable[str]) -> dict[str, list[Quote]]:
+def quotes_for(database: TenantDatabase, claim_ids: Iterable[str]) -> dict[str, list[Quote]]:
     """From every run of the tenant. A passage that was quoted again is listed once, as it first came."""
     found: dict[str, dict[object, Quote]] = defaultdict(dict)
     for names in map(set, records.in_batches(claim_ids)):
-        for step in records.steps(database, _MAKING, {"tenant": tenant, "names": sorted(names)}):
+        for step in records.steps(database, _MAKING, {"names": sorted(names)}):
             for claim_id, quote, is_stored in quotes_in(step):
                 if is_stored and claim_id in names:
                     found[claim_id].setdefault((quote.document, quote.passage, quote.stance), quote)

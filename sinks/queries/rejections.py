@@ -7,15 +7,14 @@ import msgspec
 
 from evidence_ledger.schemas.answers import Rejection
 from evidence_ledger.schemas.errors import LedgerError
-from evidence_ledger.sinks.database import Database
+from evidence_ledger.sinks.tenancy import Readable
 
 _COLUMNS = "tenant, rejection_id, recorded_at, code, message, origin, run_id, original_size"
 
 
 class Selection(NamedTuple):
-    """What is None selects all."""
+    """Which rejections are meant. What is None selects all."""
 
-    tenant: str | None = None
     code: str | None = None
     run: str | None = None
     since: datetime | None = None
@@ -23,7 +22,6 @@ class Selection(NamedTuple):
 
     def where(self) -> tuple[str, dict[str, Any]]:
         conditions = {
-            "tenant": "tenant = {tenant:String}",
             "code": "code = {code:String}",
             "run": "run_id = {run:String}",
             "since": "recorded_at >= parseDateTime64BestEffort({since:String}, 6, 'UTC')",
@@ -34,11 +32,13 @@ class Selection(NamedTuple):
 
 
 class Key(NamedTuple):
+    """Names one rejection."""
+
     tenant: str
     rejection_id: str
 
 
-def newest(database: Database, selection: Selection, limit: int) -> list[dict[str, Any]]:
+def newest(database: Readable, selection: Selection, limit: int) -> list[dict[str, Any]]:
     """Without their bytes."""
     where, given = selection.where()
     sql = (
@@ -47,21 +47,21 @@ def newest(database: Database, selection: Selection, limit: int) -> list[dict[st
     return database.rows(sql, {**given, "limit": limit})
 
 
-def count_by_code(database: Database, selection: Selection) -> dict[str, int]:
+def count_by_code(database: Readable, selection: Selection) -> dict[str, int]:
     where, given = selection.where()
     sql = f"SELECT code, count() AS number FROM rejections WHERE {where} GROUP BY code ORDER BY number DESC, code"
     return {row["code"]: row["number"] for row in database.rows(sql, given)}
 
 
-def keys_in_order(database: Database, selection: Selection) -> list[Key]:
+def keys_in_order(database: Readable, selection: Selection) -> list[Key]:
     """As they were first sent, since a step's inputs must come before it."""
     where, given = selection.where()
     sql = f"SELECT tenant, rejection_id FROM rejection_log WHERE {where} GROUP BY tenant, rejection_id"
     return [Key(**row) for row in database.rows(f"{sql} ORDER BY min((recorded_at, sequence))", given)]
 
 
-def key_of(database: Database, id_prefix: str, tenant: str | None) -> Key:
-    found = keys_in_order(database, Selection(tenant=tenant, id_prefix=id_prefix))
+def key_of(database: Readable, id_prefix: str) -> Key:
+    found = keys_in_order(database, Selection(id_prefix=id_prefix))
     if not found:
         raise LedgerError(f"no rejection has the id {id_prefix}; `evidence rejections` lists them")
     if len(found) > 1:
@@ -69,7 +69,7 @@ def key_of(database: Database, id_prefix: str, tenant: str | None) -> Key:
     return found[0]
 
 
-def load(database: Database, keys: list[Key]) -> list[Rejection]:
+def load(database: Readable, keys: list[Key]) -> list[Rejection]:
     """With their bytes, in the order of the keys."""
     rows = database.rows(
         f"SELECT {_COLUMNS}, base64Encode(original) AS kept FROM rejections"

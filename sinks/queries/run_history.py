@@ -13,9 +13,9 @@ from evidence_ledger.schemas.answers import Rejection
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.printing import answer_json, attempt_json
 from evidence_ledger.sinks import records
-from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.queries.claim_history import wordings
 from evidence_ledger.sinks.records import IN_RUN, Asked, Step
+from evidence_ledger.sinks.tenancy import TenantDatabase
 
 _LOOKED_UP_TOGETHER = 200
 _END_OF_STEP = f"""
@@ -35,19 +35,19 @@ class Refused(NamedTuple):
 Entry = Step | Asked | Refused
 
 
-def run_history(database: Database, tenant: str, run: str, step: str | None = None) -> Iterator[Entry]:
+def run_history(database: TenantDatabase, run: str, step: str | None = None) -> Iterator[Entry]:
     """With `step`, it stops after the last that is recorded of that step."""
-    names = {"tenant": tenant, "run": run, "step": step or ""}
+    names = {"run": run, "step": step or ""}
     rejected = records.read(database, topics.REJECTIONS.name, IN_RUN, names)
     entries: Iterator[Entry] = heapq.merge(
         records.steps(database, IN_RUN, names),
-        _with_wording(database, tenant, records.requests(database, IN_RUN, names)),
+        _with_wording(database, records.requests(database, IN_RUN, names)),
         (Refused(row.record.recorded_at, row.record, row.erased > 0) for row in rejected),
         key=lambda entry: entry.time,
     )
     first = next(entries, None)
     if first is None:
-        raise no_such_run(tenant, run)
+        raise no_such_run(database.tenant, run)
     if step is None:
         return chain([first], entries)
     if (last := database.rows(_END_OF_STEP, names)[0]["last"]) is None:
@@ -56,15 +56,19 @@ def run_history(database: Database, tenant: str, run: str, step: str | None = No
     return takewhile(lambda entry: entry.time <= end, chain([first], entries))
 
 
+def steps_of_run(database: TenantDatabase, run: str) -> Iterator[Step]:
+    return records.steps(database, IN_RUN, {"run": run})
+
+
 def no_such_run(tenant: str, run: str) -> LedgerError:
     return LedgerError(f"the ledger holds nothing of a run {run} in tenant {tenant}; check the id and --tenant")
 
 
-def _with_wording(database: Database, tenant: str, requests: Iterator[Asked]) -> Iterator[Asked]:
+def _with_wording(database: TenantDatabase, requests: Iterator[Asked]) -> Iterator[Asked]:
     """An outcome is ledgered with ids only. Memory's history gives the words that each had at that time."""
     while batch := list(islice(requests, _LOOKED_UP_TOGETHER)):
         told = [(s, asked.outcome) for asked in batch if asked.outcome for s in asked.outcome.standings]
-        known = wordings(database, tenant, {standing.id for standing, _ in told})
+        known = wordings(database, {standing.id for standing, _ in told})
         for standing, outcome in told:
             earlier = [text for time, text in known.get(standing.id, ()) if time <= outcome.recorded_at]
             standing.text = earlier[-1] if earlier else None

@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 
 import pytest
 
-from evidence_ledger.app.console.reader import PAGE_ROWS
-from evidence_ledger.app.console.runs import STEPS_A_PAGE
 from evidence_ledger.app.console.site import PAGES
 from evidence_ledger.client import ActionRefused
+from evidence_ledger.sinks.console.reader import PAGE_ROWS
+from evidence_ledger.sinks.console.runs import STEPS_A_PAGE
 from tests.support.events import attempt, claim, evidence, fact
 
 DETAILS = ("/run", "/attempt", "/claim", "/rejection")

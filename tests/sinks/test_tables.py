@@ -16,8 +16,9 @@ from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.json_form import read_record
 from evidence_ledger.sinks import migrate, records, writer
 from evidence_ledger.sinks.database import Database
-from evidence_ledger.sinks.readers import TENANT_TABLES, reader_role
+from evidence_ledger.sinks.readers import reader_role
 from evidence_ledger.sinks.tables import TABLES
+from evidence_ledger.sinks.tenancy import TENANT_TABLES
 from tests.support.events import attempt, claim, evidence
 
 COLUMNS = (

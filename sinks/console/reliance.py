@@ -1,34 +1,34 @@
 """What relied on a claim (X7): the latest of each kind. `evidence impact` lists all of it."""
 
-from evidence_ledger.app.console.reader import OURS, Reader, Row
+from evidence_ledger.sinks.console.reader import Reader, Row
 
 MOST = 25
 
-_MADE = f"{OURS} AND has(touches, {{id:String}})"
+_MADE = "has(touches, {id:String})"
 _MAKERS = f"""
 SELECT run_id, step_id, attempt, verdict, recorded_at FROM verdict_log FINAL WHERE {_MADE}
 ORDER BY recorded_at DESC LIMIT {MOST}
 """
 _FED = f"""
 SELECT DISTINCT run_id, step_id, attempt, recorded_at FROM attempt_log ARRAY JOIN inputs_from AS fed
-WHERE {OURS} AND run_id IN {{runs:Array(String)}} AND (run_id, fed.step_id, toUInt32(fed.attempt)) IN (
+WHERE run_id IN {{runs:Array(String)}} AND (run_id, fed.step_id, toUInt32(fed.attempt)) IN (
     SELECT run_id, step_id, attempt FROM verdict_log WHERE {_MADE} AND run_id IN {{runs:Array(String)}})
 ORDER BY recorded_at DESC LIMIT {MOST}
 """
 _DEPENDANTS = f"""
 SELECT claim_id, argMax(text, sequence) AS wording, argMax(status, sequence) AS standing FROM change_log FINAL
-WHERE {OURS} AND claim_id IN (SELECT claim_id FROM change_log WHERE {OURS} AND has(depends_on, {{id:String}}))
+WHERE claim_id IN (SELECT claim_id FROM change_log WHERE has(depends_on, {{id:String}}))
 GROUP BY claim_id ORDER BY max(recorded_at) DESC LIMIT {MOST}
 """
-_RELIED = f"SELECT request_id FROM outcome_log WHERE {OURS} AND has(relied_on, {{id:String}})"
+_RELIED = "SELECT request_id FROM outcome_log WHERE has(relied_on, {id:String})"
 _ACTIONS = f"""
 SELECT * FROM actions
-WHERE {OURS} AND plan_id IN ({_RELIED} AND kind = 'prepare' ORDER BY recorded_at DESC LIMIT {MOST})
+WHERE plan_id IN ({_RELIED} AND kind = 'prepare' ORDER BY recorded_at DESC LIMIT {MOST})
 ORDER BY prepared_at DESC
 """
 _CONTEXTS = f"""
 SELECT DISTINCT request_id, run_id, recorded_at FROM outcome_log
-WHERE {OURS} AND kind = 'context' AND has(relied_on, {{id:String}})
+WHERE kind = 'context' AND has(relied_on, {{id:String}})
     AND NOT arrayExists(told -> told.id = {{id:String}} AND isNotNull(told.withheld), standings)
 ORDER BY recorded_at DESC LIMIT {MOST}
 """

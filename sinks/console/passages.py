@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from evidence_ledger.app.console.reader import OURS, Reader, Row, in_context
 from evidence_ledger.checks.identity.addresses import parse_address
 from evidence_ledger.checks.stages.policy import Policy, load_policy
 from evidence_ledger.checks.stages.state import MemoryDisk, State
@@ -10,7 +9,8 @@ from evidence_ledger.checks.stages.weigh.groups import Groups
 from evidence_ledger.checks.text.language.text import Text
 from evidence_ledger.checks.text.sources.keys import DERIVED, origin_key
 from evidence_ledger.checks.text.sources.pieces import Piece, make_piece
-from evidence_ledger.schemas.requests import ALL_TENANTS
+from evidence_ledger.sinks.console.reader import Reader, Row, in_context
+from evidence_ledger.sinks.queries.policies import policy_in_force
 
 MOST_PASSAGES = 300
 _RUNS_A_CLAIM = 100
@@ -21,20 +21,18 @@ _COLUMNS = f"""
     leftUTF8(passage, 4000) AS quote, {in_context("ifNull(content, '')", "ifNull(quote, '')", 160)} AS around
 """
 # The runs that changed what memory holds, and the latest that made the claim at all.
-_OF_CLAIMS = f"""{OURS} AND claim_id IN {{ids:Array(String)}} AND run_id IN (
-    (SELECT run_id FROM change_log WHERE {OURS} AND claim_id IN {{ids:Array(String)}}
+_OF_CLAIMS = f"""claim_id IN {{ids:Array(String)}} AND run_id IN (
+    (SELECT run_id FROM change_log WHERE claim_id IN {{ids:Array(String)}}
      ORDER BY sequence LIMIT {_RUNS_A_CLAIM} BY claim_id)
     UNION ALL
-    (SELECT run_id FROM verdict_log WHERE {OURS} AND hasAny(touches, {{ids:Array(String)}})
+    (SELECT run_id FROM verdict_log WHERE hasAny(touches, {{ids:Array(String)}})
      ORDER BY recorded_at DESC LIMIT {_RUNS_A_CLAIM})
 )"""
-_POLICY = f"""
-SELECT text FROM request_log WHERE kind = 'policy' AND ({OURS} OR tenant = '{ALL_TENANTS}')
-ORDER BY {OURS} DESC, recorded_at DESC LIMIT 1
-"""
 
 
-class Source(NamedTuple):
+class SourceGroup(NamedTuple):
+    """Passages that count as one independent source, and why they were joined."""
+
     passages: list[Row]
     reasons: list[str]
 
@@ -57,15 +55,15 @@ def passages_of_claims(reader: Reader, ids: list[str], most: int) -> dict[str, l
     return found
 
 
-def sources_among(reader: Reader, claim_text: str, rows: list[Row]) -> list[Source]:
+def sources_among(reader: Reader, claim_text: str, rows: list[Row]) -> list[SourceGroup]:
     """A verdict numbers only its own groups, so the rules are asked again which belong together across attempts."""
     counted = [row for row in rows if row["source_group"] is not None]
-    policy = load_policy(next((row["text"] or "" for row in reader.rows(_POLICY)), ""))
+    policy = load_policy(policy_in_force(reader.database))
     joined = Groups().add(State(MemoryDisk()), b"", [_piece(row, Text(claim_text), policy) for row in counted])
     groups: dict[int, list[Row]] = {}
     for row, each in zip(counted, joined, strict=True):
         groups.setdefault(each.group, []).append(row)
-    return [Source(group, _reasons(group)) for group in groups.values()]
+    return [SourceGroup(group, _reasons(group)) for group in groups.values()]
 
 
 def _piece(row: Row, claim: Text, policy: Policy) -> Piece:

@@ -4,14 +4,14 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from evidence_ledger.app.console.charts import round_up
-from evidence_ledger.app.console.reader import OURS, Reader, Row
-from evidence_ledger.app.web.problems import Problem
+from evidence_ledger.sinks.console.reader import Reader, Row
 
 VERDICTS = ("passed", "flagged", "unchecked", "failed")
 
 
 class Period(NamedTuple):
+    """A span of time that the chart can show."""
+
     name: str
     bars: int
     seconds_a_bar: int
@@ -24,20 +24,19 @@ PERIODS = {
     "30d": Period("30 days", 60, 12 * 3600),
 }
 
-_SINCE = f"{OURS} AND recorded_at >= toDateTime64({{since:Int64}}, 6, 'UTC')"
+_SINCE = "recorded_at >= toDateTime64({since:Int64}, 6, 'UTC')"
 _COUNTS = f"""
 SELECT
     intDiv(toUnixTimestamp(recorded_at), {{step:UInt32}}) AS bar, verdict, reasons,
     arraySort(arrayDistinct(arrayFlatten(claims.flags))) AS flags, count() AS count
 FROM verdict_log FINAL WHERE {_SINCE} GROUP BY ALL
 """
-_LATEST = f"SELECT toUnixTimestamp(max(recorded_at)) AS latest FROM verdict_log WHERE {OURS}"
+_LATEST = "SELECT toUnixTimestamp(max(recorded_at)) AS latest FROM verdict_log"
 
 
-def overview(reader: Reader) -> Row:
-    key = reader.text("period") or _shortest_with_verdicts(reader)
-    if (period := PERIODS.get(key)) is None:
-        raise Problem(400, f"period must be one of {', '.join(PERIODS)}")
+def overview(reader: Reader, key: str) -> Row:
+    """`key` is one of `PERIODS`."""
+    period = PERIODS[key]
     step = period.seconds_a_bar
     first = int(time.time()) // step - period.bars + 1
     bars: list[Counter[str]] = [Counter() for _ in range(period.bars)]
@@ -45,18 +44,18 @@ def overview(reader: Reader) -> Row:
     flags: Counter[str] = Counter()
     for row in reader.rows(_COUNTS, since=first * step, step=step):
         bars[min(row["bar"] - first, period.bars - 1)][row["verdict"]] += row["count"]
-        failures.update(dict.fromkeys(row["reasons"] if row["verdict"] == "failed" else (), row["count"]))
+        if row["verdict"] == "failed":
+            failures.update(dict.fromkeys(row["reasons"], row["count"]))
         flags.update(dict.fromkeys(row["flags"], row["count"]))
     return {
         "period": key,
         "bars": [{"start": (first + number) * step, "counts": counts} for number, counts in enumerate(bars)],
-        "top": round_up(max(bar.total() for bar in bars)),
         "totals": sum(bars, Counter()),
         "failures": failures.most_common(6),
         "flags": flags.most_common(6),
     }
 
 
-def _shortest_with_verdicts(reader: Reader) -> str:
+def shortest_period_with_verdicts(reader: Reader) -> str:
     age = time.time() - reader.rows(_LATEST)[0]["latest"]
     return next((key for key, each in PERIODS.items() if age < (each.bars - 1) * each.seconds_a_bar), "1h")

@@ -5,9 +5,9 @@ from base64 import b64decode
 
 import msgspec
 
-from evidence_ledger.app.console.reader import NEWEST, OURS, Reader, Row, in_context, matches
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.limits import InvalidEvent
+from evidence_ledger.sinks.console.reader import NEWEST, Cursor, Reader, Row, in_context, matches
 
 _DECODED_BYTES = 2**20
 _SHOWN_CHARACTERS = 50_000
@@ -18,7 +18,7 @@ SELECT
     if(found.document = '', hex(sipHash64(found.words)), found.document) AS key, {NEWEST},
     max(recorded_at) AS last, uniqExact(run_id) AS runs,
     argMax((run_id, step_id, attempt, found.where, found.words), recorded_at) AS latest
-FROM verdict_log FINAL ARRAY JOIN instructions AS found WHERE {OURS} GROUP BY key
+FROM verdict_log FINAL ARRAY JOIN instructions AS found GROUP BY key
 """
 _NAME_AND_TEXT = {
     "output": "(producer.name, output)",
@@ -30,25 +30,25 @@ _NAME_AND_TEXT = {
 _REFUSED = f"""
 SELECT assumeNotNull(plan) AS key, {NEWEST}, argMax(why, recorded_at) AS reason, max(recorded_at) AS last FROM (
     SELECT id AS plan, recorded_at, refused::Nullable(String) AS why FROM outcome_log
-    WHERE {OURS} AND kind IN ('prepare', 'execute') AND isNotNull(refused)
+    WHERE kind IN ('prepare', 'execute') AND isNotNull(refused)
     UNION ALL
-    SELECT target, recorded_at, result FROM request_log WHERE {OURS} AND kind = 'finish' AND result = 'expired'
+    SELECT target, recorded_at, result FROM request_log WHERE kind = 'finish' AND result = 'expired'
 ) WHERE isNotNull(plan) GROUP BY key
 """
-_PLANS = f"SELECT * FROM actions WHERE {OURS} AND plan_id IN {{ids:Array(String)}}"
+_PLANS = "SELECT * FROM actions WHERE plan_id IN {ids:Array(String)}"
 _REJECTED = f"""
 SELECT rejection_id AS key, {NEWEST}, max(recorded_at) AS last, count() AS times, any(code) AS cause,
     leftUTF8(argMax(message, recorded_at), 400) AS words
-FROM rejection_log FINAL WHERE {OURS} AND {matches("message", "code::String", "run_id")} GROUP BY key
+FROM rejection_log FINAL WHERE {matches("message", "code::String", "run_id")} GROUP BY key
 """
 _REJECTION = f"""
 SELECT * EXCEPT (original), base64Encode(left(original, {_DECODED_BYTES})) AS kept
-FROM rejections WHERE {OURS} AND rejection_id = {{id:String}}
+FROM rejections WHERE rejection_id = {{id:String}}
 """
 
 
-def instructions(reader: Reader) -> Row:
-    page = reader.page(_CARRIERS, 10)
+def instructions(reader: Reader, before: Cursor) -> Row:
+    page = reader.page(_CARRIERS, before, 10)
     for row in page.rows:
         latest = dict(zip(("run_id", "step_id", "attempt", "where", "words"), row["latest"], strict=True))
         row.update(latest | _marked(reader, latest))
@@ -61,24 +61,24 @@ def _marked(reader: Reader, found: Row) -> Row:
         replaceRegexpAll(ifNull(carrier.2, ''), '[[:space:]]+', ' ') AS spaced
     SELECT carrier.1 AS name, arrayMap(words -> {in_context("spaced", "words", 140)}, {{words:Array(String)}}) AS around
     FROM attempt_log FINAL
-    WHERE {OURS} AND run_id = {{run_id:String}} AND step_id = {{step_id:String}} AND attempt = {{attempt:UInt32}}
+    WHERE run_id = {{run_id:String}} AND step_id = {{step_id:String}} AND attempt = {{attempt:UInt32}}
     """
     place = [int(digits) for digits in re.findall(r"\d+", found["where"])]
     return next(iter(reader.rows(sql, place=place, **found)), {"name": None, "around": []})
 
 
-def actions(reader: Reader) -> Row:
-    page = reader.page(_REFUSED, 25)
+def actions(reader: Reader, before: Cursor) -> Row:
+    page = reader.page(_REFUSED, before, 25)
     plans = reader.rows(_PLANS, ids=[row["key"] for row in page.rows])
     return {"page": page, "plans": {plan["plan_id"]: plan for plan in plans}}
 
 
-def rejections(reader: Reader) -> Row:
-    return {"page": reader.page(_REJECTED, q=reader.text("q").strip())}
+def rejections(reader: Reader, before: Cursor, search: str) -> Row:
+    return {"page": reader.page(_REJECTED, before, q=search)}
 
 
-def rejection(reader: Reader) -> Row:
-    found = reader.one("This rejection", _REJECTION, id=reader.text("id"))
+def rejection(reader: Reader, rejection_id: str) -> Row:
+    found = reader.one("This rejection", _REJECTION, id=rejection_id)
     text = _readable(b64decode(found["kept"]))
     return {"rejection": found, "text": text[:_SHOWN_CHARACTERS], "cut": len(text) > _SHOWN_CHARACTERS}
 

@@ -3,15 +3,14 @@
 from datetime import UTC, datetime
 from itertools import groupby
 
-from evidence_ledger.app.console.passages import MOST_PASSAGES, passages_of_claims, sources_among
-from evidence_ledger.app.console.reader import NEWEST, OURS, Reader, Row, matches
-from evidence_ledger.app.console.reliance import reliance_on
-from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
-from evidence_ledger.schemas.times import parse_time
+from evidence_ledger.sinks.console.passages import MOST_PASSAGES, passages_of_claims, sources_among
+from evidence_ledger.sinks.console.reader import NEWEST, Cursor, Reader, Row, matches
+from evidence_ledger.sinks.console.reliance import reliance_on
+from evidence_ledger.sinks.tables import ERASURE_KINDS
 
 _MOST_SIDES = 6
-_THE_CLAIM = f"{OURS} AND claim_id = {{id:String}}"
+_THE_CLAIM = "claim_id = {id:String}"
 _LATEST = ("status", "level", "independent_sources", "slot", "valid_from", "valid_to", "depends_on", "refuted")
 _WORDING = ("text", "subject", "predicate", "value", "subject_key")
 
@@ -21,21 +20,21 @@ def _held(where: str) -> str:
     latest = ", ".join(f"argMax(tuple(c.{name}), sequence).1 AS {name}" for name in _LATEST)
     wording = ", ".join(f"argMaxIf(tuple(c.{name}), sequence, isNotNull(c.text)).1 AS {name}" for name in _WORDING)
     return f"""SELECT claim_id, {latest}, {wording}, max(recorded_at) AS changed_at
-    FROM (SELECT * FROM change_log FINAL WHERE {OURS} AND {where}) AS c GROUP BY claim_id"""
+    FROM (SELECT * FROM change_log FINAL WHERE {where}) AS c GROUP BY claim_id"""
 
 
 _BY_IDS = _held("claim_id IN {ids:Array(String)}")
 _FOUND = f"""
 SELECT claim_id AS key, {NEWEST} FROM change_log
-WHERE {OURS} AND ({{q:String}} = '' OR claim_id IN (
-    SELECT claim_id FROM change_log WHERE {OURS} AND {{q:String}} != '' AND {matches("text", "subject", "claim_id")}))
+WHERE ({{q:String}} = '' OR claim_id IN (
+    SELECT claim_id FROM change_log WHERE {{q:String}} != '' AND {matches("text", "subject", "claim_id")}))
 GROUP BY claim_id HAVING {{status:String}} IN ('', argMax(status, sequence)::String)
 """
 _CONTESTED = f"""
 SELECT the_slot AS key, max(changed) AS moment, groupArray({_MOST_SIDES})(claim_id) AS ids, count() AS count FROM (
     SELECT claim_id, argMax(slot, sequence) AS the_slot, toUnixTimestamp64Micro(max(recorded_at)) AS changed
     FROM change_log
-    WHERE {OURS} AND claim_id IN (SELECT claim_id FROM change_log WHERE {OURS} AND status = 'contested')
+    WHERE claim_id IN (SELECT claim_id FROM change_log WHERE status = 'contested')
     GROUP BY claim_id HAVING argMax(status, sequence) = 'contested'
     ORDER BY argMax(level, sequence), argMax(independent_sources, sequence) DESC, claim_id
 ) GROUP BY the_slot
@@ -45,13 +44,13 @@ ORDER BY status = 'contested' DESC, changed_at DESC LIMIT 30"""
 _NEVER_STORED = f"""
 SELECT claim_id, text, subject, predicate, value, level, independent_sources, rivals, depends_on FROM claims
 WHERE {_THE_CLAIM} AND run_id IN (
-    SELECT run_id FROM verdict_log WHERE {OURS} AND has(touches, {{id:String}}) ORDER BY recorded_at DESC LIMIT 1)
+    SELECT run_id FROM verdict_log WHERE has(touches, {{id:String}}) ORDER BY recorded_at DESC LIMIT 1)
 LIMIT 1
 """
 _HISTORY = f"SELECT * FROM claim_changes WHERE {_THE_CLAIM} ORDER BY sequence DESC LIMIT 100"
 _REQUESTS = f"""
 SELECT request_id, kind, actor, reason FROM request_log FINAL
-WHERE {OURS} AND kind IN ('retract', 'resolve', 'erase_source', 'erase_claim', 'erase_run') AND request_id IN (
+WHERE kind IN ('retract', 'resolve', {ERASURE_KINDS}) AND request_id IN (
     SELECT request_id FROM change_log WHERE {_THE_CLAIM})
 """
 _THEN = f"""
@@ -61,22 +60,24 @@ WHERE {_THE_CLAIM}
 """
 
 
-def claims(reader: Reader) -> Row:
-    page = reader.page(_FOUND, q=reader.text("q").strip(), status=reader.text("status"))
+def claims(reader: Reader, before: Cursor, *, search: str, status: str) -> Row:
+    page = reader.page(_FOUND, before, q=search, status=status)
     held = {row["claim_id"]: row for row in reader.rows(_BY_IDS, ids=[row["key"] for row in page.rows])}
     return {"page": page, "claims": [held[row["key"]] for row in page.rows if row["key"] in held]}
 
 
-def contradictions(reader: Reader) -> Row:
-    page = reader.page(_CONTESTED, 15)
+def contradictions(reader: Reader, before: Cursor) -> Row:
+    page = reader.page(_CONTESTED, before, 15)
     sides = _sides(reader, [each for row in page.rows for each in row["ids"]])
     return {"page": page, "sides": {row["key"]: [s for s in sides if s["claim_id"] in row["ids"]] for row in page.rows}}
 
 
 def _sides(reader: Reader, ids: list[str]) -> list[Row]:
     """By level and then by independent sources (X3), each with a few passages for it and against it."""
-    held = reader.rows(f"{_BY_IDS} ORDER BY level, independent_sources DESC, claim_id", ids=ids) if ids else []
-    found = passages_of_claims(reader, ids, 40) if ids else {}
+    if not ids:
+        return []
+    held = reader.rows(f"{_BY_IDS} ORDER BY level, independent_sources DESC, claim_id", ids=ids)
+    found = passages_of_claims(reader, ids, 40)
     for side in held:
         usable = sorted((row for row in found[side["claim_id"]] if row["level"] != "D"), key=_stance)
         side.update({"supports": [], "refutes": []} | {key: list(rows)[:2] for key, rows in groupby(usable, _stance)})
@@ -87,45 +88,44 @@ def _stance(row: Row) -> str:
     return str(row["stance"])
 
 
-def claim(reader: Reader) -> Row:
-    claim_id = reader.text("id")
+def claim(reader: Reader, claim_id: str) -> Row:
     held = reader.rows(_BY_IDS, ids=[claim_id])
-    it = held[0] if held else reader.one("This claim", _NEVER_STORED, id=claim_id) | {"status": "not_stored"}
-    neighbours = reader.rows(_NEIGHBOURS, prefix=claim_id[:SUBJECT_DIGITS], slot=it["slot"]) if held else []
-    rivals = _rivals(reader, it)
+    if held:
+        it = held[0]
+        neighbours = reader.rows(_NEIGHBOURS, prefix=claim_id[:SUBJECT_DIGITS], slot=it["slot"])
+    else:
+        it = reader.one("This claim", _NEVER_STORED, id=claim_id) | {"status": "not_stored"}
+        neighbours = []
+    contest = [claim_id, *_rivals(reader, it)][:_MOST_SIDES]
     shown = passages_of_claims(reader, [claim_id], MOST_PASSAGES)[claim_id]
     return {
         "claim": it,
         "sources": sources_among(reader, it["text"] or "", shown),
         "uncounted": [row for row in shown if row["source_group"] is None],
-        "sides": _sides(reader, [claim_id, *rivals[: _MOST_SIDES - 1]]) if rivals else [],
-        "others": [row for row in neighbours if row["claim_id"] not in (claim_id, *rivals[: _MOST_SIDES - 1])],
+        "sides": _sides(reader, contest) if len(contest) > 1 else [],
+        "others": [row for row in neighbours if row["claim_id"] not in contest],
         "rests_on": reader.rows(_BY_IDS, ids=it["depends_on"][:100]) if it["depends_on"] else [],
         "history": reader.rows(_HISTORY, id=claim_id),
         "requests": {row["request_id"]: row for row in reader.rows(_REQUESTS, id=claim_id)},
-        "then": _as_held(reader, it, reader.text("at"), reader.text("known")) if reader.text("ask") else None,
         "reliance": reliance_on(reader, claim_id),
     }
 
 
 def _rivals(reader: Reader, it: Row) -> list[str]:
     """A claim that memory never took still names those that it differs from (X6)."""
-    now = _as_held(reader, it, "", "") if it["status"] == "contested" else it
-    return list((now or {}).get("rivals", []))
+    if it["status"] == "contested" and it.get("subject_key"):
+        now = datetime.now(UTC)
+        it = as_held(reader, it, at=now, known_at=now)
+    return list(it.get("rivals", []))
 
 
-def _as_held(reader: Reader, it: Row, at: str, known: str) -> Row | None:
-    if not it.get("subject_key"):
-        return None
-    clocks = {"at": _sql_time("The world time", at), "known_at": _sql_time("The time of knowing", known)}
-    return next(iter(reader.rows(_THEN, id=it["claim_id"], subject=it["subject_key"], **clocks)), {})
-
-
-def _sql_time(name: str, text: str) -> str:
-    try:
-        time = parse_time(text) if text else datetime.now(UTC)
-    except ValueError as error:
-        raise Problem(400, f"{name} {error}") from None
-    if not 1900 <= time.year < 2300:
-        raise Problem(400, f"{name} must lie between the years 1900 and 2299")
-    return f"{time:%Y-%m-%d %H:%M:%S.%f}"
+def as_held(reader: Reader, it: Row, *, at: datetime, known_at: datetime) -> Row:
+    """A stored claim's standing on the two clocks (X5). Empty if it was not held then."""
+    rows = reader.rows(
+        _THEN,
+        id=it["claim_id"],
+        subject=it["subject_key"],
+        at=f"{at:%Y-%m-%d %H:%M:%S.%f}",
+        known_at=f"{known_at:%Y-%m-%d %H:%M:%S.%f}",
+    )
+    return next(iter(rows), {})

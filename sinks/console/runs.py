@@ -1,33 +1,31 @@
 """Runs: the list, one as a timeline, and one attempt in full."""
 
-from evidence_ledger.app.console.passages import passages
-from evidence_ledger.app.console.reader import NEWEST, OURS, Reader, Row, matches
-from evidence_ledger.app.web.problems import Problem
+from evidence_ledger.sinks.console.passages import passages
+from evidence_ledger.sinks.console.reader import NEWEST, Cursor, NotFound, Reader, Row, matches
 
 STEPS_A_PAGE = 100
-_IN_RUN = f"{OURS} AND run_id = {{run:String}}"
+_IN_RUN = "run_id = {run:String}"
 _IN_ATTEMPT = f"{_IN_RUN} AND step_id = {{step:String}} AND attempt = {{attempt:UInt32}}"
 _SHOWN_CHARACTERS = 100_000
 
 _FOUND = f"""
 SELECT run_id AS key, {NEWEST} FROM verdict_log
-WHERE {OURS}
-    AND ({matches("run_id", "step_id")} OR run_id IN (
-        SELECT run_id FROM attempt_log WHERE {OURS} AND {{q:String}} != '' AND {matches("agent", "producer.name")}))
+WHERE ({matches("run_id", "step_id")} OR run_id IN (
+        SELECT run_id FROM attempt_log WHERE {{q:String}} != '' AND {matches("agent", "producer.name")}))
     AND ({{verdict:String}} = '' OR verdict = {{verdict:String}})
     AND ({{reason:String}} = '' OR has(arrayConcat(reasons, arrayFlatten(claims.flags)), {{reason:String}}))
 GROUP BY run_id
 """
-_SUMMARIES = f"""
+_SUMMARIES = """
 SELECT
     run_id, count() AS attempts, uniqExact(step_id) AS steps, sum(claim_count) AS claims, min(recorded_at) AS first,
     max(recorded_at) AS last, sumMap(map(verdict::String, toUInt64(1))) AS counts,
     arraySort(groupUniqArrayArrayIf(reasons, verdict = 'failed')) AS failures
-FROM verdicts WHERE {OURS} AND run_id IN {{runs:Array(String)}} GROUP BY run_id
+FROM verdicts WHERE run_id IN {runs:Array(String)} GROUP BY run_id
 """
-_AGENTS = f"""
+_AGENTS = """
 SELECT run_id, arraySort(groupUniqArray(3)(agent)) AS agents
-FROM attempt_log WHERE {OURS} AND run_id IN {{runs:Array(String)}} GROUP BY run_id
+FROM attempt_log WHERE run_id IN {runs:Array(String)} GROUP BY run_id
 """
 # In the order of the producer's clock if every attempt has a start, and otherwise in that of the ledger.
 _TIMELINE = f"""
@@ -73,8 +71,8 @@ FROM attempts WHERE {_IN_ATTEMPT}
 """
 
 
-def runs(reader: Reader) -> Row:
-    page = reader.page(_FOUND, q=reader.text("q").strip(), verdict=reader.text("verdict"), reason=reader.text("reason"))
+def runs(reader: Reader, before: Cursor, *, search: str, verdict: str, reason: str) -> Row:
+    page = reader.page(_FOUND, before, q=search, verdict=verdict, reason=reason)
     found = {row["key"]: row for row in page.rows}
     for sql in (_SUMMARIES, _AGENTS):
         for row in reader.rows(sql, runs=list(found)):
@@ -82,12 +80,12 @@ def runs(reader: Reader) -> Row:
     return {"page": page}
 
 
-def run(reader: Reader) -> Row:
-    run_id, number = reader.text("id"), reader.number("page")
+def run(reader: Reader, run_id: str, number: int) -> Row:
+    """`number` counts the run's pages from 1."""
     summary = reader.one("This run", _SUMMARIES, runs=[run_id])
     rows = reader.rows(_STEPS, run=run_id, skip=(number - 1) * STEPS_A_PAGE)
     if number > 1 and not rows:
-        raise Problem(404, "The run does not have that many pages.")
+        raise NotFound("The run does not have that many pages.")
     return {
         "run": summary,
         "steps": _with_details(reader, run_id, rows),
@@ -117,8 +115,8 @@ def _key(row: Row) -> tuple[str, int]:
     return row["step_id"], row["attempt"]
 
 
-def attempt(reader: Reader) -> Row:
-    which = {"run": reader.text("run"), "step": reader.text("step"), "attempt": reader.number("attempt")}
+def attempt(reader: Reader, run_id: str, step_id: str, number: int) -> Row:
+    which = {"run": run_id, "step": step_id, "attempt": number}
     said = reader.one("This attempt", _ATTEMPT, **which)
     judged = reader.one("This attempt's verdict", f"SELECT * FROM verdicts WHERE {_IN_ATTEMPT}", **which)
     claims = reader.rows(f"SELECT {_CLAIM_COLUMNS} FROM claims WHERE {_IN_ATTEMPT} ORDER BY position", **which)

@@ -1,0 +1,91 @@
+"""From a page's address to the values of its template, which has the function's name."""
+
+from collections.abc import Callable
+
+from evidence_ledger.app.console.charts import round_up
+from evidence_ledger.app.console.query_string import QueryString
+from evidence_ledger.app.web.problems import Problem
+from evidence_ledger.sinks.console import claims as claim_queries
+from evidence_ledger.sinks.console import findings
+from evidence_ledger.sinks.console import overview as overview_queries
+from evidence_ledger.sinks.console import runs as run_queries
+from evidence_ledger.sinks.console.overview import PERIODS
+from evidence_ledger.sinks.console.reader import Reader, Row
+
+Page = Callable[[Reader, QueryString], Row]
+
+
+def overview(reader: Reader, query: QueryString) -> Row:
+    period = query.text("period") or overview_queries.shortest_period_with_verdicts(reader)
+    if period not in PERIODS:
+        raise Problem(400, f"period must be one of {', '.join(PERIODS)}")
+    values = overview_queries.overview(reader, period)
+    highest = max(bar["counts"].total() for bar in values["bars"])
+    return values | {"top": round_up(highest)}
+
+
+def runs(reader: Reader, query: QueryString) -> Row:
+    return run_queries.runs(
+        reader,
+        query.before(),
+        search=query.search(),
+        verdict=query.text("verdict"),
+        reason=query.text("reason"),
+    )
+
+
+def run(reader: Reader, query: QueryString) -> Row:
+    return run_queries.run(reader, query.text("id"), query.number("page"))
+
+
+def attempt(reader: Reader, query: QueryString) -> Row:
+    return run_queries.attempt(reader, query.text("run"), query.text("step"), query.number("attempt"))
+
+
+def claims(reader: Reader, query: QueryString) -> Row:
+    return claim_queries.claims(reader, query.before(), search=query.search(), status=query.text("status"))
+
+
+def claim(reader: Reader, query: QueryString) -> Row:
+    values = claim_queries.claim(reader, query.text("id"))
+    values["then"] = None
+    if query.text("ask") and values["claim"].get("subject_key"):
+        at = query.time("at", "The world time")
+        known_at = query.time("known", "The time of knowing")
+        values["then"] = claim_queries.as_held(reader, values["claim"], at=at, known_at=known_at)
+    return values
+
+
+def contradictions(reader: Reader, query: QueryString) -> Row:
+    return claim_queries.contradictions(reader, query.before())
+
+
+def instructions(reader: Reader, query: QueryString) -> Row:
+    return findings.instructions(reader, query.before())
+
+
+def actions(reader: Reader, query: QueryString) -> Row:
+    return findings.actions(reader, query.before())
+
+
+def rejections(reader: Reader, query: QueryString) -> Row:
+    return findings.rejections(reader, query.before(), query.search())
+
+
+def rejection(reader: Reader, query: QueryString) -> Row:
+    return findings.rejection(reader, query.text("id"))
+
+
+AT_THEIR_NAMES: tuple[Page, ...] = (
+    runs,
+    run,
+    attempt,
+    claims,
+    claim,
+    contradictions,
+    instructions,
+    actions,
+    rejections,
+    rejection,
+)
+"""Each is served at the path of its name."""

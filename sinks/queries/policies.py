@@ -1,0 +1,22 @@
+"""The policies that have been put in force."""
+
+from evidence_ledger.schemas.requests import ALL_TENANTS
+from evidence_ledger.sinks.database import Database
+from evidence_ledger.sinks.tenancy import TenantDatabase
+
+_LATEST = """
+SELECT tenant, argMax(ifNull(text, ''), recorded_at) AS policy FROM request_log
+WHERE kind = 'policy' GROUP BY tenant
+"""
+
+
+def latest_policies(database: Database) -> dict[str, str]:
+    """Each tenant's own policy text, and under `ALL_TENANTS` the deployment's."""
+    return {row["tenant"]: row["policy"] for row in database.rows(_LATEST)}
+
+
+def policy_in_force(database: TenantDatabase) -> str:
+    """The tenant's own, else the deployment's, else the empty text of the defaults."""
+    rows = database.including(ALL_TENANTS).rows(_LATEST)
+    texts: dict[str, str] = {row["tenant"]: row["policy"] for row in rows}
+    return texts.get(database.tenant, texts.get(ALL_TENANTS, ""))
