@@ -7,13 +7,17 @@ import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from evidence_ledger.checks.stages.stage import RULES_VERSION
-from evidence_ledger.schemas import topics
+from evidence_ledger.schemas import codec, topics
+from evidence_ledger.schemas.digests import content_hash
+from evidence_ledger.schemas.json_form import read_attempt
 from tests.release.first_release import unpack
 from tests.support.events import attempt, claim
 
 PROGRAM = Path(__file__).with_name("released_program.py")
+CALLS = [{"name": "refund", "arguments": {"card": "card_7781"}}]
 HAPPENS = ["store_fact", "reorder", "needs_check", "identity_conflict"]
 
 
@@ -40,7 +44,7 @@ def test_the_released_client_works_over_kafka_and_its_codec_reads_every_public_t
     deployment.start_worker()
     assert released(deployment.url, tenant) == HAPPENS
     with deployment.connect(tenant) as ledger:
-        ledger.submit(attempt(claim()))
+        ledger.submit(attempt(claim(), calls=CALLS))
     deployment.settle(sink=False)
     public = (topics.ATTEMPTS, topics.VERDICTS, topics.OUTCOMES, topics.REJECTIONS, topics.CHANGES)
     values = "".join(f"{record.value.hex()}\n" for topic in public for record in deployment.records(topic))
@@ -52,3 +56,13 @@ def test_a_verdict_names_its_rules_on_every_transport_and_in_sql(site, ledger, t
     assert ledger.submit(event).rules == ledger.submit(event).rules == str(RULES_VERSION)
     rows = site.rows("SELECT rules FROM verdicts WHERE tenant = {tenant:String}", tenant=tenant)
     assert rows == [{"rules": str(RULES_VERSION)}]
+
+
+def test_added_fields_reach_the_ledger_in_a_header_or_in_a_whole_record(deployment, tenant):
+    event = attempt(calls=CALLS)
+    whole = read_attempt(event, tenant)
+    deployment.produce(codec.encode(replace(whole, step_id="whole")))
+    with deployment.connect(tenant) as ledger:
+        assert ledger.submit(event).content_hash == content_hash(whole)
+    rows = deployment.rows("SELECT calls.name AS names FROM attempt_log WHERE tenant = {tenant:String}", tenant=tenant)
+    assert rows == [{"names": ["refund"]}] * 2
