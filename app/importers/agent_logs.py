@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from evidence_ledger.app.importers.conversations import conversation_in
 from evidence_ledger.client.messages.reading import is_message
 from evidence_ledger.client.messages.values import Object, as_object, as_text, first_text, without
 
 _TOLD_TO_THE_MODEL = ("session_meta", "turn_context", "attachment", "system")
 _CODEX_LINES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
-_SESSIONLESS_LINES = ("summary", "file-history-snapshot")
+_TRANSCRIPT_KEYS = ("sessionId", "leafUuid", "snapshot")
 
 
 class LogLine(NamedTuple):
@@ -27,17 +28,23 @@ class AgentLog:
     def read(self, value: object) -> list[LogLine]:
         """Empty for what is no line of such a log."""
         line = as_object(value)
-        kind = line.get("type")
-        is_rollout = "payload" in line and "timestamp" in line
-        if is_rollout and (kind in _CODEX_LINES or self._session):
+        kind = first_text(line, "type")
+        if kind is None or "step_id" in line or conversation_in(line):
+            return []
+        if "payload" in line and "timestamp" in line and (kind in _CODEX_LINES or self._session):
             return [self._read_rollout(line)]
-        wraps_message = is_message(line.get("message")) and kind in ("user", "assistant")
-        is_bookkeeping = kind is not None and ("sessionId" in line or (self._session and "session_id" in line))
-        if wraps_message or (is_bookkeeping and not is_message(line)):
-            return self._read_transcript(line)
-        if kind in _SESSIONLESS_LINES or (kind == "system" and "subtype" in line):
+        if self._is_of_transcript(line, kind):
             return self._read_transcript(line)
         return []
+
+    def _is_of_transcript(self, line: Object, kind: str) -> bool:
+        if is_message(line.get("message")):
+            return kind in ("user", "assistant")
+        if kind == "system" and "subtype" in line:
+            return True
+        if is_message(line):
+            return False
+        return any(name in line for name in _TRANSCRIPT_KEYS) or (self._session is not None and "session_id" in line)
 
     def _read_rollout(self, line: Object) -> LogLine:
         payload = as_object(line["payload"])

@@ -76,7 +76,7 @@ def of_model(attributes: Object, span: Span) -> tuple[Object, Object]:
         rest = rest | {"request": settings}
     system = structured(attributes.get("gen_ai.system_instructions"))
     preamble = read_preamble({"system": system, "tools": find(attributes, _TOOLS)[0]})
-    cited = list(_cited_pages(history, reply.text or ""))
+    cited = list(_cited_pages(history, reply))
     fields = reply_fields(reply, prompt_of([*preamble, *history, *hosted]))
     return fields | {"sources": [*reply.sources, *_pages(hosted), *cited]}, rest
 
@@ -137,9 +137,10 @@ def _pages(results: list[Result]) -> list[Object]:
     return [page for result in results if not has_failed(result) for page in sources_of(result)]
 
 
-def _cited_pages(history: list[Entry], text: str) -> Iterator[Object]:
+def _cited_pages(history: list[Entry], reply: Reply) -> Iterator[Object]:
     """Those in the prompt's tool results that the reply may cite. The tool's own span may come late, or never."""
-    cites_numbers = _NUMBER_MARK.search(text) is not None
+    text = reply.text or ""
+    cites_numbers = not reply.sources and _NUMBER_MARK.search(text) is not None
     if not cites_numbers and "://" not in text:
         return
     pending = PendingCalls()

@@ -8,11 +8,8 @@ from datetime import datetime
 from functools import cache, partial
 from typing import Any
 
-from google.protobuf import json_format
-from google.protobuf.message import DecodeError
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-
 from evidence_ledger.app.importers import spans
+from evidence_ledger.app.importers.protobuf import from_protobuf
 from evidence_ledger.app.importers.spans import SPAN_ID_DIGITS, TRACE_ID_DIGITS, Found, Span, required_objects
 from evidence_ledger.app.importers.traces import events_of
 from evidence_ledger.client.messages.decoding import mended
@@ -32,18 +29,10 @@ def read_export(body: bytes, tenant: str, *, protobuf: bool) -> list[Sourced]:
 
     Raises InvalidEvent if the body as a whole cannot be read.
     """
-    document = _from_protobuf(body) if protobuf else parse_json(mended(body))
+    document = from_protobuf(body) if protobuf else parse_json(mended(body))
     if not isinstance(document, dict):
         raise InvalidEvent("invalid_json", "an OTLP export must be a JSON object")
     return events_of(find_spans(document), tenant)
-
-
-def _from_protobuf(body: bytes) -> Object:
-    """By way of the JSON form, so that both encodings are read by the same code."""
-    try:
-        return json_format.MessageToDict(ExportTraceServiceRequest.FromString(body))
-    except (DecodeError, json_format.Error) as error:
-        raise InvalidEvent("invalid_field", f"the body is not an OTLP trace export in protobuf: {error}") from None
 
 
 def recognizes(document: Object) -> bool:

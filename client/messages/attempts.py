@@ -17,6 +17,7 @@ from evidence_ledger.schemas.limits import too_deep
 
 LONGEST_NAME = 60
 """Of a tool, within the id of its step."""
+_READS_PAGES = ("search", "fetch", "url")
 _encode_sorted = msgspec.json.Encoder(decimal_format="number", order="sorted").encode
 
 
@@ -67,7 +68,8 @@ def has_failed(result: Result) -> bool:
 
 def sources_of(result: Result) -> list[Object]:
     """LangChain keeps a retriever's documents in the `artifact`, beside the text that the model sees."""
-    pages = pages_read(result.call.arguments, result.content, hosted=result.hosted)
+    is_hosted_search = result.hosted and any(word in (result.call.name or "").lower() for word in _READS_PAGES)
+    pages = pages_read(result.call.arguments, result.content, hosted=is_hosted_search)
     if not pages and result.details.get("artifact"):
         return pages_read(result.call.arguments, result.details["artifact"])
     return pages

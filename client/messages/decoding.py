@@ -1,11 +1,11 @@
 """JSON values from what is nearly JSON: an SDK's objects, a Python `repr`, text that ends in half an emoji."""
 
 import ast
+import inspect
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from decimal import Decimal
 from typing import Any
 
 import msgspec
@@ -23,7 +23,6 @@ _ESCAPE_OR_HALF = re.compile(
 _REPLACEMENT = "\ufffd".encode()
 _REPR = re.compile(r"""[\[(]{0,3}\s*(?:\{['"]|[A-Z]\w{1,60}\(\w{1,60}=)|\(['"]""")
 _LONGEST_REPR = 2**20
-_encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 def mended(json_bytes: bytes) -> bytes:
@@ -32,26 +31,32 @@ def mended(json_bytes: bytes) -> bytes:
 
 
 def plain(value: object) -> Any:
-    """JSON values for any mix of dicts, dataclasses and pydantic models."""
+    """JSON values for any mix of dicts, dataclasses and pydantic models, just as if they had come over HTTP."""
     try:
-        builtins = msgspec.to_builtins(value, builtin_types=(Decimal,), str_keys=True, enc_hook=_dumped)
-        try:
-            _encode(builtins)
-        except UnicodeError:
-            return json.loads(mended(json.dumps(builtins, default=str).encode()))
+        return parse_json(_as_json(value))
     except RecursionError:
         raise too_deep() from None
-    except (TypeError, ValueError) as error:
+    except TypeError as error:
         raise InvalidEvent("invalid_field", f"the messages cannot be written as JSON: {error}") from None
-    return builtins
+
+
+def _as_json(value: object) -> bytes:
+    try:
+        return msgspec.json.Encoder(enc_hook=_dumped, decimal_format="number").encode(value)
+    except UnicodeError:
+        return mended(json.dumps(msgspec.to_builtins(value, enc_hook=_dumped)).encode())
 
 
 def _dumped(value: Any) -> Any:
-    if hasattr(value, "model_dump") and not isinstance(value, type):
+    if isinstance(value, type):  # a tool's arguments, as a model class
+        return value.model_json_schema() if hasattr(value, "model_json_schema") else value.__name__
+    if hasattr(value, "model_dump"):
         return value.model_dump(exclude_none=True, warnings=False)
+    if inspect.isroutine(value):  # a tool, as a function
+        return {"name": value.__name__, "description": value.__doc__}
     if isinstance(value, Mapping):
         return dict(value)
-    if isinstance(value, Iterable) and not isinstance(value, str):
+    if isinstance(value, Sequence) and not isinstance(value, str):
         return list(value)
     return str(value)
 
@@ -63,9 +68,9 @@ def decoded(value: Any) -> Any:
     text = value.strip()
     if text.startswith(("{", "[", '"')):
         with suppress(InvalidEvent):
-            return parse_json(text)
+            return decoded(parse_json(text))
         with suppress(InvalidEvent):
-            return parse_json(mended(text.encode(errors="surrogatepass")))
+            return decoded(parse_json(mended(text.encode(errors="surrogatepass"))))
     if _REPR.match(text) and len(text) <= _LONGEST_REPR:
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
             return parse_json(json_text(_literal(ast.parse(text, mode="eval").body)))

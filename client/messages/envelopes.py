@@ -30,7 +30,7 @@ def innermost(value: Any) -> list[Any]:
 
 def _inside(value: Any) -> list[Any]:
     if isinstance(value, list):
-        return value if len(value) == 1 or all(map(_is_part, value)) else []
+        return value if all(map(_is_part, value)) else []
     fields = fields_of(value)
     if fields.get("type") in ("tool", "constructor"):
         return _inside_tool_message(fields)
@@ -47,4 +47,5 @@ def _inside_tool_message(fields: Object) -> list[Any]:
 
 def _is_part(value: Any) -> bool:
     fields = as_object(value)
-    return fields.get("type") in ("text", "input_text", "image", "input_image") or "stdout" in fields
+    is_typed = fields.get("type") in ("text", "input_text", "image", "input_image", "tool")
+    return is_typed or "stdout" in fields or list(fields) in (["text"], ["json"])

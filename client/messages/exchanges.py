@@ -3,7 +3,7 @@
 from typing import Any
 
 from evidence_ledger.client.messages.entries import Entry, Reply, Result, Said
-from evidence_ledger.client.messages.reading import is_message, read_message
+from evidence_ledger.client.messages.reading import is_message, opened, read_message
 from evidence_ledger.client.messages.values import (
     Object,
     as_list,
@@ -65,7 +65,7 @@ def messages_in_response(response: Any, depth: int = _DEEPEST_RESPONSE) -> list[
     if inner is None:
         return [response] if _holds_message(response) else []
     beside = {name: fields[name] for name in _BESIDE_THE_MESSAGE if fields.get(name)}
-    return [beside | each for each in objects_in(messages_in_response(inner, depth - 1))]
+    return [beside | opened(each) for each in objects_in(messages_in_response(inner, depth - 1))]
 
 
 def read_response(response: Any) -> list[Entry]:

@@ -28,19 +28,22 @@ _PUBLISHED = ("published_at", "published_date", "date_published", "publish_date"
 _NOT_READ = ("links", "sitelinks", "images", "related_searches")
 _ARGUMENT_WRAPPERS = ("kwargs", "args", "inputs", "input", "input_str", "arguments", "params")
 _WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
+_SIGNS_OF_A_PAGE = ("http", "url", "link", "href", "page_content", "pagecontent", "file_id", "search_result")
 _DEEPEST = 12
 
 
 def pages_read(arguments: Any, result: Any, *, hosted: bool = False) -> list[Object]:
     """The pages that a tool was asked to fetch, or else those that it found, labelled by their place.
 
-    A fetched page may hold anything, so it is not believed about other hosts. Only a provider's own tool (`hosted`)
-    counts as having read a page for which it gives no text.
+    A fetched page may hold anything, so it is not believed about other hosts. Only a provider's own search or fetch
+    (`hosted`) counts as having read a page for which it gives no text; its pages are cited by address, not by place.
     """
-    found = [*_pages_in(result, hosted, _DEEPEST)]
+    text = as_text(result).lower()
+    may_hold_pages = any(sign in text for sign in _SIGNS_OF_A_PAGE)
+    found = [*_pages_in(result, hosted, _DEEPEST)] if may_hold_pages else []
     asked = [*dict.fromkeys(_addresses_in(arguments, depth=3))]
     if not asked:
-        return _labelled(found)
+        return found if hosted else _labelled(found)
     hosts = {_host(url) for url in asked}
     if own := [page for page in found if page["url"] and _host(page["url"]) in hosts]:
         return own

@@ -1,5 +1,7 @@
 """The parts of one message, sorted into text, calls, results and the rest."""
 
+from base64 import b64decode
+from contextlib import suppress
 from typing import Any
 
 from evidence_ledger.client.messages.citations import CitedText
@@ -7,16 +9,26 @@ from evidence_ledger.client.messages.entries import Call, Result
 from evidence_ledger.client.messages.tools import read_call, read_result
 from evidence_ledger.client.messages.values import (
     Object,
-    as_list,
     as_object,
     fields_of,
     first,
     first_text,
     objects_in,
     snake_case,
+    without,
 )
 
-_TEXTS = ("text", "input_text", "output_text", "refusal", "system_prompt", "user_prompt", "text_plain")
+_TEXTS = (
+    "text",
+    "input_text",
+    "output_text",
+    "refusal",
+    "system_prompt",
+    "user_prompt",
+    "instruction",
+    "retry_feedback",
+    "text_plain",
+)
 _DOCUMENTS = ("document", "search_result", "guard_content")
 _CALLS = ("tool_use", "tool_call", "function_call")
 _HOSTED_CALLS = ("server_tool_use", "mcp_tool_use", "server_tool_call", "builtin_tool_call", "executable_code")
@@ -72,10 +84,12 @@ class Parts:
             self.others.append(part)
 
     def _add_document(self, part: Any, fields: Object) -> None:
-        texts = _texts_in(fields, _DEEPEST_DOCUMENT)
-        if texts:
-            self.text.add("\n".join(texts), [], [])
-        if not texts or isinstance(fields.get("source"), dict):
+        """One that is not text, such as a PDF, stays an attachment."""
+        if _texts_in(without(fields, "title", "context"), _DEEPEST_DOCUMENT):
+            self.text.add("\n".join(_texts_in(fields, _DEEPEST_DOCUMENT)), [], [])
+        elif text := _text_file(fields):
+            self.text.add(text, [], [])
+        else:
             self.others.append(part)
 
     def _add_result(self, result: Result) -> None:
@@ -114,6 +128,11 @@ def kind_of(part: Any) -> tuple[str, Object]:
     return ("text" if isinstance(fields.get("text"), str) else ""), fields
 
 
+def is_bare_part(value: Any) -> bool:
+    """Gemini takes a user's parts in the place of a message."""
+    return "type" not in as_object(value) and kind_of(value)[0] in ("text", "function_response")
+
+
 def is_tool_state(kind: str, fields: Object) -> bool:
     """A part of the Vercel AI SDK's `UIMessage`, which holds a call and, later, its result too."""
     return kind.startswith(("tool_", "dynamic_tool")) and "state" in fields and "type" in fields
@@ -121,6 +140,15 @@ def is_tool_state(kind: str, fields: Object) -> bool:
 
 def _is_hosted(fields: Object) -> bool:
     return bool(fields.get("provider_executed") or fields.get("tool_type") or fields.get("type") == "server_tool_use")
+
+
+def _text_file(document: Object) -> str | None:
+    """Bedrock takes even a text file as bytes."""
+    encoded = first_text(as_object(document.get("source")), "bytes")
+    if encoded and document.get("format") in ("txt", "md", "csv", "html"):
+        with suppress(ValueError):
+            return b64decode(encoded).decode()
+    return None
 
 
 def _texts_in(value: Any, depth: int) -> list[str]:
@@ -136,4 +164,4 @@ def _texts_in(value: Any, depth: int) -> list[str]:
         value = [value.get(name) for name in names]
     elif not isinstance(value, list):
         return []
-    return [text for each in as_list(value) for text in _texts_in(each, depth - isinstance(each, dict | list))]
+    return [text for each in value for text in _texts_in(each, depth - isinstance(each, dict | list))]

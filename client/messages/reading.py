@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evidence_ledger.client.messages.entries import Call, Entry, Reply, Said
-from evidence_ledger.client.messages.parts import Parts, is_tool_state, kind_of
+from evidence_ledger.client.messages.parts import Parts, is_bare_part, is_tool_state, kind_of
 from evidence_ledger.client.messages.tools import read_call, read_hosted_item, read_result
 from evidence_ledger.client.messages.values import (
     Object,
@@ -30,6 +30,8 @@ _ROLE_OF_KIND = {"request": "user", "response": "assistant"}  # PydanticAI
 _HOSTED_ITEMS = ("web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call", "mcp_call")
 _OTHER_ITEMS = ("reasoning", "mcp_approval_request", "mcp_list_tools")
 _CONTENT = ("content", "parts", "contents")
+_PLAIN_REPLY = {"role", "content", "tool_calls"}
+"""Most of a long history is like this, and needs no search for parts or citations."""
 _HOLDS = (*_CONTENT, "tool_calls", "function_call")
 
 
@@ -77,7 +79,9 @@ def read_message(message: Any, default_role: str = "user") -> list[Entry]:
         return [_read_item(fields, kind)]
     role = role_of(fields)
     if role is None and not any(name in fields for name in _HOLDS):
-        return [Said(role="other", attachments=[message])]
+        if not is_bare_part(message):
+            return [Said(role="other", attachments=[message])]
+        fields = {"content": [message]}
     role = role or default_role
     content = first(fields, *_CONTENT)
     calls = _calls_beside_content(fields)
@@ -85,6 +89,8 @@ def read_message(message: Any, default_role: str = "user") -> list[Entry]:
         return _read_reply(fields, as_list(content), calls)
     if role == "tool" or fields.get("tool_call_id"):
         return _read_tool_message(fields, content)
+    if instructions := first_text(fields, "instructions"):  # PydanticAI
+        return [Said(role="system", text=instructions), *_read_said(without(fields, "instructions"), role, content)]
     return _read_said(fields, role, content)
 
 
@@ -149,6 +155,8 @@ def _read_tool_message(fields: Object, content: Any) -> list[Entry]:
 
 def _read_reply(fields: Object, content: list[Any], calls: list[Call]) -> list[Entry]:
     model = first_text(fields, "model", "model_name", "model_version")
+    if fields.keys() <= _PLAIN_REPLY and all(isinstance(part, str) for part in content) and len(content) <= 1:
+        return [Reply(text="".join(content) or None, calls=calls, details=without(fields, "role", "content"))]
     reported = fields_of(fields.get("additional_kwargs")) | fields_of(fields.get("response_metadata")) | fields
     *earlier, last = [_gathered(step, by_model=True) for step in _steps(content or as_list(fields.get("refusal")))]
     last.text.add_reported(reported)

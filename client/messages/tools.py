@@ -9,7 +9,10 @@ _CALL_ID = ("tool_call_id", "call_id", "tool_use_id", "id")
 _NAME = ("name", "tool_name", "tool_type")
 _ARGUMENTS = ("arguments", "input", "args", "action", "actions", "operation", "queries", "code", "server_tool_call")
 _CONTENT = ("content", "output", "response", "result", "results", "outputs", "error", "error_text")
-_FAILED_STATES = ("error", "failed", "output-error", "output-denied", "outcome_failed", "outcome_deadline_exceeded")
+_FAILED_STATES = {
+    *("error", "failed", "retried", "denied", "interrupted"),
+    *("output-error", "output-denied", "outcome_failed", "outcome_deadline_exceeded"),
+}
 _FAILED_KINDS = ("tool_error", "retry_prompt")
 _TYPED_OUTPUTS = {"text": False, "json": False, "content": False, "error-text": True, "error-json": True}
 """The Vercel AI SDK's kinds of output, and whether each is a failure."""

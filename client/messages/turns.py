@@ -53,8 +53,8 @@ def read_turn(
     Raises InvalidEvent if the response holds no reply, or if an attempt would be invalid.
     """
     history = read_preamble(plain({"system": system, "tools": tools})) + read_request(plain(messages))
-    hosted, reply = as_one_reply(read_response(plain(response)))
-    if reply is None and not hosted:
+    within, reply = as_one_reply(read_response(plain(response)))
+    if reply is None and not within:
         raise InvalidEvent("invalid_field", "response: holds no reply of a model in any known form")
     reply = reply or Reply()
     steps = _merged(history)
@@ -64,17 +64,18 @@ def read_turn(
         return read_attempt(fields | identity | {"agent": agent}, tenant)
 
     results: dict[str, Attempt] = {}
-    for result, caller in [*_results(steps), *((each, None) for each in hosted)]:
+    for result, caller in [*_results(steps), *((each, None) for each in within)]:
         name = result.call.name or "tool"
         fingerprint = fingerprint_of(*_essence(result), *_call_essence(result.call))
         if _step_id(name, fingerprint) not in ledgered:
             parent = None if caller is None else _step_id("assistant", _reply_fingerprint(steps, caller))
             results[fingerprint] = attempt(name, fingerprint, result_fields(result) | {"parent_step_id": parent})
 
+    with_reply = [*steps, *(result for result in within if result.hosted), reply]
     fields = reply_fields(reply, prompt_of(_without_old_attachments(steps)))
     return Turn(
         results=list(results.values()),
-        reply=attempt("assistant", _reply_fingerprint([*steps, *hosted, reply], len(steps) + len(hosted)), fields),
+        reply=attempt("assistant", _reply_fingerprint(with_reply, len(with_reply) - 1), fields),
         unread=[each.attachments[0] for each in steps if isinstance(each, Said) and each.role == "other"],
     )
 
