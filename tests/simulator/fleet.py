@@ -33,6 +33,7 @@ ERASURES = ("erase_claim", "erase_source", "erase_run")
 class Sent:
     """One record of the entry topic, and what became of it."""
 
+    reply_to: str
     event: object
     record: object
     replies_before: int
@@ -69,7 +70,7 @@ class Fleet:
             partition = self._partition_for(event)
         self._broker.append(topics.ATTEMPTS.name, partition, None, value, [(topics.REPLY_HEADER, reply_to.encode())])
         record = self._broker.logs[topics.ATTEMPTS.name, partition][-1]
-        self.sent[reply_to] = Sent(event, record, len(self._broker.replies))
+        self.sent[reply_to] = Sent(reply_to, event, record, len(self._broker.replies))
         return self.sent[reply_to]
 
     def _partition_for(self, event):

@@ -35,9 +35,10 @@ class Ledger:
 
 
 def every_record_is_answered(run, _ledger):
+    """A fault in repeating an answer costs only the repeat, whose sender times out."""
     for sent in run.last_events if run.lost_at else run.fleet.sent.values():
-        if sent.answer is None:
-            yield f"{sent.event!r:.150}"
+        if sent.answer is None and sent.reply_to not in run.rules.failed_repeats:
+            yield f"{sent.reply_to} {sent.event!r:.150}"
 
 
 def an_event_has_one_answer(run, ledger):

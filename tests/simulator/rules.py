@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 from msgspec.structs import replace
 
+from evidence_ledger.checks.stages.items import Repeat
 from evidence_ledger.checks.stages.stage import RULES_VERSION, Stage
 from evidence_ledger.streams import position
 
@@ -33,6 +34,8 @@ class Rules:
         self.raised = []
         """The functions that raised on the item at hand."""
         self.faults = 0
+        self.failed_repeats = set()
+        """Where the answers to events that came again should have gone, had a rule not failed."""
         self.faults_until = float("inf")
         """In log time."""
         self.contained = []
@@ -73,6 +76,8 @@ class Rules:
             finally:
                 self._meets_broken = False
                 self._calls_left = 0
+            if self.raised and isinstance(item, Repeat):
+                self.failed_repeats.add(item.reply_to)
             self.contained += stage.outbox.faults[reported:]
 
         return handle_item
