@@ -16,9 +16,9 @@ from tests.support.judge import OPENED, OPPOSITE, PARAPHRASE, ScriptedJudge
 
 TENANT = "default"
 SAYINGS = [
-    "The team has {n} members.",
-    "The team now has {n} members.",
-    "The team still has {n} members.",
+    "The night team has {n} members.",
+    "The night team now has {n} members.",
+    "The night team still has {n} members.",
     "Acme has {n} mills.",
     "Acme currently has {n} mills.",
     "Borealis runs {n} ferries.",

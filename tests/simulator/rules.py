@@ -16,7 +16,7 @@ from evidence_ledger.streams import position
 _PACKAGE = "evidence_ledger.checks.stages."
 _NEVER_FAIL = ("state", "stage", "outbox", "policy", "pipeline", "wire")
 """The modules that containment itself is made of, and the one whose cache would make a fault come and go."""
-_CALLERS_OF_CONTAIN = ("apply", "sweep", "_complete_ready")
+_CALLERS_OF_CONTAIN = ("upgrade", "apply", "sweep", "_complete_ready")
 
 
 class InjectedFault(Exception):
