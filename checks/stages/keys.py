@@ -61,8 +61,13 @@ def attempt_key(tenant: str, run_id: str, step_id: str, attempt: int) -> bytes:
 
 
 def request_key(tenant: str, request_id: str) -> bytes:
-    """An event key, with an empty run."""
+    """How the event keys of a request begin: with an empty run."""
     return f"{tenant}\0\0{request_id}".encode()
+
+
+def admission_key(tenant: str, request_id: str, day: int) -> bytes:
+    """A request's event key. Its id is forgotten after a day, when the first admission may still be under way."""
+    return request_key(tenant, request_id) + b"\0%d" % day
 
 
 def attempt_of(event_key: bytes) -> tuple[str, str, str, int] | None:

@@ -116,3 +116,16 @@ def test_partitions_agree_on_two_policies_that_reach_them_in_different_orders():
     stages.deliver(lambda _stage, partition, item: isinstance(item, Command) and item.gate == partition)
     stages.deliver()
     assert [stages.send(attempt(run_id=name)).verdict for name in names.values()] == ["failed", "failed"]
+
+
+def test_a_request_that_is_admitted_again_while_it_is_still_under_way_gets_its_own_results():
+    stages = Stages()
+    [stored] = stages.send(cited_by("one")).claims
+    asked = request("context", claims=[stored.claim_id, "0" * 32])
+    first = stages.enter(asked)
+    stages.now += 2 * DAY
+    again = stages.enter(asked)
+    stages.deliver(lambda _stage, _partition, item: getattr(item, "index", 0) == 0)
+    stages.deliver()
+    for reply_to in (first, again):
+        assert [standing.withheld for standing in stages.answer(reply_to).standings] == [None, "missing"]

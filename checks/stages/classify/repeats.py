@@ -1,20 +1,25 @@
-"""Whether an attempt is in the ledger already (L2)."""
+"""Whether an attempt or request is in the ledger already (L2)."""
 
 from typing import NamedTuple
 
 import msgspec
 
-from evidence_ledger.checks.stages.keys import ClassifyKeys, attempt_key
+from evidence_ledger.checks.stages.keys import ClassifyKeys, admission_key, attempt_key, request_key
+from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.state import State
 from evidence_ledger.schemas.events import Attempt
+from evidence_ledger.schemas.requests import Request
+from evidence_ledger.schemas.times import DAY
 
+REQUEST_MEMORY = DAY
+"""How long a request's id is known, so that sending it again changes nothing."""
 _FINGERPRINT = "="
 """Sets a stored fingerprint apart from a stored content hash."""
 _mark = msgspec.msgpack.Decoder(str)
 
 
 class Earlier(NamedTuple):
-    """A ledgered attempt that stands in the place of a new one."""
+    """A ledgered event that stands in the place of a new one."""
 
     event_key: bytes
     is_same: bool
@@ -38,3 +43,23 @@ def find_earlier(state: State, attempt: Attempt, event_key: bytes, mark: str) ->
         if former and not former.startswith(_FINGERPRINT):
             return Earlier(former_key, is_same=former == attempt.formerly.content_hash)
     return Earlier(event_key, is_same=False) if first else None
+
+
+def find_earlier_request(state: State, request: Request, content_hash: str) -> Earlier | None:
+    event_key = request_key(request.tenant, request.request_id)
+    mark = state.get(ClassifyKeys.CONTENT_HASH + event_key, _mark)
+    if mark is None:
+        return None
+    first_hash, _, day = mark.partition(" ")
+    if day:  # the first release stored none
+        event_key = admission_key(request.tenant, request.request_id, int(day))
+    return Earlier(event_key, is_same=first_hash == content_hash)
+
+
+def remember_request(stage: Stage, request: Request, content_hash: str) -> bytes:
+    """Returns its event key."""
+    day = stage.now // DAY
+    key = ClassifyKeys.CONTENT_HASH + request_key(request.tenant, request.request_id)
+    stage.state.put(key, f"{content_hash} {day}")
+    stage.expire_at(stage.now + REQUEST_MEMORY, key)
+    return admission_key(request.tenant, request.request_id, day)

@@ -37,8 +37,6 @@ from evidence_ledger.schemas.limits import MAX_ID_LENGTH, MAX_KEPT_BYTES, Invali
 from evidence_ledger.schemas.requests import ALL_TENANTS, Request
 from evidence_ledger.schemas.times import DAY, from_micros
 
-REQUEST_MEMORY = DAY
-"""How long a request's id is known, so that sending it again changes nothing."""
 _hash = msgspec.msgpack.Decoder(str)
 
 
@@ -156,20 +154,18 @@ class Classify(Stage):
             draft.reasons.append("input_unknown")
 
     def admit_request(self, request: Request, reply_to: str | None) -> None:
-        event_key = request_key(request.tenant, request.request_id)
         content = content_hash(request)
-        first = self.state.get(ClassifyKeys.CONTENT_HASH + event_key, _hash)
-        if first == content:
-            self._repeat(event_key, reply_to)
+        first = repeats.find_earlier_request(self.state, request, content)
+        if first and first.is_same:
+            self._repeat(first.event_key, reply_to)
             return
         command = command_of(request)
         if request.run_id and not isinstance(command, commands.Scores):  # an erasure waits for those
             self.tenants.refuse_erased(request.tenant, "run", [request.run_id])
         if first:
             raise InvalidEvent("identity_conflict", f"request {request.request_id} is in the ledger with other content")
+        event_key = repeats.remember_request(self, request, content)
         FanOut(self, request, event_key).run(command, reply_to)
-        self.state.put(ClassifyKeys.CONTENT_HASH + event_key, content)
-        self.expire_at(self.now + REQUEST_MEMORY, ClassifyKeys.CONTENT_HASH + event_key)
         admission = Admission(content_hash=content, policy=self.tenants.policy(request.tenant).id)
         self.publish(topics.REQUESTS, request.request_id, admission, codec.encode(request))
 
