@@ -19,15 +19,16 @@ def main(seed, runs, seconds):
     done = 0
     failed = 0
     for each in itertools.islice(itertools.count(first), runs):
+        trouble = Trouble.of_seed(each)
         try:
-            violations = simulate(each)
+            violations = simulate(each, trouble)
         except Exception:
             click.echo(f"seed {each} raised")
             raise
         done += 1
         if violations:
             failed += 1
-            click.echo(f"seed {each}: {Trouble.draw(random.Random(each))}")
+            click.echo(f"seed {each}: {trouble}")
             for invariant, example in violations.items():
                 click.echo(f"  {invariant}: {example}")
         if time.monotonic() > deadline:

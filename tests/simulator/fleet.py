@@ -54,6 +54,8 @@ class Fleet:
         self._partitions = partitions
         self._in_turn = in_turn
         self._policies = [f"{policy}\n{WITH_JUDGE}" if judge else policy for policy in POLICIES]
+        self._sayings = SAYINGS[: rng.choice([2, 3, len(SAYINGS)])]
+        self._share_of_readings = rng.choice([0, 0.3, 0.9])
         self._has_judge = judge
         self._judges = Judges(ScriptedJudge())
         self._questions_read = dict.fromkeys(range(partitions), 0)
@@ -61,7 +63,7 @@ class Fleet:
         self._steps = {}
         self._plans = []
         self._skills = []
-        self._next = [self._policy()] if judge else []
+        self._next = [self._policy(TENANT)] if judge else []
 
     def send(self, event, partition=None):
         reply_to = f"fleet:{len(self.sent)}"
@@ -109,24 +111,30 @@ class Fleet:
         return bool(asked)
 
     def act(self):
+        """Send a few events at one instant, so that they race."""
         self.read_replies()
         self._next = self._next or self._draw()
-        unanswered = [sent.event for sent in self.sent.values() if sent.answer is None]
-        overlapping = [*unanswered, self._next[0]] if unanswered else []
-        if not (self._in_turn and any(isinstance(event, Request) for event in overlapping)):
+        while self._next and self._may_send(self._next[0]):
             self.send(self._next.pop(0))
+
+    def _may_send(self, event):
+        if not self._in_turn:
+            return True
+        unanswered = [sent.event for sent in self.sent.values() if sent.answer is None]
+        return not unanswered or not any(isinstance(each, Request) for each in [event, *unanswered])
 
     def _draw(self):
         rng = self._rng
         draw = rng.random()
-        if draw < 0.5 or not self.texts:
-            return [self._attempt()]
-        if draw < 0.58:
+        if draw < 0.45 or not self.texts:
+            return [self._attempt() for _ in range(rng.randint(1, 4))]
+        if draw < 0.55:
             return [rng.choice(list(self.sent.values())).event]
-        if draw < 0.6:
+        if draw < 0.57:
             return [rng.randbytes(9)]
         if draw < 0.67:
-            return [self._policy() for _ in range(rng.randint(1, 2))]
+            tenant = rng.choice([TENANT, ALL_TENANTS, f"tenant-{rng.randrange(9)}"])
+            return [self._policy(tenant) for _ in range(rng.randint(1, 3))]
         if draw < 0.72 and self._plans:
             return [self._execute()]
         return [self._about_memory()]
@@ -152,9 +160,9 @@ class Fleet:
         if self._has_judge and rng.random() < 0.3:
             text = rng.choice([OPENED, OPPOSITE])
             return claim(text, evidence(rng.choice([text, PARAPHRASE]), rng.choice(URLS)))
-        text = rng.choice(SAYINGS).format(n=rng.choice([12, 15]))
+        text = rng.choice(self._sayings).format(n=rng.choice([12, 15]))
         piece = evidence(text, rng.choice(URLS), retrieved_at=f"2026-03-{rng.randint(10, 28)}T09:00:00Z")
-        if rng.random() < 0.3:  # a reading of our own
+        if rng.random() < self._share_of_readings:  # a reading of our own
             piece |= {"kind": "command", "url": None, "locator": f"count --{rng.randrange(2)}"}
         fields = {}
         if self.texts and rng.random() < 0.15:
@@ -164,9 +172,8 @@ class Fleet:
     def request(self, kind, **fields):
         return Request(**{"tenant": TENANT, "request_id": f"{self._rng.getrandbits(64):x}", "kind": kind, **fields})
 
-    def _policy(self):
-        rng = self._rng
-        return self.request("policy", text=rng.choice(self._policies), tenant=rng.choice([TENANT, ALL_TENANTS]))
+    def _policy(self, tenant):
+        return self.request("policy", text=self._rng.choice(self._policies), tenant=tenant)
 
     def _execute(self):
         asked, plan = self._plans[-1]

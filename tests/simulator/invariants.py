@@ -3,17 +3,15 @@
 from collections import Counter, defaultdict
 
 from evidence_ledger.checks.stages.classify.tenants import Tenants
+from evidence_ledger.checks.stages.keys import GateKeys
 from evidence_ledger.checks.stages.state import State
 from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.answers import Outcome, Rejection
 from evidence_ledger.schemas.digests import chain_hash
 from evidence_ledger.schemas.events import Attempt
-from evidence_ledger.schemas.requests import ALL_TENANTS
 from tests.simulator import replay
 from tests.simulator.broker import decode
-from tests.simulator.fleet import ERASURES, TENANT
-
-_PENDING = b"p"
+from tests.simulator.fleet import ERASURES
 
 
 class Ledger:
@@ -84,7 +82,7 @@ def a_fault_is_undone(run, _ledger):
 
 def nothing_stays_pending(run, _ledger):
     for slot in run.cluster.of_stage("gate"):
-        yield from (f"{slot}: {key}" for key in slot.changelog.disk.keys(_PENDING, _PENDING))
+        yield from (f"{slot}: {key}" for key in slot.changelog.disk.keys(GateKeys.PENDING, b""))
 
 
 def nothing_fails_without_cause(run, _ledger):
@@ -106,7 +104,7 @@ def partitions_agree_on_policy(run, ledger):
     """A change that was refused may have reached only some of them, and its sender knows."""
     if "classify" in run.lost_at or any(each.kind == "policy" and each.refused for each in ledger.of(topics.OUTCOMES)):
         return
-    for tenant in (TENANT, ALL_TENANTS):
+    for tenant in sorted({each.tenant for each in ledger.of(topics.OUTCOMES)}):
         states = [State(slot.changelog.disk) for slot in run.cluster.of_stage("classify")]
         texts = {Tenants(state).policy(tenant).text for state in states}
         if len(texts) > 1:

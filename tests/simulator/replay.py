@@ -1,14 +1,13 @@
 """What the stages give for a run's logs when they are driven without tasks."""
 
 from evidence_ledger.checks.stages.items import Entry
+from evidence_ledger.checks.stages.keys import SharedKeys
 from evidence_ledger.checks.stages.outbox import Outbox
 from evidence_ledger.checks.stages.pipeline import STAGES, Pipeline
 from evidence_ledger.checks.stages.state import MemoryDisk, State
 from evidence_ledger.schemas import topics
 from evidence_ledger.streams.inputs import entry_items
 from evidence_ledger.streams.packets import SequenceTracker, decode_packet
-
-_META = b"h"
 
 
 def _items(run, slot):
@@ -51,7 +50,8 @@ def traces_of_faults(run):
             stage = _new_stage(run, slot, disk, Outbox())
             stage.handle(item)
             changes = stage.state.take_changes()
-            stored = [key for key, value in changes.items() if key != _META and value not in (None, disk.get(key))]
+            stored = [key for key, value in changes.items() if value not in (None, disk.get(key))]
+            stored = [key for key in stored if key != SharedKeys.META]
             failed_in = [name for name in run.rules.raised if not name.endswith(".expire")]
             if failed_in and (stored or stage.outbox.records):
                 yield f"{failed_in[0]} left {stored} and {len(stage.outbox.records)} records"

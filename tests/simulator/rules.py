@@ -55,12 +55,22 @@ class Rules:
             patches.enter_context(patch.object(position, "RULES_VERSION", self.version))
             patches.enter_context(patch.object(Stage, "handle", self._handling(Stage.handle)))
             if self._fault_rate:
-                places = list(_functions())
-                names = sorted({_name(function) for _, _, function in places})
-                self._broken = set(Random(self._seed).sample(names, len(names) // 20))
+                places = self._choose_functions()
                 for owner, attribute, function in places:
                     patches.enter_context(patch.object(owner, attribute, self._fallible(function)))
             yield self
+
+    def _choose_functions(self):
+        """Half of the seeds keep to one module, so that code which seldom runs gets its faults too."""
+        rng = Random(self._seed)
+        places = list(_functions())
+        if rng.random() < 0.5:
+            module = rng.choice(sorted({function.__module__ for _, _, function in places}))
+            places = [place for place in places if place[2].__module__ == module]
+            self._fault_rate *= 3
+        names = sorted({_name(function) for _, _, function in places})
+        self._broken = set(rng.sample(names, 1 + len(names) // 20))
+        return places
 
     def _handling(self, handle):
         def handle_item(stage, item):

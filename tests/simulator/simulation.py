@@ -27,17 +27,19 @@ _MOST_SETTLING_ROUNDS = 2_000
 class Trouble:
     """What a run is exposed to. Each run leaves some kinds out, or the common failures would hide the rare."""
 
-    partitions: int
-    crashes: bool
-    fault_rate: float
-    upgrades: bool
-    losses: bool
-    jumps: bool
-    judge: bool
-    in_turn: bool
+    partitions: int = 3
+    crashes: bool = False
+    fault_rate: float = 0
+    upgrades: bool = False
+    losses: bool = False
+    jumps: bool = False
+    judge: bool = False
+    in_turn: bool = False
+    """Requests overlap with nothing, so memory must end as it does on one partition."""
 
     @classmethod
-    def draw(cls, rng):
+    def of_seed(cls, seed):
+        rng = Random(f"trouble {seed}")
         in_turn = rng.random() < 0.25
         return cls(
             partitions=rng.randint(2, 4) if in_turn else rng.randint(1, 4),
@@ -58,9 +60,9 @@ class Stuck(Exception):
 class Simulation:
     """A cluster, a fleet, and the schedule that moves them."""
 
-    def __init__(self, seed, folder):
+    def __init__(self, seed, trouble, folder):
         self._rng = rng = Random(seed)
-        self.trouble = trouble = Trouble.draw(rng)
+        self.trouble = trouble
         self.broker = Broker()
         self.rules = Rules(seed, trouble.fault_rate)
         self.cluster = Cluster(self.broker, trouble.partitions, self.rules, folder)
@@ -84,7 +86,7 @@ class Simulation:
         self.cluster.stop()
 
     def _work(self):
-        return {self.fleet.act: 80, self._process: 350, self._deliver: 450, self._checkpoint: 80, self._slow_down: 8}
+        return {self.fleet.act: 60, self._process: 350, self._deliver: 450, self._checkpoint: 80, self._slow_down: 8}
 
     def _troubles(self):
         trouble = self.trouble
@@ -223,12 +225,12 @@ class Simulation:
         return read_attempt({"run_id": run_id, "step_id": f"month-{month}"}, TENANT)
 
 
-def simulate(seed):
+def simulate(seed, trouble):
     """The broken invariants of one run, each with an example."""
     logging.disable(logging.CRITICAL)
     try:
         with tempfile.TemporaryDirectory() as folder:
-            return _violations(Simulation(seed, Path(folder)))
+            return _violations(Simulation(seed, trouble, Path(folder)))
     finally:
         logging.disable(logging.NOTSET)
 
