@@ -12,7 +12,7 @@ from evidence_ledger.checks.stages.gate.plans import Plans
 from evidence_ledger.checks.stages.gate.stage import Gate
 from evidence_ledger.checks.stages.items import decode_item
 from evidence_ledger.checks.stages.state import State
-from evidence_ledger.checks.stages.weigh.slots import Slot
+from evidence_ledger.checks.stages.weigh.memory import Memory
 from evidence_ledger.schemas.digests import link
 from evidence_ledger.streams.packets import SequenceTracker
 from evidence_ledger.streams.task import Task
@@ -56,8 +56,10 @@ def forget_dispatch(load, plans, plan_id):
     return plan and replace(plan, dispatched=False)
 
 
-def take_any_placement(place_guest, slot, claim_id, span, _placement):
-    place_guest(slot, claim_id, span, slot._load_guest(claim_id).placement + 1)
+def follow_up_at_home(follow_up, memory, *arguments):
+    follow_up(memory, *arguments)
+    _, sub_request = memory.follow_ups.pop()
+    memory.follow_ups.append((memory.stage.partition, sub_request))
 
 
 def around(owner, name, wrapper):
@@ -116,8 +118,8 @@ WITHOUT = {  # what is replaced, the trouble that calls for the safeguard, and w
         Trouble(partitions=1),
         "a_plan_runs_at_most_once",
     ),
-    "an order of placements": (
-        around(Slot, "place_guest", take_any_placement),
+    "meeting on another partition": (
+        around(Memory, "follow_up", follow_up_at_home),
         Trouble(in_turn=True),
         "memory_ends_as_on_one_partition",
     ),
