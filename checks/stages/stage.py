@@ -81,6 +81,8 @@ class Stage(ABC):
 
     def apply(self, item: AnyItem) -> None:
         error = self.contain(self.process, item)
+        if isinstance(error, InvalidEvent):  # no fault so far, but refusing the event may meet one
+            error = self.contain(partial(self.fail, error=error), item)
         if error is not None:
             self.contain(partial(self.fail, error=error), item)
 

@@ -3,6 +3,7 @@
 import pytest
 
 from evidence_ledger.checks.stages.classify import recorded
+from evidence_ledger.checks.stages.classify.stage import Classify
 from evidence_ledger.checks.stages.gate import archive, outcomes, verdicts
 from evidence_ledger.checks.stages.items import Assertion, AttemptStart, Command, SubResult
 from evidence_ledger.checks.stages.weigh.memory import Memory
@@ -129,3 +130,15 @@ def test_a_request_that_is_admitted_again_while_it_is_still_under_way_gets_its_o
     stages.deliver()
     for reply_to in (first, again):
         assert [standing.withheld for standing in stages.answer(reply_to).standings] == [None, "missing"]
+
+
+def test_a_record_does_not_vanish_when_its_rejection_meets_a_fault(monkeypatch):
+    stages = Stages()
+    reject = Classify.reject
+
+    def reject_only_faults(self, entry, event, code, cause):
+        assert code == "internal_error"
+        reject(self, entry, event, code, cause)
+
+    monkeypatch.setattr(Classify, "reject", reject_only_faults)
+    assert stages.send(request("policy", text="not TOML")).code == "internal_error"
