@@ -6,6 +6,7 @@ from fastavro import schemaless_reader
 
 from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.schemas import Attempt, Verdict, codec, topics
+from evidence_ledger.schemas.versions import versions_of
 from evidence_ledger.streams.settings import StreamSettings
 
 SETTINGS = from_environment(StreamSettings)
@@ -14,12 +15,12 @@ ATTEMPTS, VERDICTS, REPLIES = map(SETTINGS.topic, (topics.ATTEMPTS, topics.VERDI
 ANY_VERDICT = codec.encode(Verdict(tenant="", run_id="", step_id="", attempt=1, verdict="unchecked"))
 """What a peer that only forwards gives a client that waits, so that `submit` can time it too."""
 
-_SCHEMA = codec.current(Attempt).schema
+_SCHEMAS = {version.header: version.writer.schema for version in versions_of(Attempt)}
 
 
 def decoded(value):
     """As a user of these libraries would, with fastavro."""
-    return schemaless_reader(BytesIO(value[codec.HEADER_BYTES :]), _SCHEMA)
+    return schemaless_reader(BytesIO(value[codec.HEADER_BYTES :]), _SCHEMAS[value[: codec.HEADER_BYTES]])
 
 
 def reply_to(headers):
