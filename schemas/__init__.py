@@ -4,11 +4,15 @@ from evidence_ledger.schemas.answers import (
     ClaimChange,
     ClaimVerdict,
     EvidenceVerdict,
+    Finding,
+    Grounding,
     Instructions,
+    Origin,
     Outcome,
     Rejection,
     SourceRead,
     Standing,
+    TracedValue,
     Verdict,
 )
 from evidence_ledger.schemas.events import (
@@ -32,7 +36,10 @@ __all__ = [
     "ClaimVerdict",
     "Evidence",
     "EvidenceVerdict",
+    "Finding",
+    "Grounding",
     "Instructions",
+    "Origin",
     "Outcome",
     "PolicyDecision",
     "Producer",
@@ -41,5 +48,6 @@ __all__ = [
     "SourceRead",
     "Standing",
     "StepRef",
+    "TracedValue",
     "Verdict",
 ]

@@ -70,6 +70,50 @@ class SourceRead(Record, kw_only=True):
     domain: str = ""
 
 
+class Origin(Record, kw_only=True):
+    """Where in its run a value was given. For a part of a prompt, the step is the one whose input first held it."""
+
+    step_id: str
+    attempt: int
+    role: str
+    document: str = ""
+    trust: str = "own"
+
+
+class Finding(Record, kw_only=True):
+    """Something in a model's step that its run does not bear out (N2 to N6)."""
+
+    reason: str
+    text: str = ""
+    where: str = ""
+    start: int = 0
+    end: int = 0
+    advice: str = ""
+    value: str = ""
+    origin: Origin | None = None
+
+
+class TracedValue(Record, kw_only=True):
+    """A value of a model's step, with its origin or with the arithmetic by which it follows (N1, N3)."""
+
+    text: str = ""
+    value: str = ""
+    where: str = ""
+    start: int = 0
+    end: int = 0
+    origin: Origin | None = None
+    working: str = ""
+
+
+class Grounding(Record, kw_only=True):
+    """What came of checking a model's step against its run."""
+
+    traced: int = 0
+    risk: float = 0.0
+    findings: list[Finding] = []
+    values: list[TracedValue] = []
+
+
 class Verdict(Ledgered, kw_only=True):
     tenant: str
     run_id: str
@@ -87,6 +131,7 @@ class Verdict(Ledgered, kw_only=True):
     policy: str = ""
     rules: str = "1"
     later_places: list[int] = []
+    grounding: Grounding | None = None
 
     @property
     def may_proceed(self) -> bool:

@@ -5,7 +5,7 @@ from typing import TypeVar, cast
 
 from msgspec.structs import replace
 
-from evidence_ledger.schemas.answers import ClaimChange, ClaimVerdict, Ledgered, Rejection, Verdict
+from evidence_ledger.schemas.answers import ClaimChange, ClaimVerdict, Grounding, Ledgered, Rejection, Verdict
 from evidence_ledger.schemas.canonical import canonical
 from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.json_form import json_text, parse_json
@@ -41,15 +41,28 @@ def _sorted_json(text: str | None) -> str | None:
 def without_text(record: L) -> L:
     """The record as an erasure leaves it; the very same object when it holds no outside text."""
     if isinstance(record, Verdict):
-        if not record.instructions and not (record.claims and record.claims[0].derived):
-            return record
-        instructions = [replace(found, words=[]) for found in record.instructions]
-        return cast("L", replace(record, instructions=instructions, claims=[*map(_bare, record.claims)]))
+        return cast("L", _bare_verdict(record))
     if isinstance(record, ClaimChange) and record.text is not None:
         return cast("L", replace(record, subject_key=None, text=None, subject=None, predicate=None, value=None))
     if isinstance(record, Rejection):
         return cast("L", replace(record, message="", origin="", original=b""))
     return record
+
+
+def _bare_verdict(verdict: Verdict) -> Verdict:
+    if verdict.grounding:
+        verdict = replace(verdict, grounding=without_quotes(verdict.grounding))
+    if not verdict.instructions and not (verdict.claims and verdict.claims[0].derived):
+        return verdict
+    instructions = [replace(found, words=[]) for found in verdict.instructions]
+    return replace(verdict, instructions=instructions, claims=[*map(_bare, verdict.claims)])
+
+
+def without_quotes(grounding: Grounding) -> Grounding:
+    """Places, origins and counts stay."""
+    findings = [replace(finding, text="", value="", advice="") for finding in grounding.findings]
+    values = [replace(traced, text="", value="", working="") for traced in grounding.values]
+    return replace(grounding, findings=findings, values=values)
 
 
 def _bare(claim: ClaimVerdict) -> ClaimVerdict:

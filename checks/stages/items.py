@@ -285,6 +285,10 @@ class AttemptStart(GatherStart, tag=6):
     """The positions of the claims of high consequence."""
     checked: bool
     policy: GatePolicy
+    stops: bool = False
+    """Grounding found something in the arguments of an act (N5)."""
+    has_grounds: bool = False
+    """Its run has, so later verdicts may quote what this attempt read."""
 
 
 class RequestStart(GatherStart, tag=7):

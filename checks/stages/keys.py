@@ -22,6 +22,11 @@ class ClassifyKeys(SharedKeys):
     TEXT = b"s"  # run key, text id
     TEXTS_OF_DOCUMENT = b"n"  # run key, document
     ERASED_WITH = b"d"  # document or claim id, run key, text id
+    GROUNDED_RUN = b"r"  # run key
+    GROUND = b"g"  # run key, number
+    GROUND_INDEX = b"k"  # run key, bucket
+    GROUND_NAMES = b"m"  # run key, number
+    GROUNDS_OF = b"o"  # document or claim id, run key, number
 
 
 class WeighKeys(SharedKeys):

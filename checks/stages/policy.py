@@ -10,8 +10,17 @@ import msgspec
 from msgspec import inspect
 
 from evidence_ledger.checks.identity.words import name_key
-from evidence_ledger.checks.text import ClaimPolicy, Days, PolicyTable, SourcePolicy, TextPolicy
+from evidence_ledger.checks.text import (
+    ClaimPolicy,
+    Days,
+    GroundingPolicy,
+    PolicyTable,
+    SourcePolicy,
+    TextPolicy,
+    ToolPolicy,
+)
 from evidence_ledger.schemas.digests import digest
+from evidence_ledger.schemas.reasons import ADVICE
 
 
 class GatePolicy(PolicyTable, frozen=True):
@@ -19,6 +28,7 @@ class GatePolicy(PolicyTable, frozen=True):
 
     fail_flagged: bool = False
     fail_unchecked: bool = False
+    fail_on: tuple[str, ...] = ()
 
 
 class RunPolicy(PolicyTable, frozen=True):
@@ -46,6 +56,8 @@ class Settings(PolicyTable, frozen=True):
     gate: GatePolicy = GatePolicy()
     runs: RunPolicy = RunPolicy()
     semantic: SemanticPolicy = SemanticPolicy()
+    grounding: GroundingPolicy = GroundingPolicy()
+    tools: ToolPolicy = ToolPolicy()
 
 
 class InvalidPolicy(ValueError):
@@ -63,6 +75,7 @@ class Policy:
             raise InvalidPolicy(f"not valid TOML: {error}") from None
         except msgspec.ValidationError as error:
             raise InvalidPolicy(_explain(str(error), text)) from None
+        _check_fail_on(settings.gate.fail_on, text)
         self.id = digest(msgspec.json.encode(tables, order="sorted"))[:16]
         self.text = text
         self.claims = settings.claims
@@ -71,6 +84,8 @@ class Policy:
         self.semantic = settings.semantic
         self.for_text = TextPolicy(
             sources=settings.sources,
+            grounding=_grounding(settings, tables),
+            tools=settings.tools,
             claims=settings.claims,
             has_judge=settings.semantic.enabled,
             confirm_facts=settings.semantic.confirm_facts,
@@ -81,6 +96,26 @@ class Policy:
 @lru_cache(maxsize=1024)
 def load_policy(text: str) -> Policy:
     return Policy(text)
+
+
+def _grounding(settings: Settings, tables: dict[str, Any]) -> GroundingPolicy:
+    """N7: under a strict policy from before grounding, no step starts or stops failing because of it."""
+    is_strict = settings.gate.fail_flagged or settings.gate.fail_unchecked
+    knows_grounding = "grounding" in tables or "tools" in tables or "fail_on" in tables.get("gate", {})
+    if is_strict and not knows_grounding:
+        return GroundingPolicy(values=False)
+    return settings.grounding
+
+
+def _check_fail_on(names: tuple[str, ...], text: str) -> None:
+    for name in names:
+        if name not in ADVICE:
+            close = difflib.get_close_matches(name, ADVICE, n=1, cutoff=0.75)
+            hint = f"did you mean {close[0]}?" if close else f"known are {', '.join(sorted(ADVICE))}"
+            if name in ("flagged", "unchecked"):
+                hint = f"set fail_{name} = true"
+            line = _line_of(["gate", "fail_on"], name, text)
+            raise InvalidPolicy(f"line {line}: gate.fail_on: {name[:60]!r} is no flag or reason; {hint}")
 
 
 def _explain(message: str, text: str) -> str:

@@ -2,13 +2,18 @@
 
 The stages import from this module alone. Plain values go in and come out:
 
-- CLASSIFY calls `analyze_attempt` once for each attempt.
+- CLASSIFY calls `analyze_attempt` once for each attempt, and `ground_attempt` with a store for its run's grounds.
 - WEIGH compares what was stored from such calls: values with `conflict`, pieces of evidence with `links_among` and
   the functions on their sketches, and wordings with `content_terms`. It asks for a `meeting_key` when the one
   that it has is of an earlier version.
 """
 
 from evidence_ledger.checks.text.attempts import Analysis, GradedClaim, analyze_attempt
+from evidence_ledger.checks.text.grounding.erasure import drawn_from
+from evidence_ledger.checks.text.grounding.grounds import Ground, RunNotes
+from evidence_ledger.checks.text.grounding.policy import GroundingPolicy, ToolPolicy
+from evidence_ledger.checks.text.grounding.step import ground_attempt
+from evidence_ledger.checks.text.grounding.values.scan import value_key
 from evidence_ledger.checks.text.language.conflicts import conflict
 from evidence_ledger.checks.text.language.statements import content_terms
 from evidence_ledger.checks.text.meeting import MEETING_VERSION, MeetingKey, meeting_key
@@ -37,22 +42,29 @@ __all__ = [
     "Days",
     "Grade",
     "GradedClaim",
+    "Ground",
+    "GroundingPolicy",
     "Link",
     "MeetingKey",
     "Piece",
     "PolicyTable",
     "RecordedText",
+    "RunNotes",
     "ShelfLife",
     "SourcePolicy",
     "TextPolicy",
+    "ToolPolicy",
     "analyze_attempt",
     "anchors",
     "conflict",
     "content_terms",
+    "drawn_from",
+    "ground_attempt",
     "label_of",
     "links_among",
     "meeting_key",
     "overlap",
     "overlapping",
     "reason",
+    "value_key",
 ]

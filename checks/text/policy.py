@@ -4,6 +4,7 @@ from typing import Annotated
 
 import msgspec
 
+from evidence_ledger.checks.text.grounding.policy import GroundingPolicy, ToolNames, ToolPolicy
 from evidence_ledger.checks.text.language.support import DEFAULT_THRESHOLD
 from evidence_ledger.checks.text.sources.catalog import Catalog
 from evidence_ledger.checks.text.sources.policy import SourcePolicy
@@ -38,10 +39,21 @@ class TextPolicy:
     """A policy's tables, with the lookups that are built from them once."""
 
     def __init__(
-        self, *, sources: SourcePolicy, claims: ClaimPolicy, has_judge: bool, confirm_facts: bool = False
+        self,
+        *,
+        sources: SourcePolicy,
+        claims: ClaimPolicy,
+        grounding: GroundingPolicy,
+        tools: ToolPolicy,
+        has_judge: bool,
+        confirm_facts: bool = False,
     ) -> None:
         self.sources = sources
         self.claims = claims
         self.has_judge = has_judge
         self.confirm_facts = confirm_facts
         self.catalog = Catalog(sources)
+        self.grounding = grounding
+        self.acts = ToolNames(tools.acts)
+        self.outside = ToolNames(tools.outside)
+        self.keeps_grounds = grounding.values or grounding.sentences or bool(tools.acts)

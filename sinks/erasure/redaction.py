@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from evidence_ledger.checks.identity.ids import document_of
 from evidence_ledger.checks.text.recorded import named
 from evidence_ledger.schemas.answers import ClaimVerdict, Verdict
+from evidence_ledger.schemas.digests import without_quotes
 from evidence_ledger.schemas.events import Attempt, Check, Claim, Evidence, PolicyDecision, Record, Source
 from evidence_ledger.sinks.erasure.erased_text import ErasedTextMatcher
 from evidence_ledger.sinks.records import ERASED, Step, derived_claim
@@ -109,7 +110,8 @@ class Redactor:
             claims = [self._derived_claim(step, claim) if claim.derived else claim for claim in verdict.claims]
             keep_words = step.attempt is not None and attempt == step.attempt
             instructions = [found if keep_words else replace(found, words=[]) for found in verdict.instructions]
-            verdict = replace(verdict, claims=claims, instructions=instructions)
+            grounding = verdict.grounding and without_quotes(verdict.grounding)
+            verdict = replace(verdict, claims=claims, instructions=instructions, grounding=grounding)
         return attempt, verdict
 
     def _attempt(self, step: Step, attempt: Attempt) -> Attempt:

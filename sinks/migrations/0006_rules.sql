@@ -2,7 +2,26 @@
 
 ALTER TABLE verdict_log
     ADD COLUMN IF NOT EXISTS rules LowCardinality(String) DEFAULT '1',
-    ADD COLUMN IF NOT EXISTS later_places Array(Int64);
+    ADD COLUMN IF NOT EXISTS later_places Array(Int64),
+    ADD COLUMN IF NOT EXISTS grounding Tuple(
+        traced Nullable(Int32),
+        risk Nullable(Float64),
+        findings Array(Tuple(
+            reason String, text String, `where` String, start Int32, end Int32, advice String, value String,
+            origin Tuple(
+                step_id Nullable(String), attempt Nullable(Int32), role Nullable(String), document Nullable(String),
+                trust Nullable(String)
+            )
+        )),
+        `values` Array(Tuple(
+            text String, value String, `where` String, start Int32, end Int32,
+            origin Tuple(
+                step_id Nullable(String), attempt Nullable(Int32), role Nullable(String), document Nullable(String),
+                trust Nullable(String)
+            ),
+            working String
+        ))
+    ) CODEC(ZSTD(1));
 
 CREATE OR REPLACE VIEW verdicts AS
 SELECT

@@ -36,9 +36,9 @@ def test_a_record_that_was_undone_leaves_no_gap_in_its_chain(monkeypatch):
     stages.send(attempt())
     keep = archive.Archive.keep_verdict
 
-    def keep_only_failures(self, event_key, verdict):
+    def keep_only_failures(self, event_key, verdict, **options):
         assert verdict.verdict == "failed"
-        keep(self, event_key, verdict)
+        keep(self, event_key, verdict, **options)
 
     monkeypatch.setattr(archive.Archive, "keep_verdict", keep_only_failures)
     stages.send(attempt())

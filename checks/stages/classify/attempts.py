@@ -5,13 +5,15 @@ from datetime import datetime
 from evidence_ledger.checks.identity.ids import owner_of
 from evidence_ledger.checks.identity.words import name_key
 from evidence_ledger.checks.stages.classify.claims import Conclusion
+from evidence_ledger.checks.stages.classify.grounds import RunGrounds
 from evidence_ledger.checks.stages.items import Assertion, AttemptStart, Compact, Wording
+from evidence_ledger.checks.stages.keys import run_key
 from evidence_ledger.checks.stages.policy import Policy
 from evidence_ledger.checks.stages.stage import RULES_VERSION, Stage
-from evidence_ledger.checks.text import Analysis, GradedClaim
+from evidence_ledger.checks.text import Analysis, GradedClaim, ground_attempt
 from evidence_ledger.schemas.answers import Instructions, SourceRead, Verdict
 from evidence_ledger.schemas.events import Attempt, StepRef
-from evidence_ledger.schemas.times import to_micros
+from evidence_ledger.schemas.times import DAY, to_micros
 
 MOST_REPORTED_FINDS = 100
 
@@ -27,6 +29,9 @@ class GradedAttempt(Compact):
     documents: list[str]
     """Every name of everything that it read or cites."""
     inputs: list[StepRef] = []
+    stops: bool = False
+    """Grounding found something in the arguments of an act (N5)."""
+    has_grounds: bool = False
 
 
 def grade_attempt(attempt: Attempt, analysis: Analysis, policy: Policy, received: datetime) -> GradedAttempt:
@@ -93,6 +98,19 @@ def _report(draft: Verdict, where: str, document: str, words: list[str]) -> None
         draft.instructions.append(Instructions(where=where, document=document, words=words))
 
 
+def ground(stage: Stage, attempt: Attempt, analysis: Analysis, graded: GradedAttempt, policy: Policy) -> None:
+    """Add the attempt's grounds to its run's, and check it against them if it is a model's step."""
+    grounds = RunGrounds(stage, run_key(attempt.tenant, attempt.run_id))
+    step = ground_attempt(attempt, analysis, grounds, policy.for_text)
+    names: dict[str, list[str]] = {document: [] for document in graded.documents}
+    for claim in graded.claims:
+        names[claim.claim_id] = [document for grade in claim.grades for document in grade.documents]
+    grounds.keep(names, int(policy.runs.idle_days * DAY))
+    graded.draft.grounding = step.grounding
+    graded.stops = step.stops
+    graded.has_grounds = grounds.has_grounds
+
+
 def emit_graded(stage: Stage, graded: GradedAttempt, policy: Policy, event_key: bytes, reply_to: str | None) -> None:
     """Send the draft to the gate, and each claim to the partition that owns it."""
     draft = graded.draft
@@ -106,7 +124,7 @@ def emit_graded(stage: Stage, graded: GradedAttempt, policy: Policy, event_key: 
         if conclusion.level == "D" and "no_evidence" not in draft.reasons:
             draft.reasons.append("no_evidence")
     critical = [index for index, claim in enumerate(graded.claims) if claim.claim.consequence == "high"]
-    checked = graded.has_checks or bool(graded.claims)
+    checked = graded.has_checks or bool(graded.claims) or draft.grounding is not None
     start = AttemptStart(
         at=stage.now,
         event_key=event_key,
@@ -117,6 +135,8 @@ def emit_graded(stage: Stage, graded: GradedAttempt, policy: Policy, event_key: 
         critical=critical,
         checked=checked,
         policy=policy.gate,
+        stops=graded.stops,
+        has_grounds=graded.has_grounds,
     )
     for index, conclusion in enumerate(conclusions):
         assertion = _assertion(stage, graded, index, conclusion, policy, event_key)

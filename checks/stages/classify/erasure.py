@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from evidence_ledger.checks.stages.classify import doubts, recorded
+from evidence_ledger.checks.stages.classify.grounds import RunGrounds, forget_grounds
 from evidence_ledger.checks.stages.classify.tenants import Tenants
 from evidence_ledger.checks.stages.items import Command, ErasureStart
 from evidence_ledger.checks.stages.keys import run_key
@@ -16,8 +17,10 @@ def erase(stage: Stage, tenants: Tenants, item: Command, erasure: commands.Erase
     tenants.add_tombstone(item.tenant, erasure.what, erasure.target)
     if isinstance(erasure, commands.EraseRun):
         recorded.forget_run(stage, run_key(item.tenant, erasure.target))
+        RunGrounds(stage, run_key(item.tenant, erasure.target)).forget()
     else:
         recorded.forget_texts(stage, item.tenant, erasure.target)
+        forget_grounds(stage, item.tenant, erasure.target)
     stage.outbox.erased = True
     stage.outbox.erased_tenants.append(item.tenant)
 

@@ -6,8 +6,9 @@ import msgspec
 from msgspec.structs import replace
 
 from evidence_ledger.checks.stages.classify import doubts, recorded, repeats
-from evidence_ledger.checks.stages.classify.attempts import GradedAttempt, emit_graded, grade_attempt
+from evidence_ledger.checks.stages.classify.attempts import GradedAttempt, emit_graded, grade_attempt, ground
 from evidence_ledger.checks.stages.classify.erasure import erase
+from evidence_ledger.checks.stages.classify.grounds import RunGrounds
 from evidence_ledger.checks.stages.classify.requests import FanOut, as_ledgered
 from evidence_ledger.checks.stages.classify.tenants import Tenants
 from evidence_ledger.checks.stages.items import (
@@ -129,6 +130,8 @@ class Classify(Stage):
         graded.draft.content_hash = content
         if attempt.inputs_from:
             self._sort_inputs(attempt, graded)
+        if policy.for_text.keeps_grounds:
+            ground(self, attempt, analysis, graded, policy)
         if not (policy.semantic.enabled and doubts.ask_judge(self, graded, policy, event_key, reply_to)):
             emit_graded(self, graded, policy, event_key, reply_to)
         run.keep(analysis)
@@ -206,6 +209,8 @@ class Classify(Stage):
     def expire(self, key: bytes) -> None:
         if key.startswith(ClassifyKeys.RUN):
             recorded.expire_run(self, key)
+        elif key.startswith(ClassifyKeys.GROUNDED_RUN):
+            RunGrounds(self, key.removeprefix(ClassifyKeys.GROUNDED_RUN)).expire_when_idle()
         else:
             super().expire(key)
 

@@ -113,7 +113,7 @@ class Answers:
             if verdict.verdict == "failed" and not memory_knows and self._withdraw(pending, [verdict]):
                 pending.set_start(start)
                 return False
-        self._give_verdict(pending, verdict)
+        self._give_verdict(pending, verdict, may_be_quoted=start.has_grounds)
         return True
 
     def _answer_request(self, pending: Pending, start: RequestStart) -> bool:
@@ -191,9 +191,9 @@ class Answers:
         pending.expected += 1
         self._stage.send("weigh", partition, sub_request)
 
-    def _give_verdict(self, pending: Pending, verdict: Verdict) -> None:
+    def _give_verdict(self, pending: Pending, verdict: Verdict, *, may_be_quoted: bool = True) -> None:
         self._stage.publish(topics.VERDICTS, verdict.run_id, verdict)
-        self._archive.keep_verdict(pending.event_key, verdict)
+        self._archive.keep_verdict(pending.event_key, verdict, may_be_quoted=may_be_quoted)
         self._reply(pending, verdict)
 
     def _give_outcome(self, pending: Pending, told: Outcome) -> None:

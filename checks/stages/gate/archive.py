@@ -45,9 +45,9 @@ class Archive:
         stored = self.stored_verdict(event_key)
         return stored.verdict if stored else self._state.get(GateKeys.OUTCOME + event_key, _outcome)
 
-    def keep_verdict(self, event_key: bytes, verdict: Verdict) -> None:
+    def keep_verdict(self, event_key: bytes, verdict: Verdict, *, may_be_quoted: bool = False) -> None:
         self._state.put(GateKeys.VERDICT + event_key, StoredVerdict(verdict.verdict == "failed", _encode(verdict)))
-        if verdict.text_hash:  # it quotes outside text, which an erasure must be able to find
+        if verdict.text_hash or may_be_quoted:  # an erasure must be able to find every quote of outside text
             for name in sorted(names_in(verdict)):
                 self._state.put(GateKeys.QUOTED_IN + name.encode() + event_key, True)
 

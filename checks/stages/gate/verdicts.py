@@ -32,11 +32,19 @@ def decide(start: AttemptStart, results: list[SubResult], failed_inputs: list[St
     if failed_inputs:
         reasons.append("input_failed")
         verdict.blocking_inputs += failed_inputs
-    if not reasons:
-        _grade(verdict, start)
-    if verdict.instructions:
-        reasons.append("instructions_found")
+    found = _found_in(verdict)
+    if not reasons and not start.stops:
+        _grade(verdict, start, found)
+    reasons += found
     return verdict
+
+
+def _found_in(verdict: Verdict) -> list[str]:
+    """The reasons that flag an attempt, and do not by themselves fail it."""
+    found = ["instructions_found"] if verdict.instructions else []
+    if verdict.grounding:
+        found += dict.fromkeys(finding.reason for finding in verdict.grounding.findings)
+    return found
 
 
 def note_places(verdict: Verdict, results: list[SubResult]) -> None:
@@ -107,8 +115,10 @@ def _is_verified(claim: ClaimVerdict) -> bool:
     return claim.decision == "store_fact" and checked and "contested" not in claim.flags
 
 
-def _grade(verdict: Verdict, start: AttemptStart) -> None:
-    if verdict.instructions or any(claim.flags for claim in verdict.claims):
+def _grade(verdict: Verdict, start: AttemptStart, found: list[str]) -> None:
+    if start.policy.fail_on and (named := _named_by_policy(verdict, start, found)):
+        verdict.reasons += ["flagged_not_allowed", *(name for name in named if name not in found)]
+    elif found or any(claim.flags for claim in verdict.claims):
         if start.policy.fail_flagged:
             verdict.reasons.append("flagged_not_allowed")
         else:
@@ -119,6 +129,13 @@ def _grade(verdict: Verdict, start: AttemptStart) -> None:
         verdict.reasons.append("unchecked_not_allowed")
     else:
         verdict.verdict = "unchecked"
+
+
+def _named_by_policy(verdict: Verdict, start: AttemptStart, found: list[str]) -> list[str]:
+    present = set(found)
+    for claim in verdict.claims:
+        present.update(claim.flags, *(evidence.reasons for evidence in claim.evidence))
+    return [name for name in dict.fromkeys(start.policy.fail_on) if name in present]
 
 
 def what_it_gave(verdict: Verdict, claim: ClaimVerdict) -> tuple[Level | None, list[str]]:

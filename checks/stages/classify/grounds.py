@@ -1,0 +1,159 @@
+"""A run's grounds in worker state: stored once each, indexed as they arrive, expired and erased together."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from evidence_ledger.checks.stages.classify.ground_index import GroundIndex, IndexHead
+from evidence_ledger.checks.stages.items import Compact
+from evidence_ledger.checks.stages.keys import ClassifyKeys
+from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.checks.text import Ground, RunNotes, drawn_from
+
+RECENT_GROUNDS = 24
+
+
+class _Run(Compact):
+    """What every attempt of the run reads and writes."""
+
+    notes: RunNotes
+    index: IndexHead
+    expires: int = 0
+    """0 while the run has no grounds."""
+    count: int = 0
+    """The number of the next ground."""
+    named: int = 0
+    """How many of its attempts named a document or a claim."""
+
+
+class _Named(Compact):
+    """The documents and claims of one attempt, the erasure of any of which takes the attempt's grounds."""
+
+    names: dict[str, list[str]]
+    """With a claim, the documents that it quotes."""
+    first: int
+    end: int
+
+
+_run = msgspec.msgpack.Decoder(_Run)
+_ground = msgspec.msgpack.Decoder(Ground)
+_named = msgspec.msgpack.Decoder(_Named)
+
+
+class RunGrounds:
+    """The `GroundStore` of one run, for the time of one event."""
+
+    def __init__(self, stage: Stage, run_key: bytes) -> None:
+        self._stage = stage
+        self._state = stage.state
+        self._run_key = run_key
+        self._open(self._state.get(ClassifyKeys.GROUNDED_RUN + run_key, _run) or _Run(RunNotes(), IndexHead()))
+        if 0 < self._run.expires < stage.now:
+            self._expire()
+
+    def _open(self, run: _Run) -> None:
+        self._run = run
+        self._index = GroundIndex(self._state, self._run_key, run.index)
+        self._count_before = run.count
+        self.notes = run.notes
+
+    def _key(self, prefix: bytes, number: int) -> bytes:
+        return prefix + self._run_key + number.to_bytes(4)
+
+    def add(self, ground: Ground, keys: Iterable[str]) -> None:
+        ground.number = self._run.count
+        self._run.count += 1
+        self._state.put(self._key(ClassifyKeys.GROUND, ground.number), ground)
+        self._index.add(keys, ground.number)
+
+    def numbers(self, key: str) -> list[int]:
+        return self._index.numbers(key)
+
+    def get(self, number: int) -> Ground | None:
+        return self._state.get(self._key(ClassifyKeys.GROUND, number), _ground)
+
+    def recent(self, max_chars: int) -> list[Ground]:
+        grounds = []
+        for number in reversed(range(max(self._run.count - RECENT_GROUNDS, 0), self._run.count)):
+            ground = self.get(number)
+            if ground and ground.role != "model" and max_chars > 0:
+                grounds.append(ground)
+                max_chars -= len(ground.text)
+        return grounds
+
+    @property
+    def has_grounds(self) -> bool:
+        return self._run.count > 0
+
+    def keep(self, names: dict[str, list[str]], idle: int) -> None:
+        """Store what the attempt changed. `names` are its documents and claims."""
+        run = self._run
+        if not run.count and self.notes == RunNotes():
+            return
+        if not run.expires:
+            self._stage.expire_at(self._stage.now + idle, ClassifyKeys.GROUNDED_RUN + self._run_key)
+        run.expires = self._stage.now + idle
+        if names:
+            self._state.put(
+                self._key(ClassifyKeys.GROUND_NAMES, run.named), _Named(names, self._count_before, run.count)
+            )
+            for name in names:
+                self._state.put(self._key(ClassifyKeys.GROUNDS_OF + name.encode(), run.named), True)
+            run.named += 1
+        self._index.settle()
+        self.notes.has_loss |= run.index.overflowed
+        self._store()
+
+    def _store(self) -> None:
+        self._state.put(ClassifyKeys.GROUNDED_RUN + self._run_key, self._run)
+
+    def expire_when_idle(self) -> None:
+        if self._run.expires:
+            self._stage.expire_at(self._run.expires, ClassifyKeys.GROUNDED_RUN + self._run_key)
+
+    def _expire(self) -> None:
+        """A few bytes stay, so that a run that goes on is not blamed for what it was told before (N2)."""
+        self.forget()
+        self._open(_Run(RunNotes(has_gap=True), IndexHead()))
+        self._store()
+
+    def forget(self) -> None:
+        for number in range(self._run.count):
+            self._state.delete(self._key(ClassifyKeys.GROUND, number))
+        for number in range(self._run.named):
+            self._forget_names(number)
+        self._index.delete()
+        self._state.delete(ClassifyKeys.GROUNDED_RUN + self._run_key)
+
+    def _forget_names(self, number: int) -> None:
+        named = self._state.get(self._key(ClassifyKeys.GROUND_NAMES, number), _named)
+        for name in named.names if named else ():
+            self._state.delete(self._key(ClassifyKeys.GROUNDS_OF + name.encode(), number))
+        self._state.delete(self._key(ClassifyKeys.GROUND_NAMES, number))
+
+    def erase(self, name: str) -> None:
+        """The grounds of the attempts that named a document or claim, and all that was drawn from them (E1)."""
+        keys = (self._key(ClassifyKeys.GROUND_NAMES, number) for number in range(self._run.named))
+        attempts = [named for key in keys if (named := self._state.get(key, _named))]
+        names = {name}.union(*(named.names.get(name, ()) for named in attempts))
+        erased = {
+            number
+            for named in attempts
+            if not names.isdisjoint(named.names)
+            for number in range(named.first, named.end)
+        }
+        grounds = [ground for ground in map(self.get, range(self._run.count)) if ground]
+        erased.update(drawn_from([ground for ground in grounds if ground.number in erased], grounds))
+        for number in sorted(erased):
+            self._state.delete(self._key(ClassifyKeys.GROUND, number))
+        self._index.remove(erased)
+        if erased:
+            self.notes.forget_text()
+        self._store()
+
+
+def forget_grounds(stage: Stage, tenant: str, document_or_claim: str) -> None:
+    prefix = ClassifyKeys.GROUNDS_OF + document_or_claim.encode()
+    keys = stage.state.keys(prefix + f"{tenant}\0".encode())
+    for run_key in dict.fromkeys(key[len(prefix) : -4] for key in keys):
+        RunGrounds(stage, run_key).erase(document_or_claim)

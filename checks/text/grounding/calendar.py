@@ -1,0 +1,118 @@
+"""Dates and times that a step works out from words such as "tomorrow", "next Friday" or "in 14 days"."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from functools import cached_property
+
+from evidence_ledger.checks.identity.numbers import NUMBER_WORDS
+from evidence_ledger.checks.text.grounding.lexicon import WORDS
+from evidence_ledger.checks.text.grounding.origins import Origins
+from evidence_ledger.checks.text.grounding.values.dates import MONTHS, YEARLESS
+from evidence_ledger.checks.text.grounding.values.value import DAY, Value
+
+_WEEKDAYS = WORDS["dates"]["weekdays"].split()
+_DATE_KEY = re.compile(rf"\n(?:(\d{{4}})|{YEARLESS}-)-(\d\d)-(\d\d)(?=\n)")
+_TIME_KEY = re.compile(r"\n(\d\d):(\d\d)(?=\n)")
+_COUNT = rf"\b(\d{{1,3}}|an?|{'|'.join(NUMBER_WORDS)})"
+_DAYS = re.compile(rf"{_COUNT}(?:(?:-| to )(\d\d?))?[ -](business |working |calendar )?(day|night|week|month|year)s?\b")
+_MINUTES = re.compile(rf"{_COUNT}[ -](min|hour|h\b)|half an hour")
+_NEXT_DAY = re.compile(
+    r"tomorrow|yesterday|(?:next|following|previous) (?:day|morning)|day (?:after|before|later|earlier)"
+)
+_TODAY = re.compile(r"\b(?:today|tonight|tomorrow|yesterday|weekend|now)\b")
+_PERIOD = re.compile(r"\b(?:(?:last|next|this|past|previous|coming) (?:week|month|quarter|year)|q[1-4]|weekend)\b")
+_ZONE = re.compile(r"\b(?:utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|time ?zone|local time|your time)\b")
+_LENGTHS = {"day": (1,), "night": (1,), "week": (7,), "month": (30, 31), "year": (365, 366)}
+_USER_TURNS = 4
+_MOST_ANCHORS = 40
+_MOST_CHARS = 2_000
+
+
+class Calendar:
+    """Says whether a date or time may follow from the run. Such a value is left alone: it is not traced."""
+
+    def __init__(self, origins: Origins) -> None:
+        self._origins = origins
+
+    @cached_property
+    def _asked(self) -> str:
+        turns = [ground.text[-_MOST_CHARS:] for ground in self._origins.recent if ground.role == "user"]
+        return " ".join(turns[:_USER_TURNS]).lower()
+
+    def may_follow(self, value: Value, sentence: str) -> bool:
+        words = f"{sentence} {self._asked}"
+        if value.kind == "time":
+            return any(self._time_follows(key, sentence, words) for key in value.keys)
+        return any(self._date_follows(key, words) for key in value.keys)
+
+    def _date_follows(self, key: str, words: str) -> bool:
+        if len(key) == len("2026-03") and key[0] != "-":
+            return bool(_PERIOD.search(words)) or _names_month(words, int(key[5:]))
+        try:
+            day = date.fromisoformat(key if key[0] != "-" else f"{self._year}{key[1:]}")
+        except ValueError:
+            return False
+        anchors = list(self._anchors(day.year))
+        weekday = _WEEKDAYS[day.weekday()]
+        if not anchors:
+            return bool(_TODAY.search(words) or _PERIOD.search(words) or _DAYS.search(words) or weekday in words)
+        distances = {abs((day - anchor).days) for anchor in anchors}
+        if not distances.isdisjoint(_offsets(words)):
+            return True
+        if weekday in self._asked and min(distances) <= 14:
+            return True
+        if self._origins.of(f"{DAY}{day.day}") and f"{day.day}" in self._asked and min(distances) <= 31:
+            return not re.search(rf"(?:{'|'.join(MONTHS)}) {day.day}\D", self._asked)
+        is_edge = day.day == 1 or date.fromordinal(min(day.toordinal() + 1, date.max.toordinal())).day == 1
+        if _PERIOD.search(self._asked):
+            return is_edge or min(distances) <= 14
+        return is_edge and _names_month(self._asked, day.month)
+
+    @cached_property
+    def _year(self) -> int:
+        years = (int(match[1]) for each in self._origins.recent for match in _DATE_KEY.finditer(each.keys) if match[1])
+        return max(years, default=2000)
+
+    def _anchors(self, year: int) -> Iterator[date]:
+        keys = [each for ground in self._origins.recent for each in _DATE_KEY.findall(ground.keys)[:_MOST_ANCHORS]]
+        for own_year, month, day in keys:
+            try:
+                yield date(int(own_year or year), int(month), int(day))
+            except ValueError:
+                continue
+
+    def _time_follows(self, key: str, sentence: str, words: str) -> bool:
+        minutes = int(key[:2]) * 60 + int(key[3:])
+        times = [each for ground in self._origins.recent for each in _TIME_KEY.findall(ground.keys)[:_MOST_ANCHORS]]
+        distances = {abs(minutes - int(hour) * 60 - int(minute)) for hour, minute in times}
+        for count, unit in _MINUTES.findall(words):
+            if (_count(count) * (1 if unit == "min" else 60) if count else 30) in distances:
+                return True
+        zone = _ZONE.search(sentence)
+        is_converted = zone and not self._origins.mentions(zone[0] + " ")
+        return bool(is_converted) and any(distance % 30 == 0 for distance in distances)
+
+
+def _names_month(words: str, month: int) -> bool:
+    """Without a day: "in March"."""
+    names = "|".join(name for name, number in MONTHS.items() if number == month)
+    return bool(re.search(rf"\b(?:in|for|of|since|until|through|from|to) (?:{names})\b(?! \d\d?\D)", words))
+
+
+def _count(word: str) -> int:
+    return int(word) if word.isdecimal() else NUMBER_WORDS.get(word, 1)
+
+
+def _offsets(words: str) -> Iterator[int]:
+    """The distances in days that the words speak of."""
+    if _NEXT_DAY.search(words):
+        yield 1
+    if "after tomorrow" in words:
+        yield 2
+    for first, second, working, unit in _DAYS.findall(words):
+        for count in map(_count, filter(None, (first, second))):
+            if working:
+                yield from range(count, count + 2 * (count // 5 + 1) + 1)
+            else:
+                yield from (count * length for length in _LENGTHS[unit])

@@ -1,0 +1,144 @@
+"""Finds the ground that a value comes from. Text keeps its origin in whatever role it is repeated."""
+
+import re
+from functools import cached_property
+
+from evidence_ledger.checks.text.grounding.grounds import Ground, GroundStore, unescaped
+from evidence_ledger.checks.text.grounding.values.scan import find_values
+
+RECENT_CHARS = 40_000
+ALLOWED = "allowed:"
+"""Starts the key of a value that the model was free to make up, or that it worked out."""
+
+_WORD = re.compile(r"[^\W_]+")
+_COPIED_WORDS = 5
+_MOST_PLACES = 4
+_MOST_COPY_CHECKS = 100
+_RANKS = {"own": 0, "outside": 1, "directions": 2}
+
+
+class Origins:
+    """The look-ups of one step."""
+
+    def __init__(self, store: GroundStore) -> None:
+        self._store = store
+        self._found: dict[str, Ground | None] = {}
+        self._words: dict[int, str] = {}
+        self._places: dict[int, dict[str, list[tuple[int, int]]]] = {}
+        self._copy_checks = 0
+
+    @cached_property
+    def recent(self) -> list[Ground]:
+        """What the slower searches look through: the last grounds, newest first, and the system's instructions."""
+        grounds = self._store.recent(RECENT_CHARS)
+        numbers = {ground.number for ground in grounds}
+        standing = (self._store.get(number) for number in self._store.notes.standing if number not in numbers)
+        return grounds + [ground for ground in standing if ground]
+
+    def holders(self, key: str) -> list[Ground]:
+        """Oldest first, echoes and the model's own words among them."""
+        grounds = map(self._store.get, self._store.numbers(key))
+        return [ground for ground in grounds if ground and ground.holds(key)]
+
+    def is_allowed(self, key: str) -> bool:
+        return bool(self.holders(ALLOWED + key))
+
+    def of_any(self, keys: tuple[str, ...]) -> Ground | None:
+        best = None
+        for key in keys:
+            ground = self.of(key)
+            if ground and ground.trust == "own":
+                return ground
+            best = best or ground
+        return best
+
+    def of(self, key: str) -> Ground | None:
+        """The most trusted origin, and the first of those."""
+        if key not in self._found:
+            self._found[key] = self._search(key)
+        return self._found[key]
+
+    def _search(self, key: str) -> Ground | None:
+        weak: list[Ground] = []
+        for number in self._store.numbers(key):
+            ground = self._store.get(number)
+            if ground is None or not ground.gives(key):
+                continue
+            if ground.role == "model":
+                weak.append(ground)
+            elif not any(self._repeats(ground, earlier, key) for earlier in weak):
+                if ground.trust == "own":
+                    return ground
+                weak.append(ground)
+        given = [ground for ground in weak if ground.role != "model"]
+        return min(given, key=lambda ground: _RANKS[ground.trust], default=None)
+
+    def _repeats(self, later: Ground, earlier: Ground, key: str) -> bool:
+        """Whether the later text has the value only as part of a copy of the earlier one."""
+        is_same_attempt = (later.step_id, later.attempt) == (earlier.step_id, earlier.attempt)
+        if is_same_attempt and earlier.role == "source" and later.role == "tool":  # the source was taken from it
+            return True
+        self._copy_checks += 1
+        if self._copy_checks > _MOST_COPY_CHECKS:
+            return earlier.role != "model"
+        original = self.words_of(earlier)
+        if original.count(" ") > 2 and original in self.words_of(later) and len(self._places_of(later, key)) < 2:
+            return True
+        text = unescaped(later.text)
+        places = self._places_of(later, key)[:_MOST_PLACES]
+        return bool(places) and all(_is_copied(text, start, end, original) for start, end in places)
+
+    def words_of(self, ground: Ground) -> str:
+        if ground.number not in self._words:
+            self._words[ground.number] = _joined(_WORD.findall(unescaped(ground.text).lower()))
+        return self._words[ground.number]
+
+    def _places_of(self, ground: Ground, key: str) -> list[tuple[int, int]]:
+        if ground.number not in self._places:
+            places = self._places[ground.number] = {}
+            for mention in find_values(unescaped(ground.text)):
+                for given in dict.fromkeys(mention.value.gives):
+                    places.setdefault(given, []).append((mention.start, mention.end))
+        return self._places[ground.number].get(key, [])
+
+    def of_words(self, text: str) -> Ground | None:
+        """The origin of a name, which is not indexed, among the recent grounds."""
+        phrase = _joined(_WORD.findall(text.lower()))
+        holding = [ground for ground in reversed(self.recent) if phrase in self.words_of(ground)]
+        weak = [ground for ground in holding if ground.trust != "own"]
+        for ground in holding:
+            is_echo = ground.role == "tool" and weak and weak[0].number < ground.number
+            if ground.trust == "own" and not is_echo and not any(self._includes(ground, each) for each in weak):
+                return ground
+        return min(weak, key=lambda ground: _RANKS[ground.trust], default=None)
+
+    def _includes(self, later: Ground, earlier: Ground) -> bool:
+        return later.number > earlier.number and self.words_of(earlier) in self.words_of(later)
+
+    def has_words(self, text: str) -> bool:
+        phrase = _joined(_WORD.findall(text.lower()))
+        return any(phrase in self.words_of(ground) for ground in self.recent)
+
+    def mentions(self, word: str) -> bool:
+        """Whether a recent result or source has a word that starts so."""
+        return f" {word}" in self._read_words
+
+    @cached_property
+    def _read_words(self) -> str:
+        return "".join(self.words_of(ground) for ground in self.recent if ground.role in ("tool", "source"))
+
+
+def _joined(words: list[str]) -> str:
+    return f" {' '.join(words)} "
+
+
+def _is_copied(text: str, start: int, end: int, original: str) -> bool:
+    """Whether the original has the value with as many of the same words around it."""
+    before = _WORD.findall(text[max(start - 120, 0) : start].lower())
+    value = _WORD.findall(text[start:end].lower())
+    after = _WORD.findall(text[end : end + 120].lower())
+    for left in range(min(_COPIED_WORDS, len(before)) + 1):
+        right = _COPIED_WORDS - left
+        if right <= len(after) and _joined(before[len(before) - left :] + value + after[:right]) in original:
+            return True
+    return False

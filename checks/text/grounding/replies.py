@@ -1,0 +1,115 @@
+"""The values that a reply states, and which of them need an origin (N1, N2)."""
+
+import re
+
+from msgspec.structs import replace
+
+from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS
+from evidence_ledger.checks.identity.numbers import CURRENCIES, NUMBER_WORDS
+from evidence_ledger.checks.text.grounding.lexicon import WORDS, word_set
+from evidence_ledger.checks.text.grounding.origins import Origins
+from evidence_ledger.checks.text.grounding.tracer import Stated, is_small_count
+from evidence_ledger.checks.text.grounding.values.scan import find_values
+from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, Mention, Value
+
+_NUMBERING = word_set("replies", "numbering")
+_DURATIONS = word_set("replies", "durations")
+_PROPOSALS = word_set("replies", "proposals")
+_EXAMPLES = WORDS["replies"]["examples"]
+_FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+_INLINE_CODE = re.compile(r"`[^`\n]*+`")
+_LIST_NUMBER = re.compile(r"(?:\A|\n)[ \t#*>|-]*\Z")
+_WORD = re.compile(r"[^\W\d_]+")
+_NEXT_WORD = re.compile(r"[ \u00a0-]?([^\W\d_]+|[%€£$])")
+_COUNT_WORDS = {word: number for word, number in NUMBER_WORDS.items() if 1 < number <= 12} | {"both": 2, "twice": 2}
+_COUNT_WORD = re.compile(rf" ({'|'.join(_COUNT_WORDS)}) ")
+
+
+class Reply:
+    """One text of a step's output, without the code in it."""
+
+    def __init__(self, text: str, where: str) -> None:
+        self.where = where
+        self.code: list[str] = []
+        self.prose = text
+        """The text with spaces in place of the code, so that offsets hold for both."""
+        if "```" in text or "~~~" in text:
+            self.prose = _FENCED.sub(self._set_aside, self.prose)
+        if "`" in self.prose:
+            self.prose = _INLINE_CODE.sub(self._set_aside_expression, self.prose)
+        self.counts: list[int] = []
+        self.stated: list[Stated] = []
+        for mention in find_values(self.prose):
+            self._add(mention)
+
+    def _set_aside(self, code: re.Match[str]) -> str:
+        self.code.append(code[0])
+        return " " * len(code[0])
+
+    def _set_aside_expression(self, code: re.Match[str]) -> str:
+        """Ids and paths are set in backticks too."""
+        if any(mark in code[0] for mark in " =(") or code[0][1:2] == "-":
+            return self._set_aside(code)
+        return code[0]
+
+    def spelled_counts(self) -> list[int]:
+        return [_COUNT_WORDS[word] * UNIT for word in _COUNT_WORD.findall(f" {self.prose.lower()}")]
+
+    def _add(self, mention: Mention) -> None:
+        value = mention.value
+        if value.kind == "figure":
+            value = self._with_unit(mention)
+        if value.kind == "figure":
+            if self._is_numbering(mention):
+                return
+            if is_small_count(value):
+                self.counts.append(value.amount)
+                return
+        elif value.kind == "name" and mention.end - mention.start < 5:
+            return
+        required = value.specific and (value.kind not in FIGURES or value.amount > 0)
+        self.stated.append(Stated(value, self.prose, mention.start, mention.end, self.where, required))
+
+    def _with_unit(self, mention: Mention) -> Value:
+        """48 dollars, USD 48 and 15 percent."""
+        after = _NEXT_WORD.match(self.prose, mention.end)
+        unit = after[1].lower() if after else ""
+        if unit in ("%", "percent"):
+            return replace(mention.value, kind="percent", keys=mention.value.keys[:1])
+        before = self.prose[max(mention.start - 4, 0) : mention.start].strip().lower()
+        if unit in CURRENCIES or before in CURRENCIES:
+            return replace(mention.value, kind="money", keys=mention.value.keys[:1])
+        return mention.value
+
+    def _is_numbering(self, mention: Mention) -> bool:
+        """The number of an item in a list, or of a reference."""
+        if mention.end - mention.start > 3:
+            return False
+        before = self.prose[max(mention.start - 12, 0) : mention.start]
+        after = self.prose[mention.end : mention.end + 1]
+        if before.endswith(("[", "[^")):
+            return True
+        return after in (".", ")") and bool(_LIST_NUMBER.search(before))
+
+
+def reports_nothing(stated: Stated, origins: Origins) -> bool:
+    """Whether a value without an origin is an example, a proposal or general knowledge."""
+    sentence = stated.sentence
+    before = sentence[: sentence.find(stated.written.lower())]
+    if any(cue in before for cue in _EXAMPLES):
+        return True
+    kind = stated.value.kind
+    words = _WORD.findall(sentence)
+    is_proposal = not _PROPOSALS.isdisjoint(_WORD.findall(before))
+    if kind in ("path", "time", "percent", "figure") and is_proposal:
+        return True
+    if kind not in ("figure", "percent"):
+        return False
+    last = _WORD.findall(stated.before)[-1:]
+    if stated.before.endswith(":") or (last and last[0].removesuffix("s") in _NUMBERING | {"statu"}):
+        return kind == "figure" and not stated.before.endswith(": ")
+    after = _NEXT_WORD.match(stated.text, stated.end)
+    if after and after[1].lower() in _DURATIONS and not origins.mentions(after[1].lower()[:3]):
+        return True
+    topics = [word[:5] for word in words if len(word) > 2 and word not in FUNCTION_WORDS]
+    return bool(topics) and not any(map(origins.mentions, topics))

@@ -1,0 +1,129 @@
+"""Slower searches for a value that the index does not hold as it is written: rounded, converted or put together."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from evidence_ledger.checks.identity.numbers import UNITS
+from evidence_ledger.checks.text.grounding.grounds import Ground
+from evidence_ledger.checks.text.grounding.origins import Origins
+from evidence_ledger.checks.text.grounding.values.dates import YEARLESS
+from evidence_ledger.checks.text.grounding.values.value import ENDING, UNIT, Value, amount_key
+
+_NUMBER_KEY = re.compile(r"\n(\d{1,15})(?:\.(\d{1,6}))?(?=\n)")
+_MINOR_UNITS = re.compile(r"cents|pence|minor|\"currency\"|unit_amount", re.IGNORECASE)
+_MOST_FIGURES = 2_000
+_SHORTEST_NEAR_MISS = 5
+_LONGEST_ID = 64
+
+# For each unit's word: its base, and its size in millionths of that.
+_UNITS = {
+    word: (unit.base, int(unit.size * UNIT))
+    for word, phrases in UNITS.by_first.items()
+    for words, unit in phrases
+    if len(words) == 1 and unit.size * UNIT >= 1
+}
+
+
+class Respellings:
+    """The searches of one step."""
+
+    def __init__(self, origins: Origins) -> None:
+        self._origins = origins
+
+    @cached_property
+    def _figures(self) -> list[tuple[int, Ground]]:
+        figures: list[tuple[int, Ground]] = []
+        for ground in self._origins.recent:
+            numerals = _NUMBER_KEY.findall(ground.keys)[: _MOST_FIGURES - len(figures)]
+            figures += [(int(whole + fraction.ljust(6, "0")), ground) for whole, fraction in numerals]
+        return figures
+
+    def _within(self, low: int, high: int) -> Iterator[tuple[int, Ground]]:
+        for amount, ground in self._figures:
+            if low <= amount <= high and (origin := self._origins.of(amount_key(amount))):
+                yield amount, ground if ground.trust == origin.trust else origin
+
+    def rounded(self, value: Value, bound: str) -> Ground | None:
+        """A figure agrees with its own rounding (X2). `bound` is "roughly", "more", "less" or ""."""
+        target = value.amount
+        if bound:
+            slack = max(target // 10, value.step)
+            found = self._within(target - slack * (bound != "more"), target + slack * (bound != "less"))
+            return next((ground for _, ground in found), None)
+        step = value.step
+        if value.kind == "figure" and target >= 10_000 * UNIT and target % (1000 * UNIT) == 0:
+            step = max(step, 1000 * UNIT)
+        found = self._within(target - step // 2, target + step // 2)
+        return next((ground for amount, ground in found if amount % step), None)
+
+    def rescaled(self, value: Value) -> Ground | None:
+        """15% for 0.15, $48.00 for 4800 cents, and 4.2 billion for 4,200 in a table of millions."""
+        origins = self._origins
+        if value.kind == "percent":
+            found = self._within((value.amount - value.step // 2) // 100, (value.amount + value.step // 2) // 100)
+            return next((ground for amount, ground in found if amount % UNIT), None)
+        in_cents = origins.of(amount_key(value.amount * 100))
+        if in_cents and _MINOR_UNITS.search(in_cents.text):
+            return in_cents
+        for word, scale in (("thousands", 10**3), ("millions", 10**6), ("billions", 10**9)):
+            if value.step > UNIT and origins.mentions(word):
+                found = self._within(
+                    (value.amount - value.step // 2) // scale, (value.amount + value.step // 2) // scale
+                )
+                return next((ground for _, ground in found), None)
+        return None
+
+    def converted(self, value: Value, unit: str) -> Ground | None:
+        """1 km is 1000 m (X2), if the run has a word for the other unit."""
+        half = value.step // 2
+        low = value.amount - half
+        high = value.amount + half
+        ranges = []
+        if unit in ("f", "fahrenheit"):
+            ranges.append(((low - 32 * UNIT) * 5 // 9, (high - 32 * UNIT) * 5 // 9))
+        elif unit in ("c", "celsius"):
+            ranges.append((low * 9 // 5 + 32 * UNIT, high * 9 // 5 + 32 * UNIT))
+        elif unit in _UNITS:
+            base, size = _UNITS[unit]
+            for word, (other_base, other_size) in _UNITS.items():
+                if other_base == base and other_size != size and self._origins.mentions(word + " "):
+                    ranges.append((low * size // other_size, high * size // other_size))
+        return next((ground for low, high in ranges for _, ground in self._within(low, high)), None)
+
+    def with_year(self, key: str) -> Ground | None:
+        """A day that was named without its year, in a year that the run knows or the one after."""
+        origins = self._origins
+        ground = origins.of(f"{YEARLESS}-{key[4:]}")
+        if ground is None or origins.of(key[:4]) or origins.of(str(int(key[:4]) - 1)):
+            return ground
+        knows_a_year = any(re.search(r"\n\d{4}-\d\d-\d\d\n", each.keys) for each in origins.recent)
+        return None if knows_a_year else ground
+
+    def ending(self, digits: str) -> Ground | None:
+        return self._origins.of(ENDING + digits)
+
+    def regrouped(self, key: str) -> Ground | None:
+        """An id that a ground has in other groups, as AB 12 34 for AB1234."""
+        origins = self._origins
+        if len(key) < _SHORTEST_NEAR_MISS or origins.holders(key):
+            return None
+        # Other marks, such as the underscore of card_7781, make one value of what they join.
+        spaced = r"(?<![\w-])" + r"[ ().-]{0,2}".join(map(re.escape, key[:_LONGEST_ID])) + r"(?![\w-])"
+        for ground in origins.recent:
+            may_hold = not ground.echoes.strip() and key in origins.words_of(ground).replace(" ", "")
+            if may_hold and re.search(spaced, ground.text, re.IGNORECASE):
+                return ground
+        return None
+
+    def has_near_miss(self, key: str) -> bool:
+        """Whether a recent result or the user gave a value that differs from this one in one character."""
+        if len(key) < _SHORTEST_NEAR_MISS:
+            return False
+        half = len(key) // 2
+        for ground in self._origins.recent:
+            if ground.role != "system" and (f"\n{key[:half]}" in ground.keys or f"{key[half:]}\n" in ground.keys):
+                for other in ground.keys.split("\n"):
+                    if len(other) == len(key) and sum(map(str.__ne__, key, other)) == 1:
+                        return True
+        return False

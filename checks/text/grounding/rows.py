@@ -1,0 +1,90 @@
+"""The records of a result, indexed by the words and values that a reply would name them by."""
+
+import re
+from functools import lru_cache
+
+import msgspec
+
+from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS
+from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
+from evidence_ledger.checks.text.grounding.values.scan import only_value
+from evidence_ledger.checks.text.records import Field, Record, read_document
+
+WORD = re.compile(r"[^\W_]+")
+_STATE_FIELDS = word_set("records", "state_fields")
+_ID_FIELDS = frozenset(["id", "number", "no", "key", "code", "ref", "reference", "sku"])
+_NAME_FIELDS = frozenset(["name", "title", "item", "product", "label", "plan", "model", "service", "city"])
+_MOST_RECORDS = 300
+_LONGEST_NAME = 4
+
+
+class Row(msgspec.Struct, eq=False, gc=False):
+    """A record that has an id or a name, with the fields of its nameless parts."""
+
+    record: Record
+    handles: list[str]
+    """The keys of its own id, and its name in lower-case words."""
+    label: str
+    noun: str
+    """What it is, such as "order", if its id's field or its list says."""
+    fields: list[Field]
+    owner: "Row | None"
+
+    @property
+    def state(self) -> Field | None:
+        own = (field for field in self.record.fields if not _STATE_FIELDS.isdisjoint(name_words(field.name)[-1:]))
+        return next(own, None)
+
+    def field_with(self, key: str) -> Field | None:
+        for field in self.fields:
+            value = only_value(field.value)
+            if value and key in value.gives:
+                return field
+        return None
+
+
+@lru_cache(maxsize=256)
+def read_rows(text: str) -> dict[str, list[Row]]:
+    """By each of their handles."""
+    records = read_document(text).records[:_MOST_RECORDS]
+    rows: dict[Record | None, Row] = {}
+    by_handle: dict[str, list[Row]] = {}
+    for record in records:
+        owner = rows.get(record.parent)
+        row = _as_row(record, owner)
+        if row:
+            rows[record] = row
+            for handle in row.handles:
+                by_handle.setdefault(handle, []).append(row)
+        elif owner:
+            rows[record] = owner
+            owner.fields += [Field(f"{record.name}.{field.name}", field.value) for field in record.fields]
+    return by_handle
+
+
+def _as_row(record: Record, owner: Row | None) -> Row | None:
+    """Its first id is its own. Later ones, such as an order's user_id, are those of other records."""
+    id_field = None
+    name_field = None
+    for field in record.fields:
+        words = name_words(field.name)
+        if words and len(field.value) < 80:
+            if id_field is None and words[-1] in _ID_FIELDS:
+                id_field = field
+            elif name_field is None and words[-1] in _NAME_FIELDS and words[0] not in ("first", "last"):
+                name_field = field
+    if id_field is None and record.fields and (first := only_value(record.fields[0].value)) and first.kind == "id":
+        id_field = record.fields[0]
+    handles = []
+    if id_field and (value := only_value(id_field.value)):
+        handles.append(value.keys[0])
+    if name_field:
+        name = WORD.findall(name_field.value.lower())
+        if 0 < len(name) <= _LONGEST_NAME and name[0] not in FUNCTION_WORDS and not name[0].isdigit():
+            handles.append(" ".join(name))
+    named_by = id_field or name_field
+    if not handles or named_by is None:
+        return None
+    kind = [word for word in name_words(named_by.name) if word not in _ID_FIELDS and word != "name"]
+    noun = (kind or name_words(record.name) or [""])[-1].removesuffix("s")
+    return Row(record, handles, (name_field or named_by).value, noun, list(record.fields), owner)

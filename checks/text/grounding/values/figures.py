@@ -1,0 +1,53 @@
+"""Numbers, in the spellings of several countries. Signs and currencies are not compared."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from evidence_ledger.checks.identity.numbers import SCALES
+from evidence_ledger.checks.text.grounding.values.dates import moment_keys
+from evidence_ledger.checks.text.grounding.values.value import ENDING, PART, UNIT, Kind, Value, amount_key
+
+MOST_DIGITS = 15
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_POINT = re.compile(r"(\d*|[1-9]\d{0,2}(?:,\d\d(?=,)|,\d{3})+)(?:\.(\d+))?")
+_COMMA = re.compile(r"(\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d\d?))?")
+_UNIX_TIME = re.compile(r"1[4-9]\d{8}(?:\d{3})?")
+_SHORTEST_SERIAL = 5
+
+SCALE_WORDS = {word: int(size) for word, size in SCALES.items()}
+MONEY_SCALES = SCALE_WORDS | {"m": 10**6, "mm": 10**6, "t": 10**12}
+
+
+def read_figure(numeral: str, kind: Kind = "figure", scale: int = 1) -> Value | None:
+    """None if the digits and separators make no number, as in 1,2,3 or 1.2.3."""
+    readings = [match for form in (_POINT, _COMMA) if (match := form.fullmatch(numeral))]
+    amounts = [_amount(match[1], match[2] or "", scale) for match in readings]
+    if not amounts or len(readings[0][1]) > MOST_DIGITS + 4:
+        return None
+    amount, step = amounts[0]
+    keys = [amount_key(each) for each, _ in amounts]
+    gives = keys.copy()
+    if kind == "figure" and scale == 1 and numeral.isdigit():
+        if len(numeral) > 2:
+            keys.append(PART + numeral)
+        gives += _as_serial(numeral)
+    elif kind == "figure" and "," in numeral and ",0" not in numeral:  # in a line of CSV, these may be several numbers
+        gives += [each.keys[0] for piece in numeral.split(",") if (each := read_figure(piece))]
+    return Value(kind, tuple(dict.fromkeys(keys)), tuple(gives), amount=amount, step=step)
+
+
+def _amount(whole: str, fraction: str, scale: int) -> tuple[int, int]:
+    fraction = fraction[:6]
+    digits = whole.replace(",", "").replace(".", "")[: MOST_DIGITS + 4] + fraction
+    step = UNIT * scale // 10 ** len(fraction)
+    return int(digits or "0") * step, step
+
+
+def _as_serial(digits: str) -> list[str]:
+    """What else a long run of digits may be: a number whose end is quoted, or a Unix time."""
+    if len(digits) < _SHORTEST_SERIAL:
+        return []
+    keys = [digits, ENDING + digits[-4:]]
+    if _UNIX_TIME.fullmatch(digits):
+        keys += moment_keys(_EPOCH + timedelta(seconds=int(digits[:10])))
+    return keys

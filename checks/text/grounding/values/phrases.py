@@ -1,0 +1,124 @@
+"""Values of several tokens: March 4, 3 pm, 4.2 billion, two hundred, +1 (555) 010-4477."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from evidence_ledger.checks.identity.numbers import NUMBER_WORDS, read_number
+from evidence_ledger.checks.text.grounding.values.dates import MONTHS, date_value, month_value, time_value
+from evidence_ledger.checks.text.grounding.values.figures import SCALE_WORDS, read_figure
+from evidence_ledger.checks.text.grounding.values.names import read_name
+from evidence_ledger.checks.text.grounding.values.value import UNIT, Mention, Value
+
+PhraseReader = Callable[[str, int, int], Iterator[Mention]]
+"""Takes a text, and the start and end of the word in it that marks the phrase."""
+
+_REACH = 32
+_DAY = r"(\d\d?)(?:st|nd|rd|th|er)?"
+_YEAR = r"(?:,? (?:of |de )?([12]\d{3})\b(?![-:.,]\d))"
+_AND = r"(?: ?[-–] ?| (?:to|and|or|through|until) (?:the )?)"
+_DAYS_AFTER = re.compile(rf"\.? (?:the )?{_DAY}\b(?![:.,]\d)(?:{_AND}{_DAY}\b(?![:.,]\d| ?[ap]\.?m))?{_YEAR}?", re.I)
+_DAYS_BEFORE = re.compile(rf"(?<![\w:.,$/-])(?:{_DAY}{_AND})?{_DAY}\.?[ -](?:of |de )?\Z", re.I)
+_YEAR_AFTER = re.compile(rf"\.?{_YEAR}")
+_CLOCK_BEFORE = re.compile(
+    r"(?<![\w:.])(?:(\d\d?)(?::(\d\d))?(?: ?[-–] ?| to | and ))?(\d\d?)(?:[:.](\d\d))?(?::\d\d)?\s\Z"
+)
+_NUMERAL_BEFORE = re.compile(r"(?<![\w.,])([$€£¥₹])?(\d[\d.,]*)[ -]\Z")
+_WORD = re.compile(r"[a-z]+")
+_SPELLED_BEFORE = re.compile(rf"\b(?:(?:a|{'|'.join(NUMBER_WORDS)}|hundred)[ -])+\Z", re.I)
+_GROUPED = re.compile(
+    r"(?<![\w.,:/$-])(?:"
+    r"(?P<phone>(?:\+\d{1,3}[ .-]?)?\(\d{1,4}\) ?\d{2,4}(?:[ .-]\d{2,4}){1,3}|\+\d{1,3}(?:[ .-]\d{1,5}){2,5}"
+    r"|0\d{1,4}(?: \d{2,4}){2,4}|\d{3} \d{3}[ -]\d{4}|\d{4}(?: \d{4}){2,3}"
+    r"|[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?)"
+    r"|(?P<thousands>[1-9]\d{0,2}(?:[ \u00a0\u202f]\d{3}){1,4}(?:,\d\d)?)"
+    r")(?![\w:]|[.,-]\d)"
+)
+_GAP = re.compile(r"[ )\u00a0\u202f](?<=\d.)[ (]?\d")
+_EAST_ASIAN_DATE = re.compile(r"(?<!\d)(?:(\d{4})[年년] ?)?(\d\d?)[月월] ?(\d\d?)[日号일]")
+
+
+def reader_for(word: str) -> PhraseReader | None:
+    lowered = word.lower()
+    if lowered in MONTHS:
+        return _read_date
+    if lowered in ("am", "pm", "a.m", "p.m"):
+        return _read_time
+    if lowered in SCALE_WORDS and len(word) > 1:
+        return _read_scaled
+    return None
+
+
+def _before(pattern: re.Pattern[str], text: str, end: int) -> re.Match[str] | None:
+    return pattern.search(text, max(end - _REACH, 0), end)
+
+
+def _read_date(text: str, start: int, end: int) -> Iterator[Mention]:
+    month = MONTHS[text[start:end].lower()]
+    days = _DAYS_AFTER.match(text, end)
+    if days:
+        year = days[3]
+        end = days.end()
+    else:
+        days = _before(_DAYS_BEFORE, text, start)
+        with_year = _YEAR_AFTER.match(text, end)
+        year = with_year[1] if with_year else None
+        if with_year:
+            end = with_year.end()
+        elif text[start:end] == "may":  # "these 2 may differ"
+            return
+    if days is None:
+        if year:
+            yield Mention(month_value(int(year), month), start, end)
+        return
+    for day in filter(None, (days[1], days[2])):
+        if value := date_value(int(year) if year else None, month, int(day)):
+            yield Mention(value, min(start, days.start()), end)
+
+
+def _read_time(text: str, start: int, end: int) -> Iterator[Mention]:
+    clock = _before(_CLOCK_BEFORE, text, start)
+    if not clock:
+        return
+    if clock[1] and (opening := time_value(clock[1], clock[2], None)):
+        yield Mention(opening, clock.start(), clock.end(2 if clock[2] else 1))
+    if value := time_value(clock[3], clock[4], text[start]):
+        yield Mention(value, clock.start(3), end)
+
+
+def _read_scaled(text: str, start: int, end: int) -> Iterator[Mention]:
+    if numeral := _before(_NUMERAL_BEFORE, text, start):
+        scale = SCALE_WORDS[text[start:end].lower()]
+        if value := read_figure(numeral[2], "money" if numeral[1] else "figure", scale):
+            yield Mention(value, numeral.start(), end)
+    elif spelled := _before(_SPELLED_BEFORE, text, start):
+        words = _WORD.findall(text[spelled.start() : end + 2 * _REACH].lower())
+        found = read_number(words + [""] * 12, 0)
+        if found and found[0].face.is_finite():
+            amount = int(found[0].face)
+            keys = (str(amount),)
+            yield Mention(Value("figure", keys, keys, specific=False, amount=amount * UNIT), spelled.start(), end)
+
+
+def grouped_digits(text: str) -> Iterator[Mention]:
+    """Telephone, card and account numbers, and thousands that are set apart by spaces."""
+    if not _GAP.search(text):
+        return
+    for match in _GROUPED.finditer(text):
+        joined = "".join(match[0].replace("(0)", "").split())
+        if match["phone"]:
+            key = "".join(filter(str.isalnum, joined))
+            name = read_name(key)
+            value = name and Value("id", (key.lower(), key[-10:]) if key.isdigit() else name.keys, name.gives)
+        else:  # or two numbers side by side
+            figure = read_figure(joined)
+            value = figure and replace(figure, specific=" " not in match[0])
+        if value:
+            yield Mention(value, match.start(), match.end())
+
+
+def east_asian_dates(text: str) -> Iterator[Mention]:
+    for match in _EAST_ASIAN_DATE.finditer(text):
+        if value := date_value(int(match[1]) if match[1] else None, int(match[2]), int(match[3])):
+            yield Mention(value, match.start(), match.end())
