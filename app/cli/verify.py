@@ -133,7 +133,8 @@ def import_(
 ) -> None:
     """Take in traces and chat logs as attempts, and print what `verify` prints.
 
-    The format is recognized by itself: OTLP JSON, Tempo, Jaeger, or OpenAI-style messages with tool calls.
+    The format is recognized by itself: OTLP JSON, Tempo, Jaeger, the messages of any common provider, or the log of
+    Claude Code or Codex.
     Importing a file twice changes nothing.
     """
     from evidence_ledger.app.importers import read_import

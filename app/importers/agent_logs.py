@@ -39,7 +39,7 @@ class AgentLog:
 
     def _is_of_transcript(self, line: Object, kind: str) -> bool:
         if is_message(line.get("message")):
-            return kind in ("user", "assistant")
+            return kind in ("user", "assistant") or "sessionId" in line
         if kind == "system" and "subtype" in line:
             return True
         if is_message(line):

@@ -7,8 +7,8 @@ from evidence_ledger.app.importers.conversations import Conversation
 from evidence_ledger.app.importers.format1 import FormerSteps
 from evidence_ledger.app.importers.format1.conversations import RUN_NAMES
 from evidence_ledger.client.messages.attempts import (
-    LONGEST_NAME,
     fingerprint_of,
+    name_in_step_id,
     prompt_of,
     reply_fields,
     result_fields,
@@ -71,7 +71,7 @@ class _Run:
 
     def _result(self, place: str, result: Result, read_from: str | None) -> Object:
         caller = self._pending.complete(result)
-        step_id = f"{place}-{(result.call.name or 'tool')[:LONGEST_NAME]}"
+        step_id = f"{place}-{name_in_step_id(result)}"
         parent = None if caller is None else self._replies[caller]
         identity = self._identity(step_id, read_from, result.call.arguments)
         return result_fields(result) | identity | {"parent_step_id": parent}

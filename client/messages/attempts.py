@@ -15,8 +15,7 @@ from evidence_ledger.client.messages.pages import pages_read
 from evidence_ledger.client.messages.values import Object, as_text, payload, structured
 from evidence_ledger.schemas.limits import too_deep
 
-LONGEST_NAME = 60
-"""Of a tool, within the id of its step."""
+_LONGEST_NAME = 60
 _READS_PAGES = ("search", "fetch", "url")
 _encode_sorted = msgspec.json.Encoder(decimal_format="number", order="sorted").encode
 
@@ -27,6 +26,10 @@ def fingerprint_of(*read: Any) -> str:
         return sha256(_encode_sorted(read)).hexdigest()[:32]
     except RecursionError:
         raise too_deep() from None
+
+
+def name_in_step_id(result: Result) -> str:
+    return (result.call.name or "tool")[:_LONGEST_NAME].replace("\0", "")
 
 
 def prompt_of(entries: Iterable[Entry]) -> list[Object]:

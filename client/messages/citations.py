@@ -15,8 +15,11 @@ from evidence_ledger.client.messages.values import (
     first_time,
     objects_in,
 )
+from evidence_ledger.schemas.limits import over_limit
 
+_MOST_CITATIONS = 2_000
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9%)]{3}[.!?])(?=\s+[A-Z])")
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,9})(?:\.0+)?")
 _ANNOTATIONS = ("url_citation", "file_citation", "container_file_citation", "citation")
 
 
@@ -44,7 +47,7 @@ class CitedText:
         self._last_was_cited = bool(citations)
         if citations:
             self._mark_sentences(start, text, [self._label_citation(fields_of(each)) for each in citations])
-        for annotation in annotations:
+        for annotation in _within_limit(annotations):
             self._annotate(start, text, fields_of(annotation))
 
     def end_paragraph(self) -> None:
@@ -58,7 +61,7 @@ class CitedText:
     def add_reported(self, fields: Object) -> None:
         """What a provider reports beside the message, and not in its parts."""
         text = "".join(self._pieces)
-        for annotation in objects_in(fields.get("annotations")):
+        for annotation in _within_limit(objects_in(fields.get("annotations"))):
             self._annotate(0, text, fields_of(annotation))
         self._add_grounding(text, fields_of(fields.get("grounding_metadata")))
         for page in objects_in(fields_of(fields.get("url_context_metadata")).get("url_metadata")):
@@ -131,13 +134,13 @@ class CitedText:
             self._marks.setdefault(start + len(text[:end].rstrip()), {})[label] = None
 
     def _add_grounding(self, text: str, grounding: Object) -> None:
-        """Gemini's offsets count bytes within a part, so a segment is found by its text."""
+        """Gemini's offsets count bytes within a part, so a segment is found by its text where that can be done."""
         labels = []
         for chunk in objects_in(grounding.get("grounding_chunks")):
             page = next((each for each in chunk.values() if isinstance(each, dict)), {})
             labels.append(self._label(first_text(page, "uri"), first_text(page, "title"), first_text(page, "text")))
         start = 0
-        for support in map(fields_of, objects_in(grounding.get("grounding_supports"))):
+        for support in map(fields_of, _within_limit(objects_in(grounding.get("grounding_supports")))):
             segment = _segment_text(text, fields_of(support.get("segment")))
             found = text.find(segment, start)
             if found < 0:
@@ -158,8 +161,16 @@ class CitedText:
             self._listed.append({"url": url, "label": place, "content": content, "published_at": published})
 
 
+def _within_limit(citations: list[Object]) -> list[Object]:
+    """Each one is looked for in the whole text."""
+    if len(citations) > _MOST_CITATIONS:
+        raise over_limit("a message", len(citations), _MOST_CITATIONS, "citations")
+    return citations
+
+
 def _segment_text(text: str, segment: Object) -> str:
-    if given := first_text(segment, "text"):
+    given = first_text(segment, "text")
+    if given and given in text:
         return given
     start = _index(segment.get("start_index"), otherwise=0)
     end = _index(segment.get("end_index"), otherwise=0)
@@ -167,4 +178,6 @@ def _segment_text(text: str, segment: Object) -> str:
 
 
 def _index(value: Any, otherwise: int) -> int:
-    return value if type(value) is int and value >= 0 else otherwise
+    """Protobuf's JSON writes some whole numbers as text, and others as `3.0`."""
+    found = _WHOLE_NUMBER.fullmatch(str(value))
+    return int(found[1]) if found else otherwise

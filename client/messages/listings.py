@@ -36,11 +36,15 @@ def _blocks(text: str) -> Iterator[dict[str, str]]:
     """A result ends where the label that opened it, or its address or title, comes again."""
     labels = list(_LABEL.finditer(text))
     ends = [label.start() for label in labels[1:]] + [len(text)]
-    block: dict[str, str] = {}
+    block: dict[str, list[str]] = {}
     for label, end in zip(labels, ends, strict=False):
         name = _FIELD_OF_LABEL.get(label["label"].lower(), "content")
         if name in block and name in ("url", "title", next(iter(block))):
-            yield block
+            yield _joined(block)
             block = {}
-        block[name] = block.get(name, "") + text[label.end() : end]
-    yield block
+        block.setdefault(name, []).append(text[label.end() : end])
+    yield _joined(block)
+
+
+def _joined(block: dict[str, list[str]]) -> dict[str, str]:
+    return {name: "".join(texts) for name, texts in block.items()}

@@ -30,6 +30,7 @@ _ARGUMENT_WRAPPERS = ("kwargs", "args", "inputs", "input", "input_str", "argumen
 _WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
 _SIGNS_OF_A_PAGE = ("http", "url", "link", "href", "page_content", "pagecontent", "file_id", "search_result")
 _DEEPEST = 12
+_MOST_COMPARED = 10
 
 
 def pages_read(arguments: Any, result: Any, *, hosted: bool = False) -> list[Object]:
@@ -124,9 +125,9 @@ def _source(fields: Object) -> Object:
 def _joined(fields: Object, names: tuple[str, ...]) -> str:
     """All the text that is given of a page, without the snippets that its fullest text holds anyway."""
     texts = [text for name in names for each in as_list(fields.get(name)) if (text := _text_of(each))]
-    if not texts:
-        return ""
-    return "\n".join(dict.fromkeys([texts[0], *(text for text in texts[1:] if text not in texts[0])]))
+    compared = texts[1:_MOST_COMPARED]
+    unrepeated = [text for text in compared if text not in texts[0]]
+    return "\n".join(dict.fromkeys([*texts[:1], *unrepeated, *texts[_MOST_COMPARED:]]))
 
 
 def _text_of(value: Any) -> str:
@@ -134,7 +135,9 @@ def _text_of(value: Any) -> str:
         return "" if value is None else as_text(value)
     if value.get("type") == "document":
         source = as_object(value.get("source"))
-        return first_text(source, "data") or "" if source.get("type") == "text" else ""
+        if source.get("type") != "text":  # a PDF
+            return ""
+        return first_text(source, "data") or ""
     return first_text(value, "text") or as_text(value)
 
 

@@ -71,7 +71,7 @@ class Parts:
             self.text.add_page(first_text(fields, "url"))
         elif kind in _DOCUMENTS and not self._by_model:
             self._add_document(part, fields)
-        else:
+        elif kind != "cache_point" and "cache_point" not in fields:
             self.others.append(part)
 
     def _add_text(self, part: Any, fields: Object) -> None:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from evidence_ledger.client.messages.attempts import (
-    LONGEST_NAME,
     fingerprint_of,
+    name_in_step_id,
     prompt_of,
     reply_fields,
     result_fields,
@@ -65,7 +65,7 @@ def read_turn(
 
     results: dict[str, Attempt] = {}
     for result, caller in [*_results(steps), *((each, None) for each in within)]:
-        name = result.call.name or "tool"
+        name = name_in_step_id(result)
         fingerprint = fingerprint_of(*_essence(result), *_call_essence(result.call))
         if _step_id(name, fingerprint) not in ledgered:
             parent = None if caller is None else _step_id("assistant", _reply_fingerprint(steps, caller))
@@ -81,7 +81,7 @@ def read_turn(
 
 
 def _step_id(name: str, fingerprint: str) -> str:
-    return f"{name[:LONGEST_NAME]}-{fingerprint[:_ID_DIGITS]}"
+    return f"{name}-{fingerprint[:_ID_DIGITS]}"
 
 
 def _merged(history: list[Entry]) -> list[Entry]:

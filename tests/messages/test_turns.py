@@ -1,10 +1,14 @@
 import json
 import random
+import re
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
+from evidence_ledger.client import messages as messages_package
 from evidence_ledger.client.messages import read_turn
 from evidence_ledger.schemas import Call, Verdict
 from evidence_ledger.schemas.limits import InvalidEvent
@@ -53,6 +57,13 @@ def test_a_providers_citations_tell_a_true_answer_from_a_false_one(answered, pro
 def test_each_sentence_of_a_cited_passage_is_marked():
     (reply,) = attempts(ASK, citing_responses("It sank in the U.S. Navy yard. Nobody knew. ")["anthropic"])
     assert reply.output == "It sank in the U.S. Navy yard.[^1] Nobody knew.[^1] "
+
+
+def test_geminis_offsets_count_bytes_however_they_are_written():
+    support = {"segment": {"startIndex": "7", "endIndex": 15.0}, "groundingChunkIndices": [0.0]}
+    grounding = {"groundingChunks": [{"web": {"uri": URL}}], "groundingSupports": [support]}
+    candidate = {"content": {"parts": [{"text": "Café. It sank. Why?"}]}, "groundingMetadata": grounding}
+    assert attempts(ASK, {"candidates": [candidate]})[0].output == "Café. It sank.[^1] Why?"
 
 
 def test_tools_that_the_provider_ran_are_results_and_no_proposals():
@@ -138,6 +149,15 @@ def test_what_cannot_be_read_is_named():
     ]
     with pytest.raises(InvalidEvent, match="response: holds no reply"):
         read_turn("r1", ASK, {"error": {"code": 429}})
+
+
+def test_the_reader_needs_nothing_but_the_schemas():
+    source = "".join(path.read_text() for path in Path(messages_package.__file__).parent.glob("*.py"))
+    imported = set(
+        re.findall(r"^(?:from|import) (evidence_ledger\.client\.\w+|evidence_ledger\.\w+|\w+)", source, re.M)
+    )
+    allowed = {"evidence_ledger.client.messages", "evidence_ledger.schemas", "msgspec"}
+    assert imported - sys.stdlib_module_names == allowed
 
 
 def test_odd_values_give_attempts_or_a_named_refusal():
