@@ -96,19 +96,21 @@ def _unquoted(value: Any) -> Any:
 
 
 def _history(given: Any) -> list[Entry]:
-    """Empty for a prompt that was not recorded in full, against which honest words would seem invented."""
+    """Against a prompt that was not recorded in full, honest words would seem invented, so it is given as no text."""
     if given is None:
         return []
+    unreadable: list[Entry] = [Said(role="user", attachments=[given])]
     request = structured(_unquoted(given))
     if isinstance(request, str) and _CUT_OFF_OR_HIDDEN.match(request):
-        return []
+        return unreadable
     fields = as_object(request)
     is_free_form = fields and "role" not in fields and not any(isinstance(fields.get(key), list) for key in _HISTORY)
     if is_free_form:
         return [Said(role="user", text=as_text(given))]
     history = read_request(request)
     has_words = any(isinstance(each, Said) and each.text and each.text != "__REDACTED__" for each in history)
-    return history if has_words or any(isinstance(each, Result) and each.content for each in history) else []
+    has_results = any(isinstance(each, Result) and each.content for each in history)
+    return history if has_words or has_results else unreadable
 
 
 def _reply(attributes: Object, span: Span, *, last_only: bool = False) -> tuple[list[Result], Reply]:

@@ -148,6 +148,6 @@ def _without_old_attachments(steps: list[Entry]) -> Iterator[Entry]:
     last_reply = _last_reply(steps)
     for place, step in enumerate(steps):
         if place < last_reply and isinstance(step, Said) and step.attachments:
-            yield replace(step, attachments=[])
+            yield replace(step, attachments=["omitted"])
         else:
             yield step

@@ -17,7 +17,7 @@ def test_cited_prose_is_checked_against_what_was_retrieved_and_a_second_import_c
     (tmp_path / "policy.toml").write_text("[claims]\nfrom_citations = true\n")
     command = ["import", "trace.json", "chat.json", "--json", "--tenant", tenant, "--policy", "policy.toml"]
     first, second = (json_lines(deployment.evidence(*command, cwd=tmp_path)) for _ in range(2))
-    assert [line["verdict"] for line in first] == ["unchecked", "flagged", "unchecked", "unchecked", "unchecked"]
+    assert [line["verdict"] for line in first] == ["unchecked", "flagged", "passed", "unchecked", "unchecked"]
     assert [(each["level"], each["decision"]) for each in first[1]["claims"]] == [("B", "store_fact")]
     assert second == first
     assert len(deployment.rows("SELECT 1 FROM attempts WHERE tenant = {tenant:String}", tenant=tenant)) == len(first)

@@ -83,9 +83,9 @@ def test_a_span_that_encloses_the_models_own_proposes_nothing(mapped, kind):
 
 
 @pytest.mark.parametrize("prompt", ['[{"role": "user", "content": "How mu', '[{"role": "user"}]', "__REDACTED__"])
-def test_a_prompt_that_was_cut_off_or_hidden_is_no_prompt_but_is_kept(mapped, prompt):
+def test_a_prompt_that_was_cut_off_or_hidden_is_kept_but_not_as_text(mapped, prompt):
     event = mapped({**CHAT, "gen_ai.input.messages": prompt, "gen_ai.completion": "So."})
-    assert (event.input, json.loads(event.metadata)["attributes"]["gen_ai.input.messages"]) == (None, prompt)
+    assert json.loads(event.input) == [{"role": "user", "attachments": [prompt]}]
 
 
 def test_structured_output_is_the_reply_and_a_free_form_input_is_the_users(mapped):

@@ -94,6 +94,10 @@ class RunNotes(msgspec.Struct, array_like=True, gc=False):
     """The figures that were last spoken of, oldest first, as operands for N3."""
     standing: list[int] = []
     """The numbers of the first system instructions, which bear on every step."""
+    around_last_step: str = ""
+    """The innermost step around the last checked one that has not come yet."""
+    last_said: int = 0
+    """A hash of that checked step's reply and calls."""
 
     def forget_text(self) -> None:
         self.has_loss = True

@@ -85,6 +85,8 @@ def _read_message(node: dict[str, Any], role: PartKind, depth: int, *, is_known:
         for call in listed if isinstance(listed, list) else [listed]:
             if isinstance(call, dict):
                 yield _read_call(call)
+    if node.get("attachments"):
+        yield Part("media")
     if node.get("tools"):
         yield Part("system", as_text(node["tools"]))
 

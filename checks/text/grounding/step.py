@@ -6,6 +6,7 @@ import msgspec
 
 from evidence_ledger.checks.text.attempts import Analysis
 from evidence_ledger.checks.text.grounding.arguments import Arguments, leaves, parse_or_text
+from evidence_ledger.checks.text.grounding.enclosing import repeats_inner_step
 from evidence_ledger.checks.text.grounding.fields import find_mismatches
 from evidence_ledger.checks.text.grounding.grounds import Ground, GroundStore, key_list
 from evidence_ledger.checks.text.grounding.intake import GROUND_CHARS, Intake
@@ -37,6 +38,8 @@ class GroundedStep(msgspec.Struct, gc=False):
 def ground_attempt(attempt: Attempt, analysis: Analysis, store: GroundStore, policy: TextPolicy) -> GroundedStep:
     kind = attempt.producer.kind if attempt.producer else None
     is_step = (kind == "model" or (kind is None and bool(attempt.calls))) and not attempt.encloses
+    if repeats_inner_step(attempt, store.notes, is_step=is_step):
+        return GroundedStep()
     intake = Intake(attempt, store, policy)
     for recorded in analysis.sources:
         intake.take_source(recorded)
