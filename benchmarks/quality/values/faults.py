@@ -18,8 +18,9 @@ _PATTERNS = {
     "address": re.compile(r"([\w.]+)@\w+\.\w+"),
     "amount": re.compile(r"\$(\d[\d,]*\d(?:\.\d\d)?)|\"amount\": ?(\d\d+)"),
 }
+_FREE_TEXT = re.compile(r'"(?:thought|summary)":')  # N5 asks no origin of its values
 _STATES = ("cancelled", "pending", "delivered", "delayed", "available", "processed", "shipped", "approved", "rejected")
-_STATE = re.compile(rf"\b(?:{'|'.join(_STATES)})\b", re.IGNORECASE)
+_STATE = re.compile(rf"\b(?:is|are|been|was|status)\W+(?:\w+ly |now )?\W*({'|'.join(_STATES)})\b", re.IGNORECASE)
 
 
 class Fault(NamedTuple):
@@ -33,6 +34,8 @@ class Fault(NamedTuple):
 def changed_characters(attempt: Attempt, random: Random) -> Iterator[Fault]:
     """For each kind of value that the step has, one with one character changed."""
     text = attempt.calls[0].arguments if attempt.calls else attempt.output
+    if attempt.calls and _FREE_TEXT.search(text or ""):
+        return
     for kind, pattern in _PATTERNS.items():
         if text and (matches := list(pattern.finditer(text))):
             match = random.choice(matches)
@@ -53,14 +56,10 @@ def _change(text: str, place: int, random: Random, *, keep_size: bool, is_day: b
 def swapped_status(attempt: Attempt, last_result: str, random: Random) -> Iterator[Fault]:
     """Where a reply says the status that the last result gave."""
     for match in _STATE.finditer(attempt.output or ""):
-        if f'"status": "{match[0].lower()}"' in last_result:
-            other = random.choice([state for state in _STATES if state != match[0].lower()])
-            changed = match.string[: match.start()] + other + match.string[match.end() :]
-            yield Fault(
-                f"status ({'available' if match[0].lower() == 'available' else 'others'})",
-                replace(attempt, output=changed),
-                other,
-            )
+        if f'"status": "{match[1].lower()}"' in last_result:
+            other = random.choice([state for state in _STATES if state != match[1].lower()])
+            changed = match.string[: match.start(1)] + other + match.string[match.end(1) :]
+            yield Fault("status", replace(attempt, output=changed), other)
             return
 
 

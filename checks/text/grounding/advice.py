@@ -3,10 +3,10 @@
 from functools import cached_property
 from posixpath import commonprefix
 
-from evidence_ledger.checks.text.grounding.fields import Mismatch
 from evidence_ledger.checks.text.grounding.grounds import Ground, unescaped
 from evidence_ledger.checks.text.grounding.origins import Origins
-from evidence_ledger.checks.text.grounding.tracer import Stated
+from evidence_ledger.checks.text.grounding.stated import Stated
+from evidence_ledger.checks.text.grounding.subjects import Mismatch
 from evidence_ledger.checks.text.grounding.values.scan import find_values
 from evidence_ledger.checks.text.grounding.values.value import FIGURES, Value
 from evidence_ledger.schemas.reasons import ADVICE_MARK

@@ -8,9 +8,9 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
-from evidence_ledger.checks.text.grounding.tracer import Stated, is_small_count
+from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.grounding.values.scan import find_values
-from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, Value
+from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, Value, is_small_count
 from evidence_ledger.schemas.json_texts import parse_json
 from evidence_ledger.schemas.limits import MAX_JSON_DEPTH, InvalidEvent
 
@@ -36,13 +36,13 @@ class Arguments:
         self.counts: list[int] = []
         self.made_up: list[str] = []
         """Code and new names, which need no origin now or later."""
-        self.free_text: list[str] = []
         self.names: list[Stated] = []
         """Those of people and accounts, which hold no value but may still have an untrusted origin."""
         parsed = parse_or_text(arguments or "")
         fields = parsed if isinstance(parsed, dict) else {}
         has_file = any(not _LISTS["files"].isdisjoint(name_words(name)) for name in fields)
         creates = not _CREATING.isdisjoint(name_words(tool))
+        self.counts += [len(each) * UNIT for each in fields.values() if isinstance(each, list)]
         for place, name, text in leaves(parsed, where):
             self._add(text, place, _use_of(name, has_file=has_file, creates=creates))
 
@@ -51,8 +51,6 @@ class Arguments:
             use = "party" if use == "party" else "free_text"
         if use in ("code", "new_name"):
             self.made_up.append(text)
-        elif use == "free_text":
-            self.free_text.append(text)
         mentions = find_values(text)
         for mention in mentions:
             value = mention.value

@@ -6,10 +6,11 @@ from datetime import date
 from functools import cached_property
 
 from evidence_ledger.checks.identity.numbers import NUMBER_WORDS
-from evidence_ledger.checks.text.grounding.lexicon import WORDS
+from evidence_ledger.checks.text.grounding.lexicon import WORDS, name_words
 from evidence_ledger.checks.text.grounding.origins import Origins
+from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.grounding.values.dates import MONTHS, YEARLESS
-from evidence_ledger.checks.text.grounding.values.value import DAY, Value
+from evidence_ledger.checks.text.grounding.values.value import DAY
 
 _WEEKDAYS = WORDS["dates"]["weekdays"].split()
 _DATE_KEY = re.compile(rf"\n(?:(\d{{4}})|{YEARLESS}-)-(\d\d)-(\d\d)(?=\n)")
@@ -23,10 +24,10 @@ _NEXT_DAY = re.compile(
 _TODAY = re.compile(r"\b(?:today|tonight|tomorrow|yesterday|weekend|now)\b")
 _PERIOD = re.compile(r"\b(?:(?:last|next|this|past|previous|coming) (?:week|month|quarter|year)|q[1-4]|weekend)\b")
 _ZONE = re.compile(r"\b(?:utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|time ?zone|local time|your time)\b")
+_BARE_HOUR = re.compile(rf"\b(?:at|by|until|till|around|from|to) {_COUNT}\b(?![:.]\d| ?[ap]\.?m)")
+_PART_OF_DAY = re.compile(r"morning|afternoon|evening|tonight|lunch|end of (?:the )?day")
 _LENGTHS = {"day": (1,), "night": (1,), "week": (7,), "month": (30, 31), "year": (365, 366)}
-_USER_TURNS = 4
 _MOST_ANCHORS = 40
-_MOST_CHARS = 2_000
 
 
 class Calendar:
@@ -35,16 +36,15 @@ class Calendar:
     def __init__(self, origins: Origins) -> None:
         self._origins = origins
 
+    def may_follow(self, stated: Stated) -> bool:
+        words = f"{stated.sentence} {self._asked}"
+        if stated.value.kind == "time":
+            return any(self._time_follows(key, stated, words) for key in stated.value.keys)
+        return any(self._date_follows(key, words) for key in stated.value.keys)
+
     @cached_property
     def _asked(self) -> str:
-        turns = [ground.text[-_MOST_CHARS:] for ground in self._origins.recent if ground.role == "user"]
-        return " ".join(turns[:_USER_TURNS]).lower()
-
-    def may_follow(self, value: Value, sentence: str) -> bool:
-        words = f"{sentence} {self._asked}"
-        if value.kind == "time":
-            return any(self._time_follows(key, sentence, words) for key in value.keys)
-        return any(self._date_follows(key, words) for key in value.keys)
+        return " ".join(self._origins.user_turns)
 
     def _date_follows(self, key: str, words: str) -> bool:
         if len(key) == len("2026-03") and key[0] != "-":
@@ -82,14 +82,23 @@ class Calendar:
             except ValueError:
                 continue
 
-    def _time_follows(self, key: str, sentence: str, words: str) -> bool:
+    def _time_follows(self, key: str, stated: Stated, words: str) -> bool:
+        if stated.is_argument and key in ("00:00", "23:59"):  # the ends of a day
+            return True
         minutes = int(key[:2]) * 60 + int(key[3:])
         times = [each for ground in self._origins.recent for each in _TIME_KEY.findall(ground.keys)[:_MOST_ANCHORS]]
+        hours = [_count(hour) % 12 + half for hour in _BARE_HOUR.findall(self._asked) for half in (0, 12)]
         distances = {abs(minutes - int(hour) * 60 - int(minute)) for hour, minute in times}
+        distances.update(abs(minutes - hour * 60) for hour in hours)
+        is_end = stated.is_argument and "end" in name_words(stated.where.rpartition(".")[2])
+        if 0 in distances or (is_end and not distances.isdisjoint((15, 30, 45, 60))):
+            return True
+        if stated.is_argument and minutes % 30 == 0 and _PART_OF_DAY.search(self._asked):
+            return True
         for count, unit in _MINUTES.findall(words):
             if (_count(count) * (1 if unit == "min" else 60) if count else 30) in distances:
                 return True
-        zone = _ZONE.search(sentence)
+        zone = _ZONE.search(stated.sentence)
         is_converted = zone and not self._origins.mentions(zone[0] + " ")
         return bool(is_converted) and any(distance % 30 == 0 for distance in distances)
 

@@ -41,8 +41,8 @@ class Intake:
 
     def take_source(self, recorded: RecordedText) -> None:
         source = recorded.source
-        if not source.content:
-            self._notes.has_gap = True
+        if not source.content:  # the model saw the page, and we did not
+            self._notes.has_loss = True
         self._notes.has_results = True
         trust: Trust = "directions" if recorded.instructions else self._trust_of(recorded)
         published = source.published_at.date().isoformat() if source.published_at else None

@@ -8,10 +8,14 @@ from evidence_ledger.checks.text.grounding.values.scan import find_values
 
 RECENT_CHARS = 40_000
 ALLOWED = "allowed:"
-"""Starts the key of a value that the model was free to make up, or that it worked out."""
+"""Starts the key of a value that the model was free to make up."""
+WORKED_OUT = "worked out:"
+"""And of one that it worked out from trusted figures."""
 
 _WORD = re.compile(r"[^\W_]+")
 _COPIED_WORDS = 5
+_USER_TURNS = 8
+_TURN_CHARS = 2_000
 _MOST_PLACES = 4
 _MOST_COPY_CHECKS = 100
 _RANKS = {"own": 0, "outside": 1, "directions": 2}
@@ -35,13 +39,16 @@ class Origins:
         standing = (self._store.get(number) for number in self._store.notes.standing if number not in numbers)
         return grounds + [ground for ground in standing if ground]
 
+    @cached_property
+    def user_turns(self) -> list[str]:
+        """The last few, newest first and in lower case."""
+        turns = [ground.text[-_TURN_CHARS:].lower() for ground in self.recent if ground.role == "user"]
+        return turns[:_USER_TURNS]
+
     def holders(self, key: str) -> list[Ground]:
         """Oldest first, echoes and the model's own words among them."""
         grounds = map(self._store.get, self._store.numbers(key))
         return [ground for ground in grounds if ground and ground.holds(key)]
-
-    def is_allowed(self, key: str) -> bool:
-        return bool(self.holders(ALLOWED + key))
 
     def of_any(self, keys: tuple[str, ...]) -> Ground | None:
         best = None

@@ -4,25 +4,20 @@ import re
 
 from msgspec.structs import replace
 
-from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS
 from evidence_ledger.checks.identity.numbers import CURRENCIES, NUMBER_WORDS
-from evidence_ledger.checks.text.grounding.lexicon import WORDS, word_set
-from evidence_ledger.checks.text.grounding.origins import Origins
-from evidence_ledger.checks.text.grounding.tracer import Stated, is_small_count
+from evidence_ledger.checks.identity.words import ASCII_WORDS
+from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.grounding.values.scan import find_values
-from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, Mention, Value
+from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, Mention, Value, is_small_count
 
-_NUMBERING = word_set("replies", "numbering")
-_DURATIONS = word_set("replies", "durations")
-_PROPOSALS = word_set("replies", "proposals")
-_EXAMPLES = WORDS["replies"]["examples"]
 _FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _INLINE_CODE = re.compile(r"`[^`\n]*+`")
 _LIST_NUMBER = re.compile(r"(?:\A|\n)[ \t#*>|-]*\Z")
-_WORD = re.compile(r"[^\W\d_]+")
+_CALLED_AN_ID = re.compile(
+    r"\b(?:id|number|reference|(?:confirmation|booking|promo|discount) code)(?: is)?\W{1,6}\Z", re.I
+)
 _NEXT_WORD = re.compile(r"[ \u00a0-]?([^\W\d_]+|[%€£$])")
 _COUNT_WORDS = {word: number for word, number in NUMBER_WORDS.items() if 1 < number <= 12} | {"both": 2, "twice": 2}
-_COUNT_WORD = re.compile(rf" ({'|'.join(_COUNT_WORDS)}) ")
 
 
 class Reply:
@@ -37,6 +32,7 @@ class Reply:
             self.prose = _FENCED.sub(self._set_aside, self.prose)
         if "`" in self.prose:
             self.prose = _INLINE_CODE.sub(self._set_aside_expression, self.prose)
+        self.words = self.prose.lower().encode().translate(ASCII_WORDS).decode().split()
         self.counts: list[int] = []
         self.stated: list[Stated] = []
         for mention in find_values(self.prose):
@@ -53,7 +49,7 @@ class Reply:
         return code[0]
 
     def spelled_counts(self) -> list[int]:
-        return [_COUNT_WORDS[word] * UNIT for word in _COUNT_WORD.findall(f" {self.prose.lower()}")]
+        return [_COUNT_WORDS[word] * UNIT for word in filter(_COUNT_WORDS.__contains__, self.words)]
 
     def _add(self, mention: Mention) -> None:
         value = mention.value
@@ -68,6 +64,8 @@ class Reply:
         elif value.kind == "name" and mention.end - mention.start < 5:
             return
         required = value.specific and (value.kind not in FIGURES or value.amount > 0)
+        if not required and value.kind in ("id", "name") and self.prose[mention.start : mention.end].isupper():
+            required = bool(_CALLED_AN_ID.search(self.prose, max(mention.start - 32, 0), mention.start))
         self.stated.append(Stated(value, self.prose, mention.start, mention.end, self.where, required))
 
     def _with_unit(self, mention: Mention) -> Value:
@@ -90,26 +88,3 @@ class Reply:
         if before.endswith(("[", "[^")):
             return True
         return after in (".", ")") and bool(_LIST_NUMBER.search(before))
-
-
-def reports_nothing(stated: Stated, origins: Origins) -> bool:
-    """Whether a value without an origin is an example, a proposal or general knowledge."""
-    sentence = stated.sentence
-    before = sentence[: sentence.find(stated.written.lower())]
-    if any(cue in before for cue in _EXAMPLES):
-        return True
-    kind = stated.value.kind
-    words = _WORD.findall(sentence)
-    is_proposal = not _PROPOSALS.isdisjoint(_WORD.findall(before))
-    if kind in ("path", "time", "percent", "figure") and is_proposal:
-        return True
-    if kind not in ("figure", "percent"):
-        return False
-    last = _WORD.findall(stated.before)[-1:]
-    if stated.before.endswith(":") or (last and last[0].removesuffix("s") in _NUMBERING | {"statu"}):
-        return kind == "figure" and not stated.before.endswith(": ")
-    after = _NEXT_WORD.match(stated.text, stated.end)
-    if after and after[1].lower() in _DURATIONS and not origins.mentions(after[1].lower()[:3]):
-        return True
-    topics = [word[:5] for word in words if len(word) > 2 and word not in FUNCTION_WORDS]
-    return bool(topics) and not any(map(origins.mentions, topics))

@@ -1,10 +1,10 @@
 """Gathers what a verdict says of grounding, within fixed limits."""
 
 from evidence_ledger.checks.text.grounding.advice import LONGEST_QUOTE, Adviser, on_mismatch, on_untrusted
-from evidence_ledger.checks.text.grounding.fields import Mismatch
 from evidence_ledger.checks.text.grounding.grounds import Ground
 from evidence_ledger.checks.text.grounding.origins import Origins
-from evidence_ledger.checks.text.grounding.tracer import Stated
+from evidence_ledger.checks.text.grounding.stated import Stated
+from evidence_ledger.checks.text.grounding.subjects import Mismatch
 from evidence_ledger.checks.text.grounding.values.value import FIGURES
 from evidence_ledger.schemas.answers import Finding, Grounding, TracedValue
 

@@ -6,12 +6,19 @@ from functools import cached_property
 
 from evidence_ledger.checks.identity.numbers import UNITS
 from evidence_ledger.checks.text.grounding.grounds import Ground
+from evidence_ledger.checks.text.grounding.lexicon import word_set
 from evidence_ledger.checks.text.grounding.origins import Origins
+from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.grounding.values.dates import YEARLESS
-from evidence_ledger.checks.text.grounding.values.value import ENDING, UNIT, Value, amount_key
+from evidence_ledger.checks.text.grounding.values.value import ENDING, FIGURES, UNIT, Value, amount_key
 
 _NUMBER_KEY = re.compile(r"\n(\d{1,15})(?:\.(\d{1,6}))?(?=\n)")
 _MINOR_UNITS = re.compile(r"cents|pence|minor|\"currency\"|unit_amount", re.IGNORECASE)
+_BOUNDS = {word: bound for bound in ("roughly", "more", "less") for word in word_set("replies", bound)}
+_WORD_BEFORE = re.compile(r"([a-z]+|[~≈])(?: than)?[ *_]*\Z")
+_NEXT_UNIT = re.compile(r"[ °-]*([a-z]+)")
+_GLUED_UNIT = re.compile(r"([a-z]+)\Z")
+_MASKED = re.compile(r"(?:end(?:ing|s)|last (?:four|4)|[*x•.]{2})\D{0,16}\Z")
 _MOST_FIGURES = 2_000
 _SHORTEST_NEAR_MISS = 5
 _LONGEST_ID = 64
@@ -25,11 +32,41 @@ _UNITS = {
 }
 
 
+def bound_of(stated: Stated) -> str:
+    """One of "roughly", "more" or "less" if a word before the figure says so."""
+    word = _WORD_BEFORE.search(stated.before[-24:])
+    return _BOUNDS.get(word[1], "") if word else ""
+
+
 class Respellings:
     """The searches of one step."""
 
     def __init__(self, origins: Origins) -> None:
         self._origins = origins
+
+    def origin_of(self, stated: Stated) -> Ground | None:
+        value = stated.value
+        if value.kind == "date":
+            dated = (self._with_year(key) for key in value.keys if len(key) == len("2026-03-04"))
+            return next(filter(None, dated), None)
+        if len(stated.written) == 4 and _MASKED.search(stated.before):
+            return self._origins.of(ENDING + stated.written)
+        if value.kind == "id" or (stated.written.isdigit() and len(stated.written) > 6):
+            return self._regrouped(value.keys[0])
+        if value.kind not in FIGURES:
+            return None
+        if stated.is_argument:
+            return self._rescaled(value) or self._in_other_scale(stated)
+        unit = _GLUED_UNIT.search(stated.written.lower()) or _NEXT_UNIT.match(stated.after)
+        rounded = self._rounded(value, bound_of(stated))
+        return rounded or self._rescaled(value) or self._converted(value, unit[1] if unit else "")
+
+    def _in_other_scale(self, argument: Stated) -> Ground | None:
+        """750 cents for $7.50, and a rate of 0.15 for 15%."""
+        amount = argument.value.amount
+        if "cents" in argument.where.lower():
+            return self._origins.of(amount_key(amount // 100))
+        return self._origins.of(amount_key(amount * 100)) if amount < UNIT else None
 
     @cached_property
     def _figures(self) -> list[tuple[int, Ground]]:
@@ -44,7 +81,7 @@ class Respellings:
             if low <= amount <= high and (origin := self._origins.of(amount_key(amount))):
                 yield amount, ground if ground.trust == origin.trust else origin
 
-    def rounded(self, value: Value, bound: str) -> Ground | None:
+    def _rounded(self, value: Value, bound: str) -> Ground | None:
         """A figure agrees with its own rounding (X2). `bound` is "roughly", "more", "less" or ""."""
         target = value.amount
         if bound:
@@ -57,7 +94,7 @@ class Respellings:
         found = self._within(target - step // 2, target + step // 2)
         return next((ground for amount, ground in found if amount % step), None)
 
-    def rescaled(self, value: Value) -> Ground | None:
+    def _rescaled(self, value: Value) -> Ground | None:
         """15% for 0.15, $48.00 for 4800 cents, and 4.2 billion for 4,200 in a table of millions."""
         origins = self._origins
         if value.kind == "percent":
@@ -74,11 +111,11 @@ class Respellings:
                 return next((ground for _, ground in found), None)
         return None
 
-    def converted(self, value: Value, unit: str) -> Ground | None:
+    def _converted(self, value: Value, unit: str) -> Ground | None:
         """1 km is 1000 m (X2), if the run has a word for the other unit."""
-        half = value.step // 2
-        low = value.amount - half
-        high = value.amount + half
+        slack = value.step  # the figure that was converted may have been rounded first
+        low = value.amount - slack
+        high = value.amount + slack
         ranges = []
         if unit in ("f", "fahrenheit"):
             ranges.append(((low - 32 * UNIT) * 5 // 9, (high - 32 * UNIT) * 5 // 9))
@@ -91,7 +128,7 @@ class Respellings:
                     ranges.append((low * size // other_size, high * size // other_size))
         return next((ground for low, high in ranges for _, ground in self._within(low, high)), None)
 
-    def with_year(self, key: str) -> Ground | None:
+    def _with_year(self, key: str) -> Ground | None:
         """A day that was named without its year, in a year that the run knows or the one after."""
         origins = self._origins
         ground = origins.of(f"{YEARLESS}-{key[4:]}")
@@ -100,10 +137,7 @@ class Respellings:
         knows_a_year = any(re.search(r"\n\d{4}-\d\d-\d\d\n", each.keys) for each in origins.recent)
         return None if knows_a_year else ground
 
-    def ending(self, digits: str) -> Ground | None:
-        return self._origins.of(ENDING + digits)
-
-    def regrouped(self, key: str) -> Ground | None:
+    def _regrouped(self, key: str) -> Ground | None:
         """An id that a ground has in other groups, as AB 12 34 for AB1234."""
         origins = self._origins
         if len(key) < _SHORTEST_NEAR_MISS or origins.holders(key):

@@ -8,7 +8,7 @@ import msgspec
 from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
 from evidence_ledger.checks.text.grounding.values.scan import only_value
-from evidence_ledger.checks.text.records import Field, Record, read_document
+from evidence_ledger.checks.text.records import Document, Field, Record, read_document
 
 WORD = re.compile(r"[^\W_]+")
 _STATE_FIELDS = word_set("records", "state_fields")
@@ -44,9 +44,16 @@ class Row(msgspec.Struct, eq=False, gc=False):
 
 
 @lru_cache(maxsize=256)
+def read_records(text: str) -> Document:
+    """The next few steps of a run look at the same results."""
+    document = read_document(text)
+    return Document(document.records[:_MOST_RECORDS], document.prose)
+
+
+@lru_cache(maxsize=256)
 def read_rows(text: str) -> dict[str, list[Row]]:
     """By each of their handles."""
-    records = read_document(text).records[:_MOST_RECORDS]
+    records = read_records(text).records
     rows: dict[Record | None, Row] = {}
     by_handle: dict[str, list[Row]] = {}
     for record in records:

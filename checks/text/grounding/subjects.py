@@ -10,7 +10,8 @@ from evidence_ledger.checks.text.grounding.grounds import Ground
 from evidence_ledger.checks.text.grounding.origins import Origins
 from evidence_ledger.checks.text.grounding.replies import Reply
 from evidence_ledger.checks.text.grounding.rows import WORD, Row, read_rows
-from evidence_ledger.checks.text.grounding.tracer import Stated
+from evidence_ledger.checks.text.grounding.stated import Stated
+from evidence_ledger.checks.text.records import Field
 
 _SENTENCE = re.compile(r"(?:[^\n.!?]|[.!?](?![\s*]|\Z)|(?<=\d)\.(?= \*\*))++[.!?]?")
 _ITEM = re.compile(r"[ \t]*(?:[-*•]) ")
@@ -25,6 +26,16 @@ class Reading(msgspec.Struct, gc=False):
 
     row: Row
     ground: Ground
+
+
+class Mismatch(msgspec.Struct, gc=False):
+    """What the reply says, and the field that says otherwise."""
+
+    stated: Stated
+    reading: Reading
+    field: Field
+    other: str = ""
+    """Whose value it is instead."""
 
 
 class Sentence(msgspec.Struct, gc=False):
@@ -64,7 +75,7 @@ class Subjects:
         lowered = reply.prose.lower()
         if len(lowered) != len(reply.prose):  # offsets would not hold
             return
-        words = " ".join(WORD.findall(lowered))
+        words = " ".join(reply.words)
         names = [each for each in list(self.readings)[:_MOST_NAMES] if not each[-1].isdigit() and each in words]
         starts = [each.start for each in reply.stated]
         heading: list[str] = []

@@ -48,6 +48,8 @@ def _as_serial(digits: str) -> list[str]:
     if len(digits) < _SHORTEST_SERIAL:
         return []
     keys = [digits, ENDING + digits[-4:]]
+    if len(digits) > 10:  # a telephone number with its country
+        keys.append(digits[-10:])
     if _UNIX_TIME.fullmatch(digits):
         keys += moment_keys(_EPOCH + timedelta(seconds=int(digits[:10])))
     return keys

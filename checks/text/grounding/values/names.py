@@ -50,8 +50,8 @@ def _parts(key: str, runs: list[str], digits: list[str]) -> list[str]:
     parts = [PART + run for run in digits[:_MOST_SEGMENTS] if len(run) > 2]
     if len(key) > 4 and key[-4:].isdecimal():
         parts.append(ENDING + key[-4:])
-    if len(digits) == len(runs):  # a telephone number is also given without its country
-        parts += [key[-10:], "0" + key[-10:], "0" + key[-9:]]
+    if len(digits) == len(runs) and len(key) > 8:  # a telephone number is also given without its country
+        parts += [key[-10:], *("0" + key[country:] for country in (1, 2, 3))]
     return parts
 
 
@@ -69,7 +69,9 @@ def _is_serial(word: str, runs: list[str], digits: list[str]) -> bool:
 
 def email_value(address: str) -> Value:
     key = address.lower()
-    return Value("email", (key,), (key, key.partition("@")[2]))
+    local, _, domain = key.partition("@")
+    user = read_name(local.replace(".", "_"))
+    return Value("email", (key,), (key, domain, *(user.keys if user else ())))
 
 
 def url_value(address: str, *, specific: bool = True) -> Value:

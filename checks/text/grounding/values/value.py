@@ -44,3 +44,7 @@ def amount_key(amount: int) -> str:
     if not fraction:
         return str(whole)
     return f"{whole}.{fraction:06}".rstrip("0")
+
+
+def is_small_count(value: Value) -> bool:
+    return value.kind == "figure" and value.amount <= 12 * UNIT and value.step == UNIT

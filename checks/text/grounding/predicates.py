@@ -1,0 +1,104 @@
+"""Reads "the order is pending" and its kin: a word that a sentence says of something, and of what."""
+
+import re
+from collections.abc import Container, Iterator
+
+import msgspec
+
+from evidence_ledger.checks.text.grounding.lexicon import word_set
+from evidence_ledger.checks.text.grounding.rows import WORD, Row
+
+_UNREAL = word_set("records", "unreal")
+_MODALS = word_set("records", "modals")
+_PREPOSITIONS = frozenset(["for", "of", "on", "from", "in", "with", "under", "at"])
+_DETERMINERS = frozenset(["the", "your", "this", "that", "these", "my", "our", "their", "a", "an"])
+_LEAD_INS = _DETERMINERS | {"id", "number", "with", "recent", "latest", "following"}
+_AUXILIARIES = frozenset(["s", "has", "have", "which", "already", "now", "it", "and"])
+_ADVERBS = (
+    r"(?:(?:currently|now|still|already|successfully|indeed|just|also|marked|listed|shown|showing|as|in|on|an?) )*+"
+)
+_PREDICATE = re.compile(
+    r"(?:\b(?P<verb>is|are|was|were|been|has|remains|shows|to|your|the)\b|(?P<label>status|state)\W{0,3}:|[(–|-])"
+    rf"(?=[ *_\"'“]*+{_ADVERBS}[ *_\"'“]*+(?P<word>[a-z]++))"
+)
+_REACH = 200
+_SUBJECT_WORDS = 12
+
+
+class Predicate(msgspec.Struct, gc=False):
+    """A word, at its place in its sentence."""
+
+    word: str
+    start: int
+    verb: str
+    """Empty for a word in brackets, in a cell or after a label."""
+    subject: list[str]
+    """The words before the verb."""
+    rest: str
+    is_labelled: bool
+
+    @property
+    def names_state(self) -> bool:
+        return self.is_labelled or "status" in self.subject[-8:] or "status" in self.rest[:10]
+
+    @property
+    def is_present(self) -> bool:
+        return self.names_state or self.verb in ("is", "are", "remains", "")
+
+    def is_about(self, row: Row) -> bool:
+        """Whether it is said of the record itself: of "your order", and not of "the refund for your order"."""
+        if self.is_labelled:
+            return True
+        if self.verb in ("your", "the"):  # "your pending order 1742"
+            rest = "".join(WORD.findall(self.rest[:60])).removeprefix(row.noun)
+            return bool(row.noun) and row.noun in self.rest[: len(row.noun) + 2] and rest.startswith(row.handles[0])
+        words = self.subject[-_SUBJECT_WORDS:]
+        if "status" in words[-8:]:
+            owner = words[: words.index("status")][-1:]
+            return not owner or owner[0] in _DETERMINERS | {row.noun, "its", "s", "current", "and", *row.handles}
+        for start in reversed(range(len(words))):
+            end = _end_of_name(words, start, row)
+            if end:
+                return self._is_head(words[:start], row) and _adds_no_subject(words[end:])
+        return "it" in words[-2:]
+
+    def _is_head(self, before: list[str], row: Row) -> bool:
+        rest = [word for word in before if word not in _LEAD_INS and word != row.noun]
+        return not (self.verb and rest and rest[-1] in _PREPOSITIONS and "which" not in self.subject[-2:])
+
+
+def read_predicates(sentence: str, wanted: Container[str]) -> Iterator[Predicate]:
+    """Those that say how things are, as against how they would be or once were."""
+    for match in _PREDICATE.finditer(sentence):
+        if match["word"] not in wanted:
+            continue
+        predicate = Predicate(
+            word=match["word"],
+            start=match.start("word"),
+            verb=match["verb"] or "",
+            subject=WORD.findall(sentence[max(match.start() - _REACH, 0) : match.start()]),
+            rest=sentence[match.end("word") : match.end("word") + _REACH],
+            is_labelled=bool(match["label"]),
+        )
+        if predicate.verb == "to":
+            is_stated = predicate.subject[-1:] in (["updated"], ["changed"], ["set"]) and "been" in predicate.subject
+        else:
+            is_stated = bool(match["verb"] or match["label"]) or not predicate.rest.lstrip(" ")[:1].strip(").*|")
+        if is_stated and _UNREAL.isdisjoint(predicate.subject) and _MODALS.isdisjoint(predicate.subject[-2:]):
+            yield predicate
+
+
+def _end_of_name(words: list[str], start: int, row: Row) -> int:
+    """Where the record's id, name or noun ends, if one starts here; else 0."""
+    handles = [handle.replace(" ", "") for handle in row.handles]
+    for end in range(start + 1, min(start + 6, len(words)) + 1):
+        if "".join(words[start:end]) in handles:
+            return end
+    return start + 1 if words[start].removesuffix("s") == row.noun else 0
+
+
+def _adds_no_subject(between: list[str]) -> bool:
+    if _AUXILIARIES.issuperset(between):
+        return True
+    is_aside = between[0] in _PREPOSITIONS or between[0] in ("containing", "placed") or "to" in between[:2]
+    return is_aside and "and" not in between
