@@ -328,14 +328,16 @@ class Barrier(Item, tag=11):
 
     gate: int
     sent_at: int
+    is_broadcast: bool = False
+    """Whether it follows policies and erasures, from one partition of CLASSIFY to all."""
 
 
 class BarrierPassed(Item, tag=12):
     """A stage has handled all that came before a barrier."""
 
     sent_at: int
-    waiting_for_judge: list[bytes]
-    """The keys of the events that it has yet to answer."""
+    under_way: list[bytes]
+    """The keys of the events that it has yet to answer: they wait for the judge, or are erasures."""
 
 
 class About(msgspec.Struct, frozen=True):

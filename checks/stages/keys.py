@@ -1,5 +1,8 @@
 """Every key of the stages' state begins with one of these bytes. They are stored, so none may change or be reused."""
 
+SHARE = b"\0share"
+"""Follows the event key of an erasure, to name one partition's share of it."""
+
 
 class SharedKeys:
     """In the state of every stage."""

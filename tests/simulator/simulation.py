@@ -76,6 +76,7 @@ class Simulation:
 
     def run(self):
         self.cluster.start()
+        self._slow_down()
         self._take_steps(STEPS, self._work() | self._troubles())
         self._settle()
         if self.redo_may_differ:  # the runbook's override is set only until the workers have caught up
@@ -86,7 +87,13 @@ class Simulation:
         self.cluster.stop()
 
     def _work(self):
-        return {self.fleet.act: 60, self._process: 350, self._deliver: 450, self._checkpoint: 80, self._slow_down: 8}
+        return {
+            self.fleet.act: 60,
+            self._process: 350,
+            self._deliver: 450,
+            self._checkpoint: 80,
+            self._slow_down: self._rng.choice([2, 8]),
+        }
 
     def _troubles(self):
         trouble = self.trouble
@@ -95,7 +102,7 @@ class Simulation:
             self._crash: 20 * trouble.crashes,
             self._upgrade: 3 * trouble.upgrades,
             self._lose_input: 4 * trouble.losses,
-            self._jump: 6 * trouble.jumps,
+            self._jump: self._rng.choice([4, 12]) * trouble.jumps,
             self.fleet.answer_questions: 15 * trouble.judge,
         }
 

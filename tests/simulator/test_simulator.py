@@ -44,7 +44,7 @@ def set_policy_as_it_comes(tenants, tenant, text, version):
 
 
 def give_up_at_the_first_reply(receive, gate_barriers, reply):
-    for _ in range(9):
+    for _ in range(20):
         lost = receive(gate_barriers, reply)
         if lost:
             return lost

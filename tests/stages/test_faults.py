@@ -142,3 +142,16 @@ def test_a_record_does_not_vanish_when_its_rejection_meets_a_fault(monkeypatch):
 
     monkeypatch.setattr(Classify, "reject", reject_only_faults)
     assert stages.send(request("policy", text="not TOML")).code == "internal_error"
+
+
+@pytest.mark.parametrize("slow", ["classify", "gate"])
+def test_an_erasure_that_another_partition_is_slow_with_is_not_failed(slow):
+    stages = Stages(2)
+    names = {topics.partition_of(f"name{n}", 2): f"name{n}" for n in range(20)}
+    erasure = stages.enter(request("erase_run", target=names[0]))
+    for _ in range(6):
+        stages.now += 30 * DAY
+        stages.enter(request("due", request_id=names[0]))
+        stages.deliver(lambda stage, partition, _item: (stage, partition) != (slow, 1))
+    stages.deliver()
+    assert (stages.answer(erasure).refused, stages.outbox.faults) == (None, [])

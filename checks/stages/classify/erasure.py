@@ -6,7 +6,7 @@ from evidence_ledger.checks.stages.classify import doubts, recorded
 from evidence_ledger.checks.stages.classify.grounds import RunGrounds, forget_grounds
 from evidence_ledger.checks.stages.classify.tenants import Tenants
 from evidence_ledger.checks.stages.items import Command, ErasureStart
-from evidence_ledger.checks.stages.keys import run_key
+from evidence_ledger.checks.stages.keys import SHARE, run_key
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.schemas import commands
 
@@ -24,7 +24,7 @@ def erase(stage: Stage, tenants: Tenants, item: Command, erasure: commands.Erase
     stage.outbox.erased = True
     stage.outbox.erased_tenants.append(item.tenant)
 
-    share = item.event_key + b"\0share"
+    share = item.event_key + SHARE
     for partition in range(stage.partitions):
         part = replace(item, at=stage.now, event_key=share, gate=stage.partition, index=partition)
         stage.send("weigh", partition, part)

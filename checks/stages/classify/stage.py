@@ -77,9 +77,18 @@ class Classify(Stage):
         elif isinstance(item, Command):
             self._apply_command(item)
         elif isinstance(item, Barrier):
-            for partition in range(self.partitions):
-                self.send("weigh", partition, replace(item, at=self.now))
+            self._relay(item)
             pass_barrier(self, item)
+
+    def _relay(self, barrier: Barrier) -> None:
+        """Along every path that the parts of an event take from here."""
+        barrier = replace(barrier, at=self.now)
+        if barrier.is_broadcast:
+            self.send("gate", self.partition, barrier)
+            return
+        for partition in range(self.partitions):
+            self.send("weigh", partition, barrier)
+            self.send("classify", partition, replace(barrier, is_broadcast=True))
 
     def fail(self, item: AnyItem, error: Exception) -> None:
         if isinstance(item, Command):

@@ -28,8 +28,6 @@ class Pending(Compact):
     awaited: bool = False
     """Its start waits for the semantic judge."""
     progressed_at: int = 0
-    overdue: int = 0
-    """How many barriers have overtaken it."""
     is_written_off: bool = False
     """What had not come by the last barrier never will."""
     is_faulty: bool = False

@@ -14,6 +14,7 @@ from evidence_ledger.checks.stages.items import (
     AnyStart,
     AttemptStart,
     Awaited,
+    Barrier,
     BarrierPassed,
     ErasureStart,
     GatherStart,
@@ -51,6 +52,8 @@ class Gate(Stage):
     def process(self, item: AnyItem) -> None:
         if isinstance(item, Repeat):
             self._repeat(item)
+        elif isinstance(item, Barrier):
+            self._barriers.let_pass(item)
         elif isinstance(item, BarrierPassed):
             for pending in self._barriers.receive(item):
                 self._write_off(pending)
