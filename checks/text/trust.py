@@ -8,6 +8,7 @@ import msgspec
 from evidence_ledger.checks.identity.addresses import Address, parse_address
 from evidence_ledger.checks.text.directions import DirectionCache
 from evidence_ledger.checks.text.doubt import is_unsure
+from evidence_ledger.checks.text.language.context import assess_quote
 from evidence_ledger.checks.text.language.quotes import is_placeholder, occurs_in
 from evidence_ledger.checks.text.language.statements import Statement
 from evidence_ledger.checks.text.language.support import assess_support
@@ -20,7 +21,6 @@ from evidence_ledger.schemas.events import Claim, Evidence, Source
 
 OBSERVATIONS = ("command", "file", "response")
 _NO_SOURCE = Source()
-_TURNED = ("opposite_polarity", "other_quantity")
 _FETCHER = re.compile(r"\b(?:curl|wget|lynx|https?|GET)\s")
 _WEB_ADDRESS = re.compile(r"\b(?:https?|ftps?)://([^\s'\"<>()]+)", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(r"(?:^|[\s'\"])((?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,63}(?::\d{1,5})?/)", re.IGNORECASE)
@@ -58,7 +58,7 @@ class Grader:
         reasons = _defects(evidence, name)
         recorded = [read] if read else self._recorded(evidence, name)
         if recorded and not read and "no_passage" not in reasons:
-            read = next((r for r in recorded if occurs_in(passage, self._sources.text(r.source.content or ""))), None)
+            read = self._holding(passage, recorded, as_page=evidence.kind not in ("file", "command"))
             if read is None:
                 reasons.append("passage_not_found")
         elif not recorded and not reasons and self._policy.claims.require_checked_quote:
@@ -83,6 +83,13 @@ class Grader:
             recorded.append(self._as_reading(self._tool_output))
         return recorded
 
+    def _holding(self, passage: Text, recorded: list[RecordedText], *, as_page: bool) -> RecordedText | None:
+        """The first recorded text that has the passage."""
+        for each in recorded:
+            if occurs_in(passage, self._sources.text(each.source.content or ""), as_page=as_page):
+                return each
+        return None
+
     def _as_reading(self, content: str) -> RecordedText:
         return RecordedText(Source(content=content), [], self._directions[content])
 
@@ -93,7 +100,8 @@ class Grader:
         return self._directions[passage]
 
     def _level(self, evidence: Evidence, name: Named, claim: Claim, statement: Statement, *, checked: bool) -> Level:
-        catalog, address = self._policy.catalog, name.address
+        catalog = self._policy.catalog
+        address = name.address
         if evidence.kind in OBSERVATIONS and checked and self._is_ours(evidence, address):
             return "A"
         if evidence.kind != "model" and address and catalog.is_primary(address, claim.subject, statement.text):
@@ -123,14 +131,13 @@ class Grader:
         if evidence.stance == "refutes":
             return
         threshold = self._policy.claims.support_threshold
-        support = assess_support(statement, passage, threshold)
-        is_cut = "..." in passage.raw or "…" in passage.raw
-        if read and support.stance == "supports" and (is_cut or claim.consequence == "high"):
-            # What a quote leaves out may be a hedge or, in its middle, the very word that turns it round.
-            whole = assess_support(statement, self._sources.text(read.source.content or ""), threshold)
-            if (whole.stance == "supports" and whole.hedged) or (is_cut and whole.reason in _TURNED):
-                support = whole
-        grade.verdict.stance, grade.hedged = support.stance, support.hedged
+        if read:
+            whole = self._sources.text(read.source.content or "")
+            support = assess_quote(statement, passage, whole, threshold, is_critical=claim.consequence == "high")
+        else:
+            support = assess_support(statement, passage, threshold)
+        grade.verdict.stance = support.stance
+        grade.hedged = support.hedged
         makes_a_fact = support.stance == "supports" and grade.verdict.level in ("A", "B")
         needs_confirming = claim.consequence == "high" or (makes_a_fact and self._policy.confirm_facts)
         grade.in_doubt = self._policy.has_judge and (needs_confirming or is_unsure(support))
@@ -174,5 +181,9 @@ def _start(evidence: Evidence, name: Named, read: RecordedText | None) -> Grade:
     if read:
         verdict.published_at = None if evidence.published_at else read.source.published_at
         verdict.retrieved_at = None if evidence.retrieved_at else read.source.retrieved_at
-    published, retrieved = evidence.published_at or verdict.published_at, evidence.retrieved_at or verdict.retrieved_at
-    return Grade(verdict, name.documents, [], False, published, retrieved)
+    return Grade(
+        verdict=verdict,
+        documents=name.documents,
+        published_at=evidence.published_at or verdict.published_at,
+        retrieved_at=evidence.retrieved_at or verdict.retrieved_at,
+    )

@@ -1,4 +1,4 @@
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from evidence_ledger.checks.text.language.prose import read_prose
@@ -21,11 +21,13 @@ def test_any_claim_and_passage_get_a_judgement(claim, value, passage):
     found = assess_support(statement, Text(passage))
     assert 0 <= found.score <= 1
     assert (found.reason is None) == (found.stance == "supports")
-    assert all(sentence in passage for sentence in bearing_sentences(statement, Text(passage)))
+    for sentence in bearing_sentences(statement, Text(passage)):
+        assert sentence in passage or is_placeholder(sentence) or occurs_in(Text(sentence), Text(passage))
 
 
 @seeded
 @given(texts)
+@example("$ Acme . not")
 def test_a_sentence_never_refutes_itself(claim):
     assert assess_support(read_statement(claim, None, None, None), Text(claim)).stance != "refutes"
 

@@ -28,3 +28,8 @@ def test_the_claims_own_words_need_no_model(passage):
 )
 def test_other_or_scattered_words_go_to_the_model(passage):
     assert goes_to_the_judge(passage)
+
+
+def test_a_model_is_not_asked_to_overrule_the_field_of_a_record():
+    statement = read_statement("Parcel P4 is delivered.", None, None, None)
+    assert not is_unsure(assess_support(statement, Text('{"parcel_id": "P4", "status": "lost"}')))

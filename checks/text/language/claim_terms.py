@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from itertools import chain, groupby
 
+from evidence_ledger.checks.identity.morphology import IS_VERB, STEMS, TENSED
 from evidence_ledger.checks.identity.quantity import Quantity
 from evidence_ledger.checks.identity.scanner import Mention
 from evidence_ledger.checks.identity.tokens import tokenize
@@ -12,13 +13,19 @@ from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.language.polarity import is_negated
 from evidence_ledger.checks.text.language.terms import NEGATION_CUES, TERMS, TOKEN_TERMS
 
+_OPENING_NAME = re.compile(
+    r"(?:(?:In|On) [^,]{1,20}+,(?: \d{4} ?,)? )?[A-Z][\w'’-]*+(?: (?:of |the )?[A-Z][\w'’.-]*+)*+"
+)
+_PRESENT = frozenset(["is", "are", "has", "have", "does", "do", "can", "will"])
 _ASIDE = re.compile(r"\([^()]*+\)")
 
 
 class ClaimTerms:
+    """A claim, reduced to what is looked for in a passage."""
+
     required: frozenset[str] = frozenset()  # the terms of a given value
     truth: str | None = None  # a given value that is "true" or "false"
-    is_as_written = True  # the claim's own sentence says all that is claim_terms
+    is_as_written = True  # the claim's own sentence says all that is looked for
 
     def __init__(
         self,
@@ -29,7 +36,11 @@ class ClaimTerms:
         quantities: list[Quantity],
         asserted: list[int],
     ) -> None:
-        self.raw, self.subject, self.tokens, self.mentions = raw, subject, tokens, mentions
+        self.raw = raw
+        self.words = split_words(raw)
+        self.subject = subject
+        self.tokens = tokens
+        self.mentions = mentions
         self.quantities = quantities  # one for each mention, then those of a given value
         self.asserted = asserted  # places in `quantities`; the others are periods and identifiers
         self.sequence = terms_outside(tokens, mentions)
@@ -58,7 +69,7 @@ class ClaimTerms:
 
     @cached_property
     def numerals(self) -> set[str]:
-        return set(filter(str.isdigit, split_words(self.raw)))
+        return set(filter(str.isdigit, self.words))
 
     @cached_property
     def names(self) -> list[set[str]]:
@@ -71,6 +82,32 @@ class ClaimTerms:
         opening = TOKEN_TERMS[self.tokens[0]] if self.tokens and self.raw[0].isupper() else ()
         return self.terms.intersection(chain(opening, *self.names))
 
+    @cached_property
+    def opening_name(self) -> list[str]:
+        """The terms of the capitalized words that the claim begins with."""
+        name = _OPENING_NAME.match(self.raw)
+        return [term for term in map(TERMS.__getitem__, split_words(name[0])) if term in self.terms] if name else []
+
+    @cached_property
+    def subject_terms(self) -> set[str]:
+        """The terms before the verb, and those in brackets, which only say which thing is meant."""
+        asides = split_words(" ".join(_ASIDE.findall(self.raw)))
+        verb = next((place for place, word in enumerate(self.words[:6]) if place and IS_VERB[word]), 0)
+        return {*self.opening_name, *map(TERMS.__getitem__, self.words[:verb] + asides)}
+
+    @cached_property
+    def is_past(self) -> bool:
+        if not _PRESENT.isdisjoint(self.words):
+            return False
+        return any(word == "did" or TENSED[word] != STEMS[word] for word in self.words)
+
+    def counted(self, index: int) -> str:
+        """The term right after a quantity, which says what it counts."""
+        if index >= len(self.mentions):
+            return ""
+        end = self.mentions[index][2]
+        return next((term for token in self.tokens[end : end + 1] for term in TOKEN_TERMS[token]), "")
+
     def anchor(self, index: int) -> str:
         """The term that says what a quantity counts: the word after it, or else the last one before it."""
         if index >= len(self.mentions):
@@ -82,7 +119,8 @@ class ClaimTerms:
 
 def terms_outside(tokens: list[str], mentions: list[Mention]) -> list[str]:
     """The terms of the tokens that are no part of a quantity, in order."""
-    kept, end = [], 0
+    kept = []
+    end = 0
     for _, start, stop in mentions:
         kept += tokens[end:start]
         end = stop

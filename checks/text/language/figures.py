@@ -1,5 +1,6 @@
 """Whether the sentences that bear on a claim give its quantities, and give them for the same thing."""
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ from evidence_ledger.checks.text.language.agreement import agree, comparable, es
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms, terms_outside
 
 _SEPARATORS = frozenset([",", ";", "and", "but", "while", "whereas", "versus", "vs", "compared"])
+# "By 2% to 6%" is no range.
+_STEP_AND_RESULT = re.compile(r"(\bby \D?\d[\d.,]*+%?(?: \w++)??) to ")
+_CLAUSE_IN_BRACKETS = re.compile(r"\(([a-zA-Z]++ [a-zA-Z][^()]{0,80}+)\)")
 _REACH = 12
 # Past these, a claim or sentence is a table, and its quantities are only looked up.
 _MOST_CLAIMED = 16
@@ -17,14 +21,24 @@ _MOST_FOUND = 200
 
 
 class Figure(NamedTuple):
+    """A quantity, with the terms of its clause on either side, the nearest first."""
+
     quantity: Quantity
-    context: frozenset[str]  # the terms of its clause
+    before: list[str]
+    after: list[str]
+    context: frozenset[str]
+    is_current: bool
+    """Its clause says "now"."""
 
 
 class Figures:
     """The quantities of one sentence."""
 
     def __init__(self, sentence: str) -> None:
+        if "by " in sentence:
+            sentence = _STEP_AND_RESULT.sub(r"\1 into ", sentence)
+        if " (" in sentence:
+            sentence = _CLAUSE_IN_BRACKETS.sub(r"; \1 ;", sentence)
         self._tokens = tokenize(sentence)
         self.mentions = find_quantities(self._tokens)
         self.keys = {mention[0].key for mention in self.mentions}
@@ -34,27 +48,32 @@ class Figures:
         outside = list(self._tokens)
         for _, start, end in self.mentions:
             outside[start:end] = [""] * (end - start)
-        return [Figure(quantity, _context(outside, start, end)) for quantity, start, end in self.mentions]
+        return [_figure(quantity, outside, start, end) for quantity, start, end in self.mentions]
 
 
-def _context(tokens: list[str], start: int, end: int) -> frozenset[str]:
-    first, last = start, end
+def _figure(quantity: Quantity, tokens: list[str], start: int, end: int) -> Figure:
+    first = start
+    last = end
     while first > max(start - _REACH, 0) and tokens[first - 1] not in _SEPARATORS:
         first -= 1
     while last < min(end + _REACH, len(tokens)) and tokens[last] not in _SEPARATORS:
         last += 1
-    return frozenset(terms_outside(tokens[first:last], []))
+    before = terms_outside(tokens[first:start], [])[::-1]
+    after = terms_outside(tokens[end:last], [])
+    return Figure(quantity, before, after, frozenset(before + after), "now" in tokens[first:last])
 
 
-def unmet(claim_terms: ClaimTerms, own: Figures, nearby: list[Figures]) -> list[int]:
-    """The claim's quantities that a sentence, with the help of those nearby, does not bear out."""
+def unmet(claim_terms: ClaimTerms, own: Figures, nearby: list[Figures], *, is_paired: bool = False) -> list[int]:
+    """The claim's quantities that a sentence, with the help of those nearby, does not bear out.
+
+    With `is_paired` it is already known which figure belongs to what.
+    """
     claimed = claim_terms.quantities
     if len(claimed) == 1 == len(own.mentions) and establishes(own.mentions[0][0], claimed[0]):
         return []
-    if len(claimed) > _MOST_CLAIMED or len(own.mentions) > _MOST_FOUND:
-        return [
-            index for index, quantity in enumerate(claimed) if own.keys.isdisjoint([quantity.key, *quantity.parts[-1:]])
-        ]
+    if is_paired or len(claimed) > _MOST_CLAIMED or len(own.mentions) > _MOST_FOUND:
+        spellings = ([quantity.key, *quantity.parts[-1:]] for quantity in claimed)
+        return [index for index, keys in enumerate(spellings) if own.keys.isdisjoint(keys)]
     return [index for index in range(len(claimed)) if not _is_met(claim_terms, index, own, nearby)]
 
 
@@ -65,9 +84,8 @@ def _is_met(claim_terms: ClaimTerms, index: int, own: Figures, nearby: list[Figu
         if claimed.key == "1" and not claimed.parts:  # the word "one" is often just an article
             return True
         return any(establishes(found[0], claimed) for figures in [own, *nearby] for found in figures.mentions)
-    anchor = claim_terms.anchor(index)
     matches = (figure for figure in own.all if establishes(figure.quantity, claimed))
-    return any(not any(_is_closer(claim_terms, anchor, other, match) for other in others) for match in matches)
+    return any(not any(_is_closer(claim_terms, index, other, match) for other in others) for match in matches)
 
 
 def rivals(claim_terms: ClaimTerms, claimed: Quantity, figures: Figures) -> list[Figure]:
@@ -79,8 +97,29 @@ def rivals(claim_terms: ClaimTerms, claimed: Quantity, figures: Figures) -> list
     ]
 
 
-def _is_closer(claim_terms: ClaimTerms, anchor: str, other: Figure, match: Figure) -> bool:
+def _is_closer(claim_terms: ClaimTerms, index: int, other: Figure, match: Figure) -> bool:
     """In "900 staff and 12 offices", 900 is closer to a claim about staff."""
+    terms = claim_terms.terms
+    counted = claim_terms.counted(index)
+    if counted in match.after[:2] and counted not in other.context:
+        return False
+    if _is_for_the_claimed_case(terms, other, match):
+        return True
+    if match.context <= terms and (match.is_current or len(match.context - other.context) > 1):
+        return False
+    anchor = claim_terms.anchor(index)
     if (anchor in other.context) != (anchor in match.context):
-        return anchor in other.context
-    return (other.context & claim_terms.terms) > (match.context & claim_terms.terms)
+        return anchor in other.context and not _is_for_the_claimed_case(terms, match, other)
+    if match.context and match.context <= terms and not other.context <= terms:
+        return False
+    return (other.context & terms) > (match.context & terms) and not _is_for_the_claimed_case(terms, match, other)
+
+
+def _is_for_the_claimed_case(terms: set[str], one: Figure, other: Figure) -> bool:
+    """In "22:00 on weekdays and 16:00 on Sundays", one has the claim's word where the other has something else."""
+    own = (one.context & terms) - other.context
+    if not own.isdisjoint(one.after[:2]) and not terms.issuperset(other.after[:2]):
+        return True
+    reach = 2 if one.before[:1] == other.before[:1] else 1
+    is_claimed = not own.isdisjoint(one.before[:2]) and terms.issuperset(one.before[:reach])
+    return is_claimed and not terms.issuperset(other.before[:reach])

@@ -10,5 +10,10 @@ def entries(section: str, name: str) -> list[str]:
     return list(_WORDS[section][name].split())
 
 
+def section(name: str) -> list[str]:
+    """The names of the lists in a section."""
+    return list(_WORDS[name])
+
+
 def word_set(section: str, name: str) -> frozenset[str]:
     return frozenset(entries(section, name))

@@ -1,7 +1,9 @@
-"""Takes HTML, Markdown links and JSON escapes off a text."""
+"""Takes HTML, Markdown links, colour codes and JSON escapes off a text."""
 
 import html
 import re
+
+from evidence_ledger.checks.text.language.clutter import without_colour
 
 _ESCAPE = re.compile(r"\\++(?:u(d[89ab]\w\w)\\++u(d[c-f]\w\w)|u([\da-f]{4})|([nrt]))?", re.IGNORECASE | re.ASCII)
 _TAG = re.compile(r"<(?:/?[a-zA-Z][\w:-]*+(?:[\s/][^<>]*+)?|!(?:--|DOCTYPE)[^<>]*+)>")
@@ -10,6 +12,7 @@ _LINK_TARGET = re.compile(r"\]\((?:[^()\[\]\s]|\([^()\[\]\s]*+\))*+(?: \"[^\"\[\
 
 
 def strip_markup(raw: str) -> str:
+    raw = without_colour(raw)
     if "\\" in raw:
         raw = _ESCAPE.sub(_unescape, raw)
     if "&" in raw:

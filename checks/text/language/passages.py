@@ -2,21 +2,29 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from heapq import nlargest
 from itertools import chain, pairwise
 
+from evidence_ledger.checks.text.language.clutter import without_notes, without_numbering
 from evidence_ledger.checks.text.language.figures import Figures
 from evidence_ledger.checks.text.language.markup import strip_markup
 from evidence_ledger.checks.text.language.sentences import split_sentences
 from evidence_ledger.checks.text.language.terms import TERMS
 from evidence_ledger.checks.text.language.text import Text, split_each
+from evidence_ledger.checks.text.records.html import without_unseen
 
 # Past this many sentences an index pays for itself, as a page is asked about many claims.
 _INDEXED_FROM = 64
 _MOST_CANDIDATES = 16
 _LONGEST_SENTENCE = 1500
 _PIECE = re.compile(r".{1,1500}\Z|.{300,1500}(?:\},|[,;] |,(?=\"))|.{300,1500}\s|.{1,1500}", re.DOTALL)
+# A term in more sentences than this helps to choose among them only if the claim has no rarer one.
+_MOST_POSTINGS = 2000
+_BLOCK_END = re.compile(r"(?:</(?:p|li|h[1-6]|div|tr|dd|title|section)>)(?!\n)", re.IGNORECASE)
+_MARKUP_SIGNS = ("<", "&", "\\", "[", '":', "-\n", "-\r", "【", "¹", "²", "³")
+_BROKEN_WORD = re.compile(r"(?<=[a-z]) ?-\r?\n ?(?=[a-z])")
 _JSON = re.compile(r'[\s\[]{0,40}+\{\s{0,40}+"')
 _RECORD_END = re.compile(r"(?<=\},)(?=\s{0,40}+\{)|(?<=\})\n(?=\{)|(?<=[a-z]{4}\.) (?=[A-Z])")
 _CAMEL_CASE_KEY = re.compile(r'(?=[A-Z][a-zA-Z]{1,40}+":)(?<=[a-z])')
@@ -27,7 +35,8 @@ Match = tuple[int, set[str]]
 
 def covering(ranked: list[Match]) -> list[int]:
     """The sentences that share most with a claim, and those that add what these lack."""
-    places, seen = [], set[str]()
+    places = []
+    seen: set[str] = set()
     for place, shared in ranked:
         if len(shared) == len(ranked[0][1]) or not shared <= seen:
             places.append(place)
@@ -47,16 +56,39 @@ def _in_pieces(sentence: str) -> list[str]:
     return list(filter(None, map(str.strip, _PIECE.findall(sentence))))
 
 
+def _readable(raw: str) -> str:
+    """The text without what a reader does not see or skips over."""
+    if "<" in raw:
+        raw = without_unseen(raw)
+    return without_numbering(raw)
+
+
+def _split(raw: str) -> list[str]:
+    if _JSON.match(raw):
+        return _records(raw)
+    if "</" in raw:
+        raw = _BLOCK_END.sub("\\g<0>\n\n", raw)
+    return split_sentences(raw)
+
+
+def _bare(sentence: str) -> str:
+    sentence = strip_markup(without_notes(sentence))
+    return _CAMEL_CASE_KEY.sub(" ", _BROKEN_WORD.sub("", sentence))
+
+
 class Passage:
+    """The sentences of a text: as written, `bare` of markup and note marks, and as words."""
+
     def __init__(self, text: Text) -> None:
-        raw = text.raw
-        self.sentences = self.bare = _records(raw) if _JSON.match(raw) else split_sentences(raw)
+        raw = _readable(text.raw)
+        self.sentences = _split(raw)
         if len(raw) > _LONGEST_SENTENCE:
-            self.sentences = self.bare = list(chain.from_iterable(map(_in_pieces, self.sentences)))
-        if "<" in raw or "&" in raw or "\\" in raw or "](" in raw or '":' in raw:
-            self.bare = [_CAMEL_CASE_KEY.sub(" ", strip_markup(sentence)) for sentence in self.sentences]
+            self.sentences = list(chain.from_iterable(map(_in_pieces, self.sentences)))
+        self.bare = self.sentences
+        if any(map(raw.__contains__, _MARKUP_SIGNS)):
+            self.bare = list(map(_bare, self.sentences))
         self.words = split_each(self.bare)
-        if self.bare is self.sentences and len(raw) <= _LONGEST_SENTENCE:  # no word was cut or changed
+        if self.bare is self.sentences and raw is text.raw and len(raw) <= _LONGEST_SENTENCE:  # no word was changed
             text.words = sum(self.words, [])  # noqa: RUF017
         self._figures: dict[int, Figures] = {}
 
@@ -67,16 +99,21 @@ class Passage:
 
     def ranked(self, terms: set[str]) -> list[Match]:
         """The sentences that share most with these terms; the earlier wins a tie."""
-        found, term_of = [], TERMS.__getitem__
-        for place in range(len(self.words)) if len(self.words) < _INDEXED_FROM else self._candidates(terms):
-            if shared := terms.intersection(map(term_of, self.words[place])):
+        found = []
+        for place in self._candidates(terms):
+            shared = terms.intersection(map(TERMS.__getitem__, self.words[place]))
+            if shared:
                 found.append((place, shared))
         if len(found) > 1:
             found.sort(key=lambda match: -len(match[1]))
         return found[:_MOST_CANDIDATES]
 
-    def _candidates(self, terms: set[str]) -> list[int]:
-        counts = Counter(chain.from_iterable(self._index.get(term, ()) for term in terms))
+    def _candidates(self, terms: set[str]) -> Iterable[int]:
+        if len(self.words) < _INDEXED_FROM:
+            return range(len(self.words))
+        postings = [self._index[term] for term in terms if term in self._index]
+        rare = [places for places in postings if len(places) <= _MOST_POSTINGS]
+        counts = Counter(chain.from_iterable(rare or [places[:_MOST_POSTINGS] for places in postings]))
         return sorted(nlargest(_MOST_CANDIDATES, counts, key=lambda place: (counts[place], -place)))
 
     @cached_property

@@ -1,14 +1,15 @@
 """Whether a passage is a real quote, and whether it is in the text that was recorded (T4)."""
 
 import re
-from bisect import bisect_left
 from functools import cached_property
-from itertools import accumulate
 
 from evidence_ledger.checks.identity.words import LETTER, MARKS, UNSPACED, plain, split_words
+from evidence_ledger.checks.text.language.clutter import tag_notes, without_colour, without_notes, without_numbering
 from evidence_ledger.checks.text.language.lexicon import word_set
 from evidence_ledger.checks.text.language.markup import strip_markup
 from evidence_ledger.checks.text.language.text import Text
+from evidence_ledger.checks.text.language.token_search import TokenSearch
+from evidence_ledger.checks.text.records.html import without_unseen
 
 _PLACEHOLDERS = word_set("text", "placeholders")
 _THE_QUOTE = r"(?:quote|quotation|passage|excerpt|snippet|text|content|citation|evidence|source)"
@@ -20,15 +21,16 @@ _SLOT = re.compile(
 )
 _LONGEST_PLACEHOLDER = 120
 _ELLIPSIS = re.compile(r"\.(?: ?\.){2,}+")
-_FOOTNOTE = re.compile(r"(?<=[a-z][.,])(?:\[\d{1,3}\])++")
+_NOTE_TAG = "※"
 _TOKEN = re.compile(
     rf"""(?:{LETTER}|[{MARKS}](?<![{UNSPACED}]))++(?:\+\+|\#(?!\w))?
        | (?:(?<![\w%-])-(?=[$€£¥]?\.?\d)[$€£¥]?)?(?:(?<![\w.])\.)?\d++(?:[.,]\d++)*+
-       | [{UNSPACED}$€£¥₹%≤≥≠✓✔✗✘✅❌] | != | (?<=\S)\ ?[<>](?==?\ ?\d)""",
+       | [{UNSPACED}$€£¥₹%≤≥≠✓✔✗✘✅❌{_NOTE_TAG}] | != | (?<=\S)\ ?[<>](?==?\ ?\d)""",
     re.VERBOSE,
 )
-# Bounds the search for a quote whose words are split differently.
-_MOST_TRIES = 50
+_SHOWS_CODE = re.compile(r"<(?:script|style|template|!--)", re.IGNORECASE)
+# After this many searches through the raw text, a page is only searched by its tokens, which are indexed.
+_MOST_VERBATIM_SEARCHES = 32
 
 
 def is_placeholder(passage: str) -> bool:
@@ -38,75 +40,77 @@ def is_placeholder(passage: str) -> bool:
     words = split_words(passage)
     if not words:
         return not any(mark in passage for mark in "✓✔✗✘✅❌") and passage.strip() not in ("[]", "{}")
-    return "".join(words) in _PLACEHOLDERS or bool(
-        _SLOT.fullmatch(passage.strip()) or _TEMPLATE.fullmatch(" ".join(words))
-    )
-
-
-def occurs_in(passage: Text, recorded: Text) -> bool:
-    """Whether the recorded text holds the passage's words and numbers, whole and in order."""
-    if _occurs_verbatim(passage.raw.strip(), recorded.raw):
+    if "".join(words) in _PLACEHOLDERS:
         return True
-    pieces = [tokens for piece in _ELLIPSIS.split(_normalize(passage.raw)) if (tokens := _tokens(piece))]
-    return bool(pieces) and recorded.view(_Page).holds(pieces)
+    return bool(_SLOT.fullmatch(passage.strip()) or _TEMPLATE.fullmatch(" ".join(words)))
 
 
-def _occurs_verbatim(quote: str, page: str) -> bool:
-    start = page.find(quote)
-    if start < 0 or not quote:
-        return False
-    end = start + len(quote)
-    return not page[max(start - 1, 0) : start].strip() and not page[end : end + 1].strip()
+def occurs_in(passage: Text, recorded: Text, *, as_page: bool = True) -> bool:
+    """Whether the recorded text holds the passage's words and numbers, whole and in order.
+
+    A page's scripts, styles and comments are not its text, unless the passage shows that it quotes one.
+    Those of a file are.
+    """
+    if as_page and not _SHOWS_CODE.search(passage.raw):
+        recorded = recorded.view(visible)
+    return recorded.view(_QuotedPage).holds(passage.raw)
+
+
+def visible(text: Text) -> Text:
+    """What a reader of the page sees, with its markup still on."""
+    seen = without_unseen(text.raw) if "<" in text.raw else text.raw
+    return text if len(seen) == len(text.raw) else Text(seen)
+
+
+class _QuotedPage:
+    """A recorded text, with the forms of it that quotes are looked for in. Each is built when first needed."""
+
+    def __init__(self, text: Text) -> None:
+        self._raw = text.raw
+        self._verbatim_searches = 0
+
+    def holds(self, quote: str) -> bool:
+        if self._holds_verbatim(quote.strip()):
+            return True
+        pieces = _pieces(quote)
+        if not pieces:
+            return False
+        if self._as_printed.holds(pieces):
+            return True
+        # A quote may leave the clutter out, but any that it keeps must be the page's.
+        return any(search.holds(pieces) for search in self._decluttered)
+
+    def _holds_verbatim(self, quote: str) -> bool:
+        self._verbatim_searches += 1
+        if not quote or self._verbatim_searches > _MOST_VERBATIM_SEARCHES:
+            return False
+        start = self._raw.find(quote)
+        if start < 0:
+            return False
+        end = start + len(quote)
+        return not self._raw[max(start - 1, 0) : start].strip() and not self._raw[end : end + 1].strip()
+
+    @cached_property
+    def _as_printed(self) -> TokenSearch:
+        return TokenSearch(_tokens(_normalize(self._raw)))
+
+    @cached_property
+    def _decluttered(self) -> list[TokenSearch]:
+        printed = without_colour(self._raw)
+        unnumbered = without_numbering(printed.replace("\\n", "\n").replace("\\t", "\t"))
+        forms = dict.fromkeys([without_notes(unnumbered), unnumbered])
+        return [TokenSearch(_tokens(_normalize(form))) for form in forms if form != printed]
+
+
+def _pieces(quote: str) -> list[list[str]]:
+    """The tokens of each part between ellipses."""
+    pieces = map(_tokens, _ELLIPSIS.split(_normalize(quote)))
+    return [tokens for tokens in pieces if tokens]
 
 
 def _normalize(raw: str) -> str:
-    return _FOOTNOTE.sub("", plain(strip_markup(raw)).casefold())
+    return plain(strip_markup(tag_notes(without_colour(raw), _NOTE_TAG))).casefold()
 
 
 def _tokens(normalized: str) -> list[str]:
     return " ".join(_TOKEN.findall(normalized)).split()
-
-
-def _squeeze(tokens: list[str]) -> list[str]:
-    """Tokens that can be joined without spaces, yet never run two numbers into one."""
-    return [token.replace(",", "|") + "|" if token[-1].isdigit() else token for token in tokens]
-
-
-class _Page:
-    def __init__(self, text: Text) -> None:
-        self._spaced = f" {' '.join(_tokens(_normalize(text.raw)))} "
-
-    @cached_property
-    def _squeezed(self) -> tuple[str, list[int]]:
-        tokens = _squeeze(self._spaced.split())
-        return "".join(tokens), list(accumulate(map(len, tokens), initial=0))
-
-    def holds(self, pieces: list[list[str]]) -> bool:
-        return self._holds_spaced(pieces) or self._holds_squeezed(pieces)
-
-    def _holds_spaced(self, pieces: list[list[str]]) -> bool:
-        at = 0
-        for tokens in pieces:
-            piece = f" {' '.join(tokens)} "
-            at = self._spaced.find(piece, at)
-            if at < 0:
-                return False
-            at += len(piece) - 1
-        return True
-
-    def _holds_squeezed(self, pieces: list[list[str]]) -> bool:
-        page, at, tries = self._squeezed[0], 0, 0
-        for tokens in pieces:
-            piece = "".join(_squeeze(tokens))
-            at = page.find(piece, at)
-            while at >= 0 and not (self._is_boundary(at) and self._is_boundary(at + len(piece))):
-                tries += 1
-                at = page.find(piece, at + 1) if tries < _MOST_TRIES else -1
-            if at < 0:
-                return False
-            at += len(piece)
-        return True
-
-    def _is_boundary(self, at: int) -> bool:
-        boundaries = self._squeezed[1]
-        return boundaries[bisect_left(boundaries, at)] == at

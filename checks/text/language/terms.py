@@ -14,7 +14,7 @@ HEDGE_CUES = _HEDGES | {max(phrase, key=len) for phrase in _HEDGING_PHRASES}
 # The halves of "doesn't" and its kin, as `Text.words` splits them.
 _CONTRACTED = frozenset(["t", "don", "doesn", "didn", "isn", "aren", "wasn", "weren", "hasn", "haven", "hadn"])
 _NO_TERMS = FUNCTION_WORDS | NEGATIONS | _HEDGES | _CONTRACTED | word_set("support", "asides")
-_SUFFIXES = ("ingly", "ation", "ment", "ing", "ion", "ity", "ly", "al", "er", "at")
+_SUFFIXES = tuple(entries("support", "suffixes"))
 _BEFORE_THE_MONTH = frozenset(["in", "of", "on", "since", "until", "by", "last", "next", "from", "early", "late"])
 
 
@@ -66,7 +66,8 @@ OPPOSITES = _opposites()
 VAGUE = frozenset(map(_term, entries("support", "vague")))
 STAND_INS = frozenset(map(_term, entries("support", "stand_ins")))
 _VERBS = VERBS + entries("frame", "verbs")
-ACTIONS = frozenset(map(_term, _VERBS)) - frozenset(map(_term, entries("support", "mutual")))
+MUTUAL = frozenset(map(_term, entries("support", "mutual")))
+ACTIONS = frozenset(map(_term, _VERBS)) - MUTUAL
 NEGATION_CUES = NEGATIONS.union(
     ["t"], *[entries("support", name) for name in ("denials", "implied_negations", "negations_before_to")]
 )

@@ -5,6 +5,6 @@ and HTML tables: alone, fenced, in prose or inside a JSON string. It never raise
 """
 
 from evidence_ledger.checks.text.records.model import Document, Field, Record
-from evidence_ledger.checks.text.records.reader import read_document
+from evidence_ledger.checks.text.records.reader import may_hold_records, read_document
 
-__all__ = ["Document", "Field", "Record", "read_document"]
+__all__ = ["Document", "Field", "Record", "may_hold_records", "read_document"]

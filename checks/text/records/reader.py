@@ -26,7 +26,7 @@ def read_document(text: str) -> Document:
 
 
 def _read(text: str, embeddings: int) -> Document:
-    if not _may_hold_records(text):
+    if not may_hold_records(text):
         return Document([], text)
     records = read_json(text) if _JSON_START.match(text) else None
     document = _read_mixed(text) if records is None else Document(records, "")
@@ -38,7 +38,7 @@ def _read(text: str, embeddings: int) -> Document:
     return document
 
 
-def _may_hold_records(text: str) -> bool:
+def may_hold_records(text: str) -> bool:
     """A line of prose is turned away at the cost of a few searches."""
     return "\n" in text or ":" in text or "=" in text or "</" in text or text.startswith("[")
 

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from bisect import bisect_right
 
 from markdown_it import MarkdownIt
 
@@ -14,6 +13,7 @@ _RULE = re.compile(r"[ \t|:+]*+[-=─━═┌├└╭╰┏┡][-=+|: \t\u2500
 _BARS = str.maketrans("│┃║", "|||")
 _COLUMN = re.compile(r"\S++(?: \S++)*+")
 _WORD = re.compile(r"\S++")
+_INK = re.compile(rb"x++")
 _LONGEST_HEADING = 60
 _MOST_HEADING_WORDS = 6
 _MOST_PARSED_ROWS = 2000
@@ -113,42 +113,48 @@ def _read_delimited(lines: list[str], start: int, delimiter: str) -> tuple[Rows,
 
 
 def _read_aligned(lines: list[str], start: int) -> tuple[Rows, int]:
-    header = lines[start]
-    columns = list(_COLUMN.finditer(header))
-    if not _is_header([column[0] for column in columns]):
+    headings = _COLUMN.findall(lines[start])
+    if not _is_header(headings):
         return [], start
     end = start + 1
-    while end < len(lines) and ("  " in lines[end].strip() or is_rule(lines[end]) or _fills(lines[end], columns)):
+    while end < len(lines) and _continues_columns(lines[end], len(headings)):
         end += 1
-    body = [line for line in lines[start + 1 : end] if not is_rule(line)]
-    if not body:
+    block = [line for line in lines[start:end] if not is_rule(line)]
+    if len(block) < 2:
         return [], end
-    words = header.split()
-    if all(len(line.split()) == len(words) for line in body) and not _all_fit(body, columns):
-        return [words, *[line.split() for line in body]], end
-    if any(line.endswith(".") and line.count(" ") > 3 * len(columns) + 8 for line in body) and len(body) < 2:
-        return [], end
-    starts = [column.start() for column in columns]
-    return [[column[0] for column in columns], *[_cells(line, columns, starts) for line in body]], end
+    spans = _column_spans(block)
+    if len(spans) >= len(headings) and len(spans) * len(block) <= 2 * sum(map(len, block)):
+        return [[line[first:last].strip() for first, last in spans] for line in block], end
+    # A long value has pushed its neighbours aside.
+    for split in (_COLUMN.findall, str.split):
+        rows = [split(line) for line in block]
+        if all(len(row) == len(rows[0]) for row in rows):
+            return rows, end
+    return [], end
 
 
-def _fills(line: str, columns: list[re.Match[str]]) -> bool:
-    return len(line.split()) == len(columns) and not line.endswith((".", ":"))
+def _continues_columns(line: str, columns: int) -> bool:
+    if "  " in line.strip() or is_rule(line):
+        return True
+    return len(line.split()) >= columns and not line.endswith((".", ":")) and line.count(" ") <= 2 * columns
 
 
-def _all_fit(body: list[str], columns: list[re.Match[str]]) -> bool:
-    return all(len(_COLUMN.findall(line)) == len(columns) for line in body)
-
-
-def _cells(line: str, columns: list[re.Match[str]], starts: list[int]) -> list[str]:
-    """A line with empty or crowded cells is divided by where its words stand."""
-    found = _COLUMN.findall(line)
-    if len(found) == len(columns):
-        return found
-    cells: dict[int, list[str]] = {}
-    for word in _WORD.finditer(line):
-        place = max(bisect_right(starts, word.end() - 1) - 1, 0)
-        if place and word.start() < columns[place - 1].end():
-            place -= 1
-        cells.setdefault(place, []).append(word[0])
-    return [" ".join(cells.get(place, ())) for place in range(max(cells, default=0) + 1)]
+def _column_spans(block: list[str]) -> list[tuple[int, int]]:
+    """Columns are parted by the places that are blank in every line. Each has a heading of its own."""
+    ink = bytearray(max(map(len, block)))
+    body_ink = bytearray(len(ink))
+    for number, line in enumerate(block):
+        for word in _WORD.finditer(line):
+            stroke = b"x" * len(word[0])
+            ink[word.start() : word.end()] = stroke
+            if number:
+                body_ink[word.start() : word.end()] = stroke
+    spans: list[tuple[int, int]] = []
+    for run in _INK.finditer(ink):
+        first, last = run.span()
+        has_heading = bool(block[0][first:last].strip())
+        ends_a_heading = not any(body_ink[first:last]) and bool(block[0][first - 2 : first - 1].strip())
+        if spans and (not has_heading or ends_a_heading):
+            first = spans.pop()[0]
+        spans.append((first, last))
+    return spans

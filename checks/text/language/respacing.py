@@ -1,0 +1,64 @@
+"""Text from a PDF, whose spaces are lost or fall inside words, divided again as the claim divides it."""
+
+from bisect import bisect_right
+from itertools import accumulate
+
+from evidence_ledger.checks.identity.words import plain, split_words
+from evidence_ledger.checks.text.language.passages import Passage
+from evidence_ledger.checks.text.language.text import Text
+
+_SHORTEST_CLAIM = 16
+_MOST_SEARCHES = 1000
+_MOST_SENTENCES = 8
+# What may follow a claim in a run of glued words without changing it.
+_NEW_PHRASES = ("and", "which", "where", "because", "accordingto")
+
+
+class SqueezedPage:
+    """The letters and digits of a passage, without anything between them."""
+
+    def __init__(self, text: Text) -> None:
+        self._page = text.view(Passage)
+        sentences = list(map("".join, self._page.words))
+        self._letters = "".join(sentences)
+        self._ends = list(accumulate(map(len, sentences)))
+        self._searches = 0
+
+    def places(self, claim_words: list[str]) -> range:
+        """The sentences that spell the claim."""
+        letters = "".join(claim_words)
+        self._searches += 1
+        if len(letters) < _SHORTEST_CLAIM or self._searches > _MOST_SEARCHES:
+            return range(0)
+        start = self._letters.find(letters)
+        if start < 0:
+            return range(0)
+        found = range(bisect_right(self._ends, start), bisect_right(self._ends, start + len(letters) - 1) + 1)
+        return found if len(found) <= _MOST_SENTENCES else range(0)
+
+    def respaced(self, claim: str, claim_words: list[str]) -> str | None:
+        """Those sentences with the claim's own spacing, unless that is how they stand or words are glued to it."""
+        text = plain(" ".join(self._page.bare[place] for place in self.places(claim_words)))
+        if not text or f" {' '.join(claim_words)} " in f" {' '.join(split_words(text))} ":
+            return None
+        claim = plain(claim).rstrip(". ")
+        positions = _kept_positions(text)
+        wanted = "".join(claim[position].lower()[0] for position in _kept_positions(claim))
+        start = "".join(text[position].lower()[0] for position in positions).find(wanted)
+        if start < 0 or not wanted:
+            return None
+        before = text[: positions[start]]
+        after = text[positions[start + len(wanted) - 1] + 1 :]
+        if before[-1:].isalnum() or (after[:1].isalnum() and not after.startswith(_NEW_PHRASES)):
+            return None
+        return f"{before} {claim} {after}"
+
+
+def _kept_positions(text: str) -> list[int]:
+    """Where the characters are that must match: all but spaces, and the hyphens that break a word."""
+    kept = []
+    for position, character in enumerate(text):
+        is_break = character == "-" and not text[position + 1 : position + 2].isdigit()
+        if not (character.isspace() or is_break):
+            kept.append(position)
+    return kept

@@ -1,0 +1,203 @@
+"""One row, set against a claim: the cells whose values the claim gives, and the words that they leave unexplained."""
+
+import re
+from functools import cached_property
+from itertools import pairwise
+
+from evidence_ledger.checks.identity.morphology import NEGATIONS
+from evidence_ledger.checks.identity.quantity import Quantity
+from evidence_ledger.checks.identity.scanner import find_quantities
+from evidence_ledger.checks.identity.tokens import tokenize
+from evidence_ledger.checks.identity.words import plain, split_words
+from evidence_ledger.checks.text.language.agreement import establishes
+from evidence_ledger.checks.text.language.cells import Cell, keys_of
+from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
+from evidence_ledger.checks.text.language.lexicon import entries, word_set
+from evidence_ledger.checks.text.language.terms import TERMS
+
+_JOINT = re.compile(r";|,? (?:and|but|while|whereas) |, (?!\d{4}\b)")
+_SWITCHED_ON = frozenset(keys_of(entries("records", "switched_on")))
+_SWITCHED_OFF = word_set("records", "switched_off")
+_ORIGINS = word_set("records", "origins")
+_DESTINATIONS = word_set("records", "destinations")
+_LAST_OF_AN_IDENTITY = frozenset(keys_of(entries("records", "identifying")))
+_NEGATIONS = NEGATIONS | word_set("support", "implied_negations")
+_SHORTEST_STEM = 5
+_MOST_PARTS = 12
+
+
+def _kindred() -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for entry in entries("records", "kindred"):
+        label, words = entry.split(":")
+        for key in keys_of(label.split(",")):
+            found.setdefault(key, set()).update(keys_of(words.split(",")))
+    return found
+
+
+_KINDRED = _kindred()
+
+
+class ClaimPart:
+    """A stretch of a claim between commas and "and", which speaks of one field or a few."""
+
+    def __init__(self, text: str) -> None:
+        self.words = split_words(text)
+        self.keys = keys_of(self.words)
+        self.spaced = f" {' '.join(self.keys)} "
+        self.quantities = [mention[0] for mention in find_quantities(tokenize(text))]
+        self.is_negated = not _NEGATIONS.isdisjoint(self.words) or "n't" in plain(text)
+        self.is_switched_off = not _SWITCHED_OFF.isdisjoint(self.words) or " out of " in self.spaced
+
+
+class RowClaim:
+    """A claim, as it is held against rows."""
+
+    def __init__(self, claim_terms: ClaimTerms) -> None:
+        self.claim_terms = claim_terms
+        self.whole = ClaimPart(claim_terms.raw)
+        self.keys = claim_terms.terms | set(filter(None, map(TERMS.__getitem__, claim_terms.words)))
+        self.parts = [ClaimPart(text) for text in _JOINT.split(claim_terms.raw, maxsplit=_MOST_PARTS)]
+
+    def naming(self, labels: set[str]) -> set[str]:
+        """The claim's terms that name any of these labels: as they are, with another ending, or by a kindred word."""
+        named = labels & self.keys
+        for label in labels - named:
+            named |= self.keys & _KINDRED.get(label, set())
+            named.update(term for term in self.claim_terms.terms if _is_variant(label, term))
+        return named
+
+
+def _is_variant(label: str, term: str) -> bool:
+    """Whether one is the other with an ending, as "departure" and "departs" are."""
+    short, long = sorted((label, term), key=len)
+    return len(short) >= _SHORTEST_STEM and short.isalpha() and long.startswith(short) and not long.endswith("les")
+
+
+class RowMatch:
+    """The cells of a row, divided into those whose value the claim gives and the others."""
+
+    def __init__(self, claim: RowClaim, cells: list[Cell]) -> None:
+        self.claim = claim
+        self.cells = cells
+        self.given = [cell for cell in cells if self._is_given(cell)]
+        self.others = [cell for cell in cells if cell not in self.given]
+
+    def _is_given(self, cell: Cell) -> bool:
+        claim = self.claim
+        if cell.truth is not None:
+            return self._names_switch(cell)
+        if cell.quantities and self._has_quantities(cell):
+            return not cell.is_identity or cell.qualifiers <= claim.keys
+        if cell.value == ["0"] and claim.whole.is_negated:
+            return bool(claim.naming(cell.label)) and not {"no", "without"}.isdisjoint(claim.whole.words)
+        if cell.quantities and not cell.qualifiers and cell.value[-1].isdigit():
+            return False
+        if cell.is_identity and len(cell.value) > 1 and claim.keys.issuperset(cell.value) and cell.value[-1].isalpha():
+            return True  # a row's heading, such as "Monthly price", in any order
+        if cell.is_generic and cell.quantities and cell.value[0].isalpha():
+            return cell.value[0] in claim.keys  # "Up 3 hours"
+        if cell.value and f" {' '.join(cell.value)} " in claim.whole.spaced:
+            return any(map(TERMS.__getitem__, cell.words)) or bool(claim.naming(cell.label))
+        return bool(claim.claim_terms.required) and claim.claim_terms.required == set(cell.value)
+
+    def _has_quantities(self, cell: Cell) -> bool:
+        claimed = self.claim.claim_terms.quantities
+        return any(establishes(found, quantity) for found in cell.quantities for quantity in claimed)
+
+    def _names_switch(self, cell: Cell) -> bool:
+        essential = cell.label - _SWITCHED_ON
+        if not essential:
+            return self.claim.whole.is_switched_off or not _SWITCHED_ON.isdisjoint(self.claim.keys) or not cell.label
+        return all(self.claim.naming({label}) for label in essential)
+
+    @cached_property
+    def explained(self) -> set[str]:
+        """The claim's terms that the given cells account for, by their labels or their values."""
+        explained: set[str] = set()
+        for cell in self.given:
+            explained |= self.claim.naming(cell.label | cell.path | cell.qualifiers)
+            explained.update(cell.value)
+            if cell.truth is not None:
+                explained |= _SWITCHED_ON.union(keys_of(["out", *_SWITCHED_OFF]))
+        for cell in self.others:
+            if cell.is_identity:  # "order" names the row that has an `order_id`
+                explained |= self.claim.naming(cell.label - _LAST_OF_AN_IDENTITY)
+        return explained
+
+    def unmet_quantities(self) -> list[int]:
+        """The claim's figures that are neither in a given cell nor in its heading."""
+        unmet = []
+        for index, claimed in enumerate(self.claim.claim_terms.quantities):
+            if not any(self._gives(cell, index, claimed) for cell in self.given):
+                unmet.append(index)
+        return unmet
+
+    def _gives(self, cell: Cell, index: int, claimed: Quantity) -> bool:
+        if any(establishes(found, claimed) for found in [*cell.quantities, *cell.periods]):
+            return True
+        claim_terms = self.claim.claim_terms
+        if index >= len(claim_terms.mentions) or (cell.quantities and not cell.qualifiers and cell.value[-1].isdigit()):
+            return False
+        _, start, end = claim_terms.mentions[index]
+        written = keys_of(split_words(" ".join(claim_terms.tokens[start:end])))
+        return set(written) <= set(cell.value)  # part of a code or an address
+
+    def part_of(self, cell: Cell) -> ClaimPart:
+        """The part of the claim that gives this cell's value; of several, one that names it too."""
+        parts = self.claim.parts
+        if len(parts) == 1:
+            return parts[0]
+        names = self.claim.naming(cell.label)
+        giving = [part for part in parts if _holds_value(part, cell)] or parts
+        return max(giving, key=lambda part: len(names.intersection(part.keys)))
+
+    def is_turned(self, cell: Cell) -> bool:
+        """Whether the claim denies this cell's value."""
+        part = self.part_of(cell)
+        if cell.truth is not None:
+            says_off = part.is_switched_off and _SWITCHED_OFF.isdisjoint(cell.label_words)
+            return (part.is_negated != says_off) == cell.truth
+        return part.is_negated and cell.value != ["0"] and _NEGATIONS.isdisjoint(cell.words)
+
+    def is_misplaced(self, cell: Cell) -> bool:
+        """Whether the claim has the cell's value, but gives it to another field."""
+        part = self.part_of(cell)
+        names = self.claim.naming(cell.label)
+        if names and len(self.claim.parts) > 1 and names.isdisjoint(part.keys) and self._names_another(part, cell):
+            return True
+        if not cell.value:
+            return False
+        pairs = set(pairwise(part.keys))
+        if ("from", cell.value[0]) in pairs and not _DESTINATIONS.isdisjoint(cell.label_words):
+            return True
+        if ("to", cell.value[0]) in pairs and not _ORIGINS.isdisjoint(cell.label_words):
+            return True
+        if cell.quantities or cell.is_generic or cell.is_identity or cell.truth is not None:
+            return False
+        if self._stands_for_the_row(cell):
+            return True
+        # "The manager of Bo" is not what `manager: Bo` says.
+        value = " ".join(cell.value)
+        return any(f"the {name} of {value} " in part.spaced or f" {value} s {name} " in part.spaced for name in names)
+
+    def _stands_for_the_row(self, cell: Cell) -> bool:
+        """Whether the claim makes this value its subject, and so speaks of another thing than the row's."""
+        whole = self.claim.whole
+        value = " ".join(cell.value)
+        names = self.claim.naming(cell.label)
+        if any(whole.spaced.startswith(f" {value} {name} ") for name in names):
+            return any(other.is_identity for other in self.given)
+        is_named_in_row = any(other.is_identity and not other.quantities for other in self.others)
+        is_picked = any(other.is_identity for other in self.given)
+        return not names and not is_picked and is_named_in_row and f" of {value} " in whole.spaced
+
+    def _names_another(self, part: ClaimPart, cell: Cell) -> bool:
+        others = [other for other in self.given if not other.is_identity and other.value != cell.value]
+        return any(not self.claim.naming(other.label).isdisjoint(part.keys) for other in others)
+
+
+def _holds_value(part: ClaimPart, cell: Cell) -> bool:
+    if any(establishes(found, claimed) for found in cell.quantities for claimed in part.quantities):
+        return True
+    return f" {' '.join(cell.value)} " in part.spaced

@@ -1,0 +1,42 @@
+"""A sentence may stand for the claim's subject with a surname, a pronoun or "the company"."""
+
+import re
+
+from evidence_ledger.checks.identity.words import split_words
+from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
+from evidence_ledger.checks.text.language.lexicon import word_set
+from evidence_ledger.checks.text.language.passages import Passage
+from evidence_ledger.checks.text.language.terms import STAND_INS, TERMS
+
+_PRONOUNS = word_set("support", "pronouns")
+_OPENING_PHRASE = re.compile(r"(?:In|On|As|After|At|By|From|During|Following|Since|\w+ed)\b[^,]{0,80}+,(?: \d{4} ?,)? ")
+_CAPITALIZED = re.compile(r"[A-Z][\w'’-]*+(?: [A-Z][\w'’-]*+)*+")
+
+
+def implied_terms(claim_terms: ClaimTerms, page: Passage, place: int, shared: set[str]) -> set[str]:
+    """The terms of the name that opens the claim, if the sentence means it without spelling it out."""
+    name = claim_terms.opening_name
+    if not name or shared.issuperset(name):
+        return set()
+    sentence = page.bare[place]
+    if name[-1] in shared:
+        return set(name) if _stands_alone(name[-1], sentence) else set()
+    if len(shared) < 2 or not _opens_with_a_stand_in(sentence):
+        return set()
+    # What comes before says who is meant. A passage that starts here leaves it to its source.
+    earlier = [word for words in page.words[max(place - 3, 0) : place] for word in words]
+    return set(name) if not earlier or name[-1] in map(TERMS.__getitem__, earlier) else set()
+
+
+def _stands_alone(surname: str, sentence: str) -> bool:
+    """ "Ann Lee" may be called "Lee", but is not "Bo Lee"."""
+    names = (list(filter(None, map(TERMS.__getitem__, split_words(name)))) for name in _CAPITALIZED.findall(sentence))
+    return [surname] in names
+
+
+def _opens_with_a_stand_in(sentence: str) -> bool:
+    opening = _OPENING_PHRASE.match(sentence)
+    words = split_words(sentence[opening.end() if opening else 0 :][:40])
+    if len(words) < 2:
+        return False
+    return words[0] in _PRONOUNS or (words[0] == "the" and TERMS[words[1]] in STAND_INS)
