@@ -88,6 +88,7 @@ class FormerStep(Record, kw_only=True):
 
     step_id: str
     content_hash: str
+    first_step_id: str | None = None
 
 
 class Attempt(Record, kw_only=True):

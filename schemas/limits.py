@@ -84,6 +84,8 @@ def _check_attempt(attempt: Attempt) -> None:
         check_id("fingerprint", attempt.fingerprint)
     if attempt.formerly:
         check_id("formerly.step_id", attempt.formerly.step_id)
+        if attempt.formerly.first_step_id is not None:
+            check_id("formerly.first_step_id", attempt.formerly.first_step_id)
     _check_count("inputs_from", len(attempt.inputs_from), MAX_INPUTS, "inputs")
     for index, claim in enumerate(attempt.claims):
         _check_claim(f"claims[{index}]", claim)

@@ -34,7 +34,7 @@ ALTER TABLE attempt_log
     ADD COLUMN IF NOT EXISTS calls Array(Tuple(name String, arguments Nullable(String))) CODEC(ZSTD(1)),
     ADD COLUMN IF NOT EXISTS encloses Bool DEFAULT false,
     ADD COLUMN IF NOT EXISTS fingerprint Nullable(String),
-    ADD COLUMN IF NOT EXISTS formerly Tuple(step_id Nullable(String), content_hash Nullable(String));
+    ADD COLUMN IF NOT EXISTS formerly Tuple(step_id Nullable(String), content_hash Nullable(String), first_step_id Nullable(String));
 
 CREATE OR REPLACE VIEW attempts AS
 SELECT

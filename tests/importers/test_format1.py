@@ -13,7 +13,7 @@ from evidence_ledger.app.engine import Engine
 from evidence_ledger.app.importers.otlp import read_export
 from evidence_ledger.schemas import Rejection
 from evidence_ledger.schemas.json_form import read_attempt
-from tests.importers.exports import ANSWER, QUESTION
+from tests.importers.exports import ANSWER, QUESTION, calling, result
 from tests.messages.dialects import FAILURE
 
 FOLDER = Path(__file__).with_name("format1")
@@ -73,3 +73,11 @@ def test_a_log_that_has_grown_adds_only_its_new_steps(imported, request, first_i
     answers = ledger(imported(*(each | {"messages": [*each["messages"], QUESTION, ANSWER]} for each in records)))
     added = [verdict.run_id for verdict in answers if verdict.content_hash not in known]
     assert added == [each["conversation_id"] for each in records]
+
+
+def test_later_steps_of_an_old_run_are_not_blamed_for_what_its_start_gave(imported, old_ledger):
+    later = [QUESTION, calling(("z", "find", {})), result("z", '{"fee": 3}'), ANSWER | {"content": "Use card_7781."}]
+    record = json.loads(LOGS.splitlines()[0])
+    grown = record | {"messages": record["messages"] + later}
+    continued, fresh = (old_ledger(imported(each))[-1] for each in (grown, grown | {"conversation_id": "fresh"}))
+    assert (continued.reasons, fresh.reasons) == ([], ["ungrounded_value"])

@@ -31,7 +31,8 @@ class FormerSteps:
             for number, fields in conversations.attempts_of(conversation):
                 if former := _former(fields, tenant):
                     self._numbers.append(number)
-                    self._steps.append(former)
+                    first = self._steps[0] if self._steps else former
+                    self._steps.append(former | {"first_step_id": first["step_id"]})
         self._by_id = {step["step_id"]: (number, step) for number, step in zip(self._numbers, self._steps, strict=True)}
 
     def holding(self, number: int, step_id: str) -> Object | None:

@@ -6,6 +6,7 @@ from evidence_ledger.checks.identity.ids import owner_of
 from evidence_ledger.checks.identity.words import name_key
 from evidence_ledger.checks.stages.classify.claims import Conclusion
 from evidence_ledger.checks.stages.classify.grounds import RunGrounds
+from evidence_ledger.checks.stages.classify.repeats import continues_former_import
 from evidence_ledger.checks.stages.items import Assertion, AttemptStart, Compact, Wording
 from evidence_ledger.checks.stages.keys import run_key
 from evidence_ledger.checks.stages.policy import Policy
@@ -101,6 +102,8 @@ def _report(draft: Verdict, where: str, document: str, words: list[str]) -> None
 def ground(stage: Stage, attempt: Attempt, analysis: Analysis, graded: GradedAttempt, policy: Policy) -> None:
     """Add the attempt's grounds to its run's, and check it against them if it is a model's step."""
     grounds = RunGrounds(stage, run_key(attempt.tenant, attempt.run_id))
+    if continues_former_import(stage.state, attempt):
+        grounds.notes.has_gap = True
     step = ground_attempt(attempt, analysis, grounds, policy.for_text)
     names: dict[str, list[str]] = {document: [] for document in graded.documents}
     for claim in graded.claims:

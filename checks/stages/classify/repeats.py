@@ -36,13 +36,25 @@ def find_earlier(state: State, attempt: Attempt, event_key: bytes, mark: str) ->
     first = state.get(ClassifyKeys.CONTENT_HASH + event_key, _mark)
     if first == mark:
         return Earlier(event_key, is_same=True)
-    if attempt.formerly:
-        former_key = attempt_key(attempt.tenant, attempt.run_id, attempt.formerly.step_id, attempt.attempt)
-        former = state.get(ClassifyKeys.CONTENT_HASH + former_key, _mark)
-        # A step with a fingerprint is from today's reader, which may have given that id to another message.
-        if former and not former.startswith(_FINGERPRINT):
-            return Earlier(former_key, is_same=former == attempt.formerly.content_hash)
+    if attempt.formerly and (former := _former_hash(state, attempt, attempt.formerly.step_id)):
+        return Earlier(_key_of(attempt, attempt.formerly.step_id), is_same=former == attempt.formerly.content_hash)
     return Earlier(event_key, is_same=False) if first else None
+
+
+def continues_former_import(state: State, attempt: Attempt) -> bool:
+    """Whether it is from a log that has grown since format 1 took in its start, of which no grounds were kept."""
+    first_step_id = attempt.formerly.first_step_id if attempt.formerly else None
+    return bool(first_step_id and _former_hash(state, attempt, first_step_id))
+
+
+def _former_hash(state: State, attempt: Attempt, step_id: str) -> str | None:
+    """A step with a fingerprint is from today's reader, which may have given that id to another message."""
+    mark = state.get(ClassifyKeys.CONTENT_HASH + _key_of(attempt, step_id), _mark)
+    return None if mark is None or mark.startswith(_FINGERPRINT) else mark
+
+
+def _key_of(attempt: Attempt, step_id: str) -> bytes:
+    return attempt_key(attempt.tenant, attempt.run_id, step_id, attempt.attempt)
 
 
 def find_earlier_request(state: State, request: Request, content_hash: str) -> Earlier | None:
