@@ -18,7 +18,7 @@ from evidence_ledger.checks.text.language.conflicts import conflict
 from evidence_ledger.checks.text.language.statements import content_terms
 from evidence_ledger.checks.text.meeting import MEETING_VERSION, MeetingKey, meeting_key
 from evidence_ledger.checks.text.policy import ClaimPolicy, Days, PolicyTable, ShelfLife, TextPolicy
-from evidence_ledger.checks.text.recorded import RecordedText, label_of
+from evidence_ledger.checks.text.recorded import RecordedText, label_of, lookup_names
 from evidence_ledger.checks.text.sources.copies import anchors
 from evidence_ledger.checks.text.sources.keys import DOCUMENT, reason
 from evidence_ledger.checks.text.sources.pieces import (
@@ -62,6 +62,7 @@ __all__ = [
     "ground_attempt",
     "label_of",
     "links_among",
+    "lookup_names",
     "meeting_key",
     "overlap",
     "overlapping",

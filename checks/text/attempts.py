@@ -57,7 +57,7 @@ def analyze_attempt(attempt: Attempt, earlier: EarlierSources, policy: TextPolic
     if tool_output:
         analysis.output_instructions = directions[tool_output]
 
-    sources = RunSources(analysis.sources, earlier)
+    sources = RunSources(analysis.sources, earlier, attempt.inputs_from)
     grader = Grader(tool_output, sources, policy, directions)
     for claim in attempt.claims:
         statement = read_statement(claim.text, claim.subject, claim.predicate, claim.value)
@@ -74,8 +74,11 @@ def _add_cited_claims(analysis: Analysis, prose: str, sources: RunSources, grade
     derived, analysis.uncited_sentences = derive_claims(prose, sources)
     for each in derived:
         grades = []
-        for evidence, recorded in zip(each.claim.evidence, each.readings, strict=True):
-            grade = grader.grade(evidence, each.claim, each.statement, recorded)
+        for evidence, recorded in each.quotes:
+            if recorded and not recorded.source.content:
+                grade = grader.grade_without_text(evidence, recorded)
+            else:
+                grade = grader.grade(evidence, each.claim, each.statement, recorded)
             grade.verdict.url = evidence.url or evidence.locator or ""
             grade.verdict.passage = evidence.passage
             grades.append(grade)

@@ -1,6 +1,6 @@
 """Claims from cited prose (T11): one for each sentence that cites, resting on what the run read there."""
 
-import msgspec
+from typing import NamedTuple
 
 from evidence_ledger.checks.text.language.prose import read_prose
 from evidence_ledger.checks.text.language.statements import Statement, read_statement
@@ -11,57 +11,84 @@ from evidence_ledger.schemas.events import Claim, Evidence
 from evidence_ledger.schemas.limits import MAX_CLAIMS, MAX_EVENT_BYTES, MAX_EVIDENCE, over_limit
 
 _LONGEST_PASSAGE = 4_000
+_MOST_CANDIDATES = 256
 
 
-class Derived(msgspec.Struct, array_like=True, gc=False):
+class Quote(NamedTuple):
+    """A derived piece of evidence."""
+
+    evidence: Evidence
+    recorded: RecordedText | None
+    """The source that the citation names; None if the run never read it."""
+
+
+class Derived(NamedTuple):
+    """A sentence that cites, as a claim."""
+
     claim: Claim
     statement: Statement
-    readings: list[RecordedText | None]
-    """For each piece of evidence, the source that its passage was taken from."""
+    quotes: list[Quote]
 
 
 def derive_claims(output: str, sources: RunSources) -> tuple[list[Derived], int]:
     """The claims, and how many sentences cited nothing."""
-    prose = read_prose(output, sources.labels())
+    prose = read_prose(output, sources.labels(), sources.was_read)
     if len(prose.cited) > MAX_CLAIMS:
         raise over_limit("output", len(prose.cited), MAX_CLAIMS, "cited sentences")
-    derived, quoted = [], 0
+    derived = []
+    characters = 0
     for cited in prose.cited:
-        if (count := len(cited.urls) + len(cited.labels)) > MAX_EVIDENCE:
+        count = len(cited.urls) + len(cited.labels)
+        if count > MAX_EVIDENCE:
             raise over_limit("output", count, MAX_EVIDENCE, "citations in one sentence")
         statement = read_statement(cited.text, None, None, None)
-        pieces = [_quote(statement, sources.of(named(url, None)), Evidence(url=url), sources) for url in cited.urls]
-        pieces += [_quote_label(statement, label, sources) for label in cited.labels]
-        claim = Claim(text=cited.text, evidence=[evidence for evidence, _ in pieces])
-        derived.append(Derived(claim, statement, [reading for _, reading in pieces]))
-        quoted += sum(len(evidence.passage or "") + len(evidence.url or "") for evidence in claim.evidence)
-        if quoted > MAX_EVENT_BYTES // 2:
-            raise over_limit("output", quoted, MAX_EVENT_BYTES // 2, "characters of cited passages")
+        quotes = [_quote_url(statement, url, sources) for url in cited.urls]
+        quotes += [_quote_label(statement, label, sources) for label in cited.labels]
+        claim = Claim(text=cited.text, evidence=[quote.evidence for quote in quotes])
+        derived.append(Derived(claim, statement, quotes))
+        characters += sum(len(evidence.passage or "") + len(evidence.url or "") for evidence in claim.evidence)
+        if characters > MAX_EVENT_BYTES // 2:
+            raise over_limit("output", characters, MAX_EVENT_BYTES // 2, "characters of cited passages")
     return derived, prose.uncited
 
 
-def _quote_label(statement: Statement, label: str, sources: RunSources) -> tuple[Evidence, RecordedText | None]:
-    labelled = sources.with_label(label)
-    if not labelled:
-        return Evidence(locator=f"source {label}"), None
-    first = labelled[0].source
-    # A label may be given to a bare address whose text another step recorded.
-    candidates = [each for each in labelled if each.source.content] or sources.of(named(first.url, first.locator))
-    return _quote(statement, candidates, Evidence(url=first.url, locator=first.locator), sources)
-
-
-def _quote(
-    statement: Statement, candidates: list[RecordedText], unread: Evidence, sources: RunSources
-) -> tuple[Evidence, RecordedText | None]:
+def _quote_url(statement: Statement, url: str, sources: RunSources) -> Quote:
+    candidates = sources.cited_as(named(url, None))
     if not candidates:
-        return unread, None
-    passages = [
-        " … ".join(bearing_sentences(statement, sources.text(each.source.content or "")))[:_LONGEST_PASSAGE]
-        for each in candidates
-    ]
-    best = 0
-    if len(passages) > 1:
-        supports = [assess_support(statement, Text(passage)) for passage in passages]
-        best = max(range(len(passages)), key=lambda n: (supports[n].stance == "supports", supports[n].score))
-    source = candidates[best].source
-    return Evidence(url=source.url, locator=source.locator, passage=passages[best]), candidates[best]
+        return Quote(Evidence(url=url), None)
+    return _best_quote(statement, candidates, sources)
+
+
+def _quote_label(statement: Statement, label: str, sources: RunSources) -> Quote:
+    candidates = []
+    for labelled in sources.with_label(label):
+        source = labelled.source
+        if source.content:
+            candidates.append(labelled)
+        else:  # a label may be given to a bare address whose text another step recorded
+            candidates += sources.cited_as(named(source.url, source.locator)) or [labelled]
+    if not candidates:
+        return Quote(Evidence(locator=f"source {label}"), None)
+    return _best_quote(statement, candidates[:_MOST_CANDIDATES], sources)
+
+
+def _best_quote(statement: Statement, candidates: list[RecordedText], sources: RunSources) -> Quote:
+    """Of several that bear the claim out equally well, the newest."""
+    with_text = [each for each in candidates if each.source.content]
+    quotes = [_quote(statement, each, sources) for each in with_text or candidates[:1]]
+    if len(quotes) == 1:
+        return quotes[0]
+
+    def strength(quote: Quote) -> tuple[bool, float]:
+        support = assess_support(statement, Text(quote.evidence.passage or ""))
+        return support.stance == "supports", support.score
+
+    return max(quotes, key=strength)
+
+
+def _quote(statement: Statement, recorded: RecordedText, sources: RunSources) -> Quote:
+    source = recorded.source
+    passage = None
+    if source.content:
+        passage = " … ".join(bearing_sentences(statement, sources.text(source.content)))[:_LONGEST_PASSAGE]
+    return Quote(Evidence(url=source.url, locator=source.locator, passage=passage), recorded)

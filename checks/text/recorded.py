@@ -1,7 +1,7 @@
 """The sources that a run has recorded, and the names that they go by."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Protocol
 
 import msgspec
@@ -9,9 +9,12 @@ import msgspec
 from evidence_ledger.checks.identity.addresses import Address, parse_address
 from evidence_ledger.checks.identity.ids import document_id
 from evidence_ledger.checks.text.language.text import Text
-from evidence_ledger.schemas.events import Source
+from evidence_ledger.checks.text.sources.works import work_at
+from evidence_ledger.schemas.events import Source, StepRef
 
 _URL_IN_TEXT = re.compile(r"https?://[^\s'\"<>]+", re.IGNORECASE)
+_OF_WORK = "work "
+_WITHOUT_TEXT = "bare "
 
 
 class Named(msgspec.Struct, array_like=True, gc=False):
@@ -31,8 +34,10 @@ def named(url: str | None, locator: str | None) -> Named:
     if locator:
         # A page fetched by a command is still that page, not our own observation (T1).
         inside = _URL_IN_TEXT.search(locator) if address is None else None
-        if inside and (address := parse_address(inside[0])):
-            documents.insert(0, document_id(address, inside[0]))
+        if inside:
+            address = parse_address(inside[0])
+            if address:
+                documents.insert(0, document_id(address, inside[0]))
         documents.append(document_id(None, locator))
     return Named(address, documents)
 
@@ -52,28 +57,46 @@ def label_of(source: Source) -> str | None:
     return source.label.strip("[]^ ") if source.label else None
 
 
+def lookup_names(recorded: RecordedText) -> list[str]:
+    """What a run files a source under. One without text is filed apart, since no quote can be checked against it."""
+    names = list(recorded.documents)
+    address = parse_address(recorded.source.url or "")
+    if address and _work_id(address) not in names:
+        names.append(_OF_WORK + _work_id(address))
+    if recorded.source.content:
+        return names
+    return [_WITHOUT_TEXT + name for name in names]
+
+
+def _work_id(address: Address) -> str:
+    return document_id(None, work_at(address).name)
+
+
 class EarlierSources(Protocol):
     """What the earlier attempts of a run recorded. Lists are newest first."""
 
-    def of_document(self, document: str) -> list[RecordedText]: ...
+    def of_document(self, document: str) -> list[RecordedText]:
+        """Those that have this among their `lookup_names`."""
 
     def labels(self) -> Collection[str]: ...
 
-    def with_label(self, label: str) -> list[RecordedText]: ...
+    def with_label(self, label: str, inputs: Sequence[StepRef]) -> list[RecordedText]:
+        """Each search may number its results anew. If any of `inputs` gave the label, only theirs are meant."""
 
 
 class RunSources:
     """All that an attempt may quote (T4): its own sources, in front of those of earlier attempts."""
 
-    def __init__(self, own: list[RecordedText], earlier: EarlierSources) -> None:
+    def __init__(self, own: list[RecordedText], earlier: EarlierSources, inputs: Sequence[StepRef] = ()) -> None:
         self._earlier = earlier
+        self._inputs = inputs
+        self._was_read: dict[str, bool] = {}
         self._texts: dict[str, Text] = {}
         self._by_document: dict[str, list[RecordedText]] = {}
         self._by_label: dict[str, list[RecordedText]] = {}
         for recorded in reversed(own):
-            if recorded.source.content:
-                for document in recorded.documents:
-                    self._by_document.setdefault(document, []).append(recorded)
+            for name in lookup_names(recorded):
+                self._by_document.setdefault(name, []).append(recorded)
             label = label_of(recorded.source)
             if label is not None:
                 self._by_label.setdefault(label, []).append(recorded)
@@ -87,15 +110,33 @@ class RunSources:
     def of(self, name: Named) -> list[RecordedText]:
         """Newest first. A locator such as "p. 3" finds nothing that was read under another URL."""
         for document in name.documents:
-            found = self._by_document.get(document, []) + self._earlier.of_document(document)
+            found = self._filed_under(document)
             if document != name.documents[0]:
                 found = [recorded for recorded in found if not recorded.source.url]
             if found:
                 return found
         return []
 
+    def cited_as(self, name: Named) -> list[RecordedText]:
+        """What a citation may mean: that document, else the work at another address, else either without its text."""
+        names = name.documents[:1]
+        if name.address:
+            names += [_work_id(name.address), _OF_WORK + _work_id(name.address)]
+        names += [_WITHOUT_TEXT + each for each in names]
+        return self.of(name) or next(filter(None, map(self._filed_under, names)), [])
+
+    def was_read(self, url_or_locator: str) -> bool:
+        if url_or_locator not in self._was_read:
+            self._was_read[url_or_locator] = bool(self.cited_as(named(url_or_locator, None)))
+        return self._was_read[url_or_locator]
+
+    def _filed_under(self, name: str) -> list[RecordedText]:
+        return self._by_document.get(name, []) + self._earlier.of_document(name)
+
     def labels(self) -> Collection[str]:
         return dict.fromkeys([*self._earlier.labels(), *self._by_label])
 
     def with_label(self, label: str) -> list[RecordedText]:
-        return self._by_label.get(label) or self._earlier.with_label(label)
+        if label not in self._by_label:
+            self._by_label[label] = self._earlier.with_label(label, self._inputs)
+        return self._by_label[label]

@@ -75,6 +75,16 @@ class Grader:
                 grade.piece = self._piece(evidence, name, statement, passage, read.source if read else _NO_SOURCE)
         return grade
 
+    def grade_without_text(self, evidence: Evidence, read: RecordedText) -> Grade:
+        """T12: a page that was read, but whose text we were not given. It neither supports nor fails a claim."""
+        name = named(_given(evidence.url), _given(evidence.locator))
+        grade = _start(evidence, name, read)
+        grade.verdict.quote_checked = False
+        grade.verdict.reasons = ["quote_unchecked"] if name.documents else ["no_source"]
+        if name.documents and not self._policy.claims.require_checked_quote:
+            grade.verdict.level = "C"
+        return grade
+
     def _recorded(self, evidence: Evidence, name: Named) -> list[RecordedText]:
         if evidence.content:
             return [self._as_reading(evidence.content)]

@@ -52,10 +52,6 @@ def test_marks_cite_labels_for_the_sentence_that_they_close(marks, labels):
     assert (prose.cited, prose.uncited) == ([Cited(f"{CLAIM}.", [], labels)], 2)
 
 
-def test_a_recorded_label_wins_over_the_reference_list():
-    assert read_prose(f"{CLAIM} [1].\n\nSources:\n[1] {URL}", ["1"]).cited == [Cited(f"{CLAIM}.", [], ["1"])]
-
-
 @pytest.mark.parametrize(
     "output",
     [

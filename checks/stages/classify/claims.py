@@ -45,7 +45,8 @@ class Conclusion:
                 flags.append("instructions_found")
                 break
         if self.admissible and not self.supporting:
-            flags.append("unsupported")
+            lacks_text = any("quote_unchecked" in grade.verdict.reasons for grade in self.admissible)  # T12
+            flags.append("quote_unchecked" if lacks_text else "unsupported")
         if self.supporting and not any(grade.verdict.quote_checked for grade in self.supporting):
             flags.append("quote_unchecked")
         if self.overstated:

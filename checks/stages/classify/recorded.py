@@ -1,26 +1,40 @@
 """The texts that a run has read, kept so that later quotes can be checked against them (T4)."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import msgspec
 
 from evidence_ledger.checks.stages.items import Compact
 from evidence_ledger.checks.stages.keys import ClassifyKeys
 from evidence_ledger.checks.stages.stage import Stage
-from evidence_ledger.checks.text import Analysis, RecordedText, label_of
+from evidence_ledger.checks.text import Analysis, RecordedText, label_of, lookup_names
 from evidence_ledger.schemas.digests import digest
+from evidence_ledger.schemas.events import Attempt, StepRef
 
 TEXTS_OF_A_DOCUMENT = 32
 LABELS_OF_A_RUN = 1_000
 
 
 class _Run(Compact):
+    """A run that has recorded sources."""
+
     expires: int
     labels: dict[str, list[bytes]] = {}
+    """For each label, the texts that were last given it."""
+
+
+class _LabelUse(Compact):
+    """One text that an attempt gave a label to."""
+
+    text_id: bytes
+    step: str = ""
+    """A hash of the step's id; empty where the first release stored the label."""
+    attempt: int = 0
 
 
 _run = msgspec.msgpack.Decoder(_Run)
 _recorded = msgspec.msgpack.Decoder(RecordedText)
+_uses = msgspec.msgpack.Decoder(list[_LabelUse])
 _ids = msgspec.msgpack.Decoder(list[bytes])
 
 
@@ -43,8 +57,20 @@ class RecordedTexts:
     def labels(self) -> Collection[str]:
         return self._run.labels if self._run else ()
 
-    def with_label(self, label: str) -> list[RecordedText]:
-        return self._load(self._run.labels.get(label, [])) if self._run else []
+    def with_label(self, label: str, inputs: Sequence[StepRef]) -> list[RecordedText]:
+        uses = self._uses_of(label)
+        steps = {(_hashed(ref.step_id), ref.attempt) for ref in inputs}
+        by_inputs = [use for use in uses if (use.step, use.attempt) in steps]
+        return self._load([use.text_id for use in by_inputs or uses])
+
+    def _uses_of(self, label: str) -> list[_LabelUse]:
+        if not self._run or label not in self._run.labels:
+            return []
+        uses = self._state.get(self._label_key(label), _uses)
+        return uses or [_LabelUse(text_id) for text_id in self._run.labels[label]]
+
+    def _label_key(self, label: str) -> bytes:
+        return ClassifyKeys.TEXTS_OF_DOCUMENT + self._run_key + f"label {_hashed(label)}".encode()
 
     def _stored_ids(self, document: str) -> list[bytes]:
         if not self._run:
@@ -56,7 +82,7 @@ class RecordedTexts:
         found = (self._state.get(ClassifyKeys.TEXT + self._run_key + text_id, _recorded) for text_id in newest_first)
         return [recorded for recorded in found if recorded]
 
-    def keep(self, analysis: Analysis) -> None:
+    def keep(self, attempt: Attempt, analysis: Analysis) -> None:
         """Store what the attempt read, and note which of the run's texts its claims quote."""
         if not self._run and not analysis.sources:
             return
@@ -66,7 +92,7 @@ class RecordedTexts:
         if not self._run:
             self._stage.expire_at(expires, ClassifyKeys.RUN + self._run_key)
         if analysis.sources:
-            self._store(analysis.sources, run)
+            self._store(attempt, analysis.sources, run)
         self._state.put(ClassifyKeys.RUN + self._run_key, run)
         self._run = run
         for claim in analysis.claims:
@@ -83,14 +109,13 @@ class RecordedTexts:
                 self._state.put(key, recorded)
                 self._state.put(ClassifyKeys.ERASED_WITH + claim_id.encode() + self._run_key + text_id, True)
 
-    def _store(self, texts: list[RecordedText], run: _Run) -> None:
+    def _store(self, attempt: Attempt, texts: list[RecordedText], run: _Run) -> None:
         by_document: dict[str, list[bytes]] = {}
         by_label: dict[str, list[bytes]] = {}
         for recorded in texts:
             text_id = self._store_text(recorded)
-            if recorded.source.content:
-                for document in recorded.documents:
-                    by_document.setdefault(document, []).append(text_id)
+            for name in lookup_names(recorded):
+                by_document.setdefault(name, []).append(text_id)
             label = label_of(recorded.source)
             if label is not None:
                 by_label.setdefault(label, []).append(text_id)
@@ -99,10 +124,13 @@ class RecordedTexts:
             latest = (older + text_ids)[-TEXTS_OF_A_DOCUMENT:]
             self._state.put(ClassifyKeys.TEXTS_OF_DOCUMENT + self._run_key + document.encode(), latest)
         for label, text_ids in by_label.items():
+            given = [_LabelUse(text_id, _hashed(attempt.step_id), attempt.attempt) for text_id in text_ids]
+            self._state.put(self._label_key(label), (self._uses_of(label) + given)[-TEXTS_OF_A_DOCUMENT:])
             run.labels.pop(label, None)  # so that it counts as the newest
             run.labels[label] = text_ids[-TEXTS_OF_A_DOCUMENT:]
         for label in list(run.labels)[:-LABELS_OF_A_RUN]:
             del run.labels[label]
+            self._state.delete(self._label_key(label))
 
     def _store_text(self, recorded: RecordedText) -> bytes:
         text_id = digest(msgspec.msgpack.encode(recorded.source)).encode()[:20]
@@ -112,6 +140,10 @@ class RecordedTexts:
             for document in recorded.documents:
                 self._state.put(ClassifyKeys.ERASED_WITH + document.encode() + self._run_key + text_id, True)
         return text_id
+
+
+def _hashed(name: str) -> str:
+    return digest(name.encode())[:12]
 
 
 def expire_run(stage: Stage, key: bytes) -> None:

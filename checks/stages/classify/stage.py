@@ -143,7 +143,7 @@ class Classify(Stage):
             ground(self, attempt, analysis, graded, policy)
         if not (policy.semantic.enabled and doubts.ask_judge(self, graded, policy, event_key, reply_to)):
             emit_graded(self, graded, policy, event_key, reply_to)
-        run.keep(analysis)
+        run.keep(attempt, analysis)
         self.state.put(ClassifyKeys.CONTENT_HASH + event_key, mark)
         self.publish(topics.ADMITTED, attempt.run_id, Admission(content_hash=content, policy=policy.id), encoded)
 

@@ -1,113 +1,210 @@
-"""Finds the citations in a block of prose, and the reference list that defines them."""
+"""Finds the links and citation marks in a block of prose, and what each of them points at."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-URL = r"https?://(?:[^\s<>()\[\]\"`|。，、）]|\([^\s<>()\[\]]*+\))++"
+from evidence_ledger.checks.text.language.indexes import indexed_names, is_code
+from evidence_ledger.checks.text.language.labels import Labels, names_a_source
+from evidence_ledger.checks.text.language.markdown import LINK
+from evidence_ledger.checks.text.language.references import URL, ReferenceList, trim_url, urls_in
+
+_INSIDE = r"[^\[\]【】［］〔〕\ufff9]{1,200}+"
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _CITATION = re.compile(
     rf"""
-      (?P<code>`[^`\n]*+`)
-    | (?P<image>!)?\[(?P<anchor>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+)\]\(<?(?P<target>{URL})>?(?:\ "[^"\[\n]*+")?\)
-    | <a\ [^<>]*?href="(?P<href>{URL})"[^<>]*+>(?P<content>[^<>]*+)</a>
-    | <?(?P<url>{URL})>?
-    | [\[【](?P<mark>[^\[\]【】\n]{{1,200}}+)[\]】]
+      `[^`]*+`
+    | {LINK}
+    | (?P<url>{URL})
+    | \ue200\w{{0,12}}cite\ue202(?P<private>[^\ue200\ue201]{{1,400}}+)\ue201
+    | (?:file)?cite(?P<turns>(?:turn\d++[a-z]++\d++)++)
+    | \\cite[pt]?\{{(?P<latex>[^{{}}]{{1,200}}+)\}}
+    | <(?P<tag>cite|citation|ref|source)>(?P<tagged>[^<>\ufff9]{{1,200}}+)</(?P=tag)>
+    | <(?:cite|citation|ref|source)\ (?:\w{{0,9}}id|index|source|n)=["']?(?P<attribute>[^"'<>]{{1,80}}+)["']?\ ?/?>
+    | (?:<sup>|\^)?(?:\[\[(?P<double>{_INSIDE})\]\]|[\[【［〔](?P<square>{_INSIDE})[\]】］〕])(?:</sup>|\^)?
+    | <sup>(?P<raised>[^<>\[\ufff9]{{1,40}}+)</sup>
+    | \^(?P<carets>\d[\d,\ -]{{0,20}}+)\^
+    | (?P<digits>[{_RAISED}](?:[,˒⁻]?[{_RAISED}]){{0,20}}+)
+    | [(（](?P<round>(?:(?!https?:)[^()（）\[\]【`<\ufff9]){{1,200}}+)[)）]
     """,
     re.VERBOSE,
 )
-_NUMBERS = re.compile(r"\^?(\d{1,3})(?:\s?[-–]\s?(\d{1,3}))?\^?(?:†.*+)?")
-_SOURCE_WORD = re.compile(r"(?:sources?|refs?\.?|docs?|citation):? ?(?=\d)", re.IGNORECASE)
-_VARIABLE = re.compile(
-    r"""(?: \b(?:[a-z](?<!['’].)|arr|array|args|argv|lst|row|xs|vec|buf|nums|matrix)
-          | \w_\w++ | [a-z]{2}\.[a-z]++ | \(\) | \b[a-z]{2,}+[A-Z][a-z]++ )\Z""",
-    re.VERBOSE,
+_TURN = re.compile(r"turn\d+[a-z]+\d+")
+_PLAIN_DIGITS = str.maketrans(_RAISED + "˒⁻", "0123456789,-")
+_BEFORE_A_POWER = re.compile(r"(?:\d|\b[^\W\d]|\b(?:[kcmdµn]m|ft|in|mi|yd|mc|sin|cos))\Z")
+_BEFORE_A_NUMBERING = re.compile(
+    r"""\b(?: options?|steps?|equations?|eq\.|items?|cases?|points?|rules?
+            | and|or|in|to|of|is|by|one|two|three|four|five )\ \Z""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_LIST_INTRODUCTION = re.compile(r"(?:\b(?:array|list|vector|interval|range|shape|returns?|returned)|=) \Z")
-_ASSIGNED = re.compile(r"(?:\[\w{1,9}\]){0,4} ?=")
-_WIDEST_RANGE = 50
+_CLOSES_A_SENTENCE = re.compile(r" ?(?:[.。]|\Z)")
+_LOOKS_BACK = 16
+_LONGEST_NAME = 80
 
 
 class Citation(NamedTuple):
+    """A mark or a link. Whether a link really cites depends on its sentence."""
+
     start: int
     end: int
-    anchor: str  # the words that stay in the sentence
+    anchor: str
+    """The words of a link that may stay in the sentence."""
     urls: list[str]
     labels: list[str]
-
-
-def trim_url(url: str) -> str:
-    return url.rstrip(".,;:!?'*_”’")
+    is_link: bool = False
 
 
 class CitationReader:
-    def __init__(self, labels: Collection[str], references: dict[str, str]) -> None:
-        self._labels = {label.strip("[]^ ").casefold(): label for label in sorted(labels)}
+    """Reads the citations of one answer. `was_read` tells whether the run recorded an address or a file."""
+
+    def __init__(self, labels: Collection[str], references: ReferenceList, was_read: Callable[[str], bool]) -> None:
         self._references = references
+        self._was_read = was_read
+        self._recorded = Labels(labels, was_read)
+        self._is_recorded = set(labels).__contains__
+        listed = references.names()
+        self._listed = Labels(listed, lambda _: False)
+        self._labels = Labels({*labels, *listed}, was_read)
+        self._indexed = indexed_names(" ".join(line.text for line in references.body))
+        self._meanings: dict[str, tuple[list[str], list[str]]] = {}
 
     def find(self, block: str) -> Iterator[Citation]:
-        previous = index_end = -1
+        citation_end = 0
+        code_end = -1
         for match in _CITATION.finditer(block):
-            start, end = match.span()
-            if match["target"] and not match["image"]:
-                yield Citation(start, end, match["anchor"], [match["target"]], [])
-            elif match["href"]:
-                yield Citation(start, end, match["content"], [match["href"]], [])
-            elif match["url"]:
-                url = trim_url(match["url"])
-                yield Citation(start, end if match[0].endswith(">") else match.start("url") + len(url), "", [url], [])
-            elif match["mark"] and start >= previous:
-                if start == index_end or (start != previous and self._is_code(block, match)):
-                    index_end = end
-                elif found := self._read_mark(block, match):
-                    end = found.end
-                    yield found
-                else:
-                    continue
-            previous = max(end, previous)
+            if match.start() < citation_end or match.lastgroup is None:
+                continue
+            is_in_a_row = match.start() == citation_end > 0
+            if match.start() == code_end or (not is_in_a_row and self._is_code(block, match)):
+                code_end = match.end()
+                continue
+            found = self._read(block, match)
+            if found:
+                citation_end = found.end
+                yield found
 
     def _is_code(self, block: str, match: re.Match[str]) -> bool:
-        before = block[max(match.start() - 24, 0) : match.start()]
-        if match["mark"].startswith("^"):
+        mark = match["square"] or match["double"]
+        if mark is None or not match[0].startswith("[") or not mark[0].isdigit():
             return False
-        if _VARIABLE.search(before) or ("," in match["mark"] and _LIST_INTRODUCTION.search(before)):
-            return True
-        return _ASSIGNED.match(block, match.end()) is not None
+        is_known = self._are_known(self._labels.in_mark(mark))
+        return is_code(block, *match.span(), is_known=is_known, indexed=self._indexed)
 
-    def _read_mark(self, block: str, match: re.Match[str]) -> Citation | None:
+    def _read(self, block: str, match: re.Match[str]) -> Citation | None:
         start, end = match.span()
-        if names := self._names(match["mark"]):
-            return self._resolve(start, end, "", names)
-        # A reference-style link: [the docs][queue].
-        if block.startswith("[", end) and (close := block.find("]", end, end + 80)) > 0:
-            name = block[end + 1 : close].casefold()
-            if self._is_known(name):
-                return self._resolve(start, close + 1, match["mark"], [name])
+        if match["url"]:
+            url = trim_url(match["url"])
+            return Citation(start, start + len(url), "", [url], [], is_link=True)
+        if match["target"] is not None:
+            return self._read_link(match)
+        names = self._names(block, match)
+        if names:
+            is_footnote = match[0].startswith("[^")
+            return Citation(start, end, "", *self._resolve(names, is_footnote=is_footnote))
+        if match["square"]:
+            return self._read_other_brackets(block, match)
         return None
 
-    def _is_known(self, name: str) -> bool:
-        return name in self._labels or name in self._references
+    def _read_link(self, match: re.Match[str]) -> Citation:
+        """A link to no web address may still name a source, by its target or by its text."""
+        start, end = match.span()
+        anchor = match["anchor"]
+        urls = urls_in(match["target"])[:1]
+        if urls:
+            whole = match["target"] if match["target"].startswith(urls[0]) else urls[0]
+            return Citation(start, end, anchor, [whole.rstrip("*")], [], is_link=True)
+        named = self._recorded.known(match["target"])
+        if named is not None and not match["target"].startswith("#"):
+            return Citation(start, end, anchor, *self._as_recorded(named), is_link=True)
+        names = self._labels.in_mark(anchor)
+        if names:
+            return Citation(start, end, "", *self._resolve(names))
+        return Citation(start, end, anchor, [], [], is_link=True)
 
-    def _names(self, mark: str) -> list[str]:
-        """The labels in "1, 3-5"; none if any part is no label."""
-        if self._is_known(whole := mark.strip("^ ").casefold()):
-            return [whole]
-        names = []
-        for part in re.split("[,;]", mark):
-            part = part.strip().casefold()
-            numbers = _NUMBERS.fullmatch(_SOURCE_WORD.sub("", part, count=1))
-            if self._is_known(part) or (not numbers and part.startswith("^")):
-                names.append(part.strip("^"))
-            elif numbers and 0 <= int(numbers[2] or numbers[1]) - int(numbers[1]) <= _WIDEST_RANGE:
-                names += map(str, range(int(numbers[1]), int(numbers[2] or numbers[1]) + 1))
-            else:
+    def _read_other_brackets(self, block: str, match: re.Match[str]) -> Citation | None:
+        """An address in brackets, or a reference-style link: [the docs][queue]."""
+        start, end = match.span()
+        urls = urls_in(match["square"])
+        if urls:
+            return Citation(start, end, "", urls, [])
+        close = block.find("]", end, end + _LONGEST_NAME) if block.startswith("[", end) else -1
+        name = self._labels.known(block[end + 1 : close]) if close > 0 else None
+        if name is None:
+            return None
+        return Citation(start, close + 1, match["square"], *self._resolve([name]), is_link=not name.isdigit())
+
+    def _names(self, block: str, match: re.Match[str]) -> list[str]:
+        form = match.lastgroup or ""
+        mark = match[form]
+        before = block[max(match.start() - _LOOKS_BACK, 0) : match.start()]
+        if form == "turns":
+            return self._labels.in_mark(",".join(_TURN.findall(mark)), is_surely_a_citation=True)
+        if form in ("private", "latex"):
+            return self._labels.in_mark(mark.replace("\ue202", ","), is_surely_a_citation=True)
+        names = self._labels.in_mark(mark.translate(_PLAIN_DIGITS), is_surely_a_citation="†" in mark)
+        if form in ("raised", "carets", "digits"):
+            follows_punctuation = before.rstrip().endswith((".", ",", "。", '"', "”"))
+            if _BEFORE_A_POWER.search(before) and not self._is_after_a_year(before):
                 return []
-        return [] if "0" in names and not self._is_known("0") else names
+            return names if self._are_known(names) or (follows_punctuation and form != "digits") else []
+        if form == "round" and not self._cites_in_round_brackets(block, match, before, names):
+            return []
+        return names
 
-    def _resolve(self, start: int, end: int, anchor: str, names: list[str]) -> Citation:
-        urls, labels = [], []
+    def _cites_in_round_brackets(self, block: str, match: re.Match[str], before: str, names: list[str]) -> bool:
+        """Round brackets mostly hold something else, such as the numbers of a list or a function's argument."""
+        mark = match["round"]
+        if match[0].startswith("(") and before[-1:].isascii() and before[-1:].isalnum():
+            return False
+        if names_a_source(mark):
+            return self._are_known(names) or mark.lower().startswith(("source", "doc"))
+        if any(map(str.isalpha, mark)):
+            return self._are_known(names[:1])
+        is_at_the_end = _CLOSES_A_SENTENCE.match(block, match.end()) is not None
+        return is_at_the_end and self._are_known(names) and not _BEFORE_A_NUMBERING.search(before)
+
+    @staticmethod
+    def _is_after_a_year(before: str) -> bool:
+        return before[-4:].isdigit() and before[-4:-2] in ("19", "20")
+
+    def _are_known(self, names: list[str]) -> bool:
+        return bool(names) and all(self._labels.known(name) is not None for name in names)
+
+    def _resolve(self, names: list[str], *, is_footnote: bool = False) -> tuple[list[str], list[str]]:
+        urls: list[str] = []
+        labels: list[str] = []
         for name in names:
-            if name not in self._labels and name in self._references:
-                urls.append(self._references[name])
-            else:
-                labels.append(self._labels.get(name, name))
-        return Citation(start, end, anchor, urls, labels)
+            key = f"{is_footnote} {name}"
+            if key not in self._meanings:
+                self._meanings[key] = self._meaning(name, is_footnote)
+            urls += self._meanings[key][0]
+            labels += self._meanings[key][1]
+        return urls, labels
+
+    def _meaning(self, name: str, is_footnote: bool) -> tuple[list[str], list[str]]:
+        """The answer's own list comes before the labels of the run. Its footnotes are numbered apart from that list."""
+        recorded = self._recorded.known(name)
+        listed = self._listed.known(name)
+        spellings = [listed, f"^{listed}"] if listed else []
+        if is_footnote:
+            spellings = spellings[1:] if recorded else spellings[::-1]
+        for entry in filter(self._references.entries.__contains__, spellings):
+            addresses = self._references.addresses(entry)
+            if addresses:
+                return [next(filter(self._was_read, addresses), addresses[0])], []
+            named = self._named_by(self._references.entries[entry])
+            if named is not None:
+                return self._as_recorded(named)
+        return self._as_recorded(recorded or name)
+
+    def _named_by(self, entry: str) -> str | None:
+        """An entry without an address may give a source's label or a file's name."""
+        title = entry.partition("]")[2] if entry.startswith("[") else entry
+        title = title.strip(" :.")[:_LONGEST_NAME]
+        candidates = [title, *(word.strip(",.;:()`") for word in title.split() if "." in word)]
+        return next(filter(None, map(self._recorded.known, candidates)), None)
+
+    def _as_recorded(self, name: str) -> tuple[list[str], list[str]]:
+        if not self._is_recorded(name) and self._was_read(name):
+            return [name], []
+        return [], [name]
