@@ -34,6 +34,7 @@ _ARGUMENTS = (
     "ai.toolCall.args",
     "ai.toolCall.input",
     "tool_arguments",
+    "gen_ai.tool.input",
 )
 _RESULT = (
     "gen_ai.tool.call.result",
@@ -41,6 +42,7 @@ _RESULT = (
     "ai.toolCall.result",
     "ai.toolCall.output",
     "tool_response",
+    "gen_ai.tool.output",
 )
 _PROMPT = ("gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt", "llm.prompts")
 _REPLY = ("gen_ai.output.messages", "llm.output_messages", "gen_ai.completion")

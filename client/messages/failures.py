@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from evidence_ledger.client.messages.envelopes import layers
-from evidence_ledger.client.messages.values import Object, fields_of, first_text
+from evidence_ledger.client.messages.values import Object, fields_of, first, first_text
 
 _DOING = "executing|calling|running|invoking|fetching|reading|parsing|processing|connecting"
 _OPENS_WITH_ERROR = re.compile(
@@ -23,6 +23,7 @@ _EXIT_CODE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _HEADER = re.compile(r"[\w ]{1,30}: \S.*|Wall time .*")
+_NOT_ZERO = re.compile(r"-?[1-9][0-9]{0,9}(?:\.0)?")
 _LONGEST_HEAD = 400
 _EXIT_CODES = ("exit_code", "return_code", "returncode", "exitcode", "exit_status")
 _OUTCOME_FIELDS = {
@@ -63,8 +64,7 @@ def _fields_say_so(fields: Object) -> bool:
     if status == "error" or str(fields.get("type")).endswith("_error"):
         return True
     for holder in (fields, fields_of(fields.get("metadata")), fields_of(fields.get("outcome"))):
-        code = first_text(holder, *_EXIT_CODES) or "0"
-        if code.removeprefix("-").isdecimal() and code != "0":
+        if _NOT_ZERO.fullmatch(str(first(holder, *_EXIT_CODES))):
             return True
     if fields_of(fields.get("outcome")).get("type") == "timeout":
         return True

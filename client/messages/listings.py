@@ -17,6 +17,18 @@ _LABEL = re.compile(
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _ADDRESS = re.compile(r"\s*+<?(https?://[^\s<>]+)>?", re.IGNORECASE)
+_LINKED_TITLE = re.compile(
+    r"^[ \t#*-]{0,8}+(?:\d{1,3}[.)] )?\**+\[([^\[\]\n]{1,300}+)\]\((https?://[^\s()]++)\)[*: -]*+", re.MULTILINE
+)
+_FIELD_TAG = re.compile(rf"<({'|'.join(_FIELD_OF_LABEL)})>", re.IGNORECASE)
+_OTHER_TAG = re.compile(r"</?\w++[^<>]{0,80}+>")
+
+
+def with_labels(text: str) -> str:
+    """A list of results in Markdown or in XML tags, as labelled lines."""
+    if _FIELD_TAG.search(text):
+        return _OTHER_TAG.sub("\n", _FIELD_TAG.sub(r"\n\1: ", text))
+    return _LINKED_TITLE.sub(r"Title: \1\nURL: \2\n", text)
 
 
 def pages_in_listing(text: str) -> Iterator[Object]:

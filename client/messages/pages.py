@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from evidence_ledger.client.messages.decoding import decoded
 from evidence_ledger.client.messages.envelopes import innermost
-from evidence_ledger.client.messages.listings import pages_in_listing
+from evidence_ledger.client.messages.listings import pages_in_listing, with_labels
 from evidence_ledger.client.messages.values import (
     Object,
     as_list,
@@ -23,8 +23,9 @@ from evidence_ledger.client.messages.values import (
 _URL = ("url", "link", "href", "source_url", "page_url")
 _LOCATOR = ("source", "uri", "file_path", "path", "file_name", "filename", "id", "doc_id")
 _TEXT = ("raw_content", "content", "page_content", "text", "markdown", "snippet", "body")
-_EXCERPTS = ("description", "extra_snippets", "snippets", "highlights", "excerpt", "excerpts", "summary", "abstract")
+_EXCERPTS = ("extra_snippets", "snippets", "highlights", "excerpt", "excerpts", "summary", "abstract")
 _PUBLISHED = ("published_at", "published_date", "date_published", "publish_date", "published", "page_age", "date")
+_QUERY = ("query", "q", "queries", "search_query")
 _NOT_READ = ("links", "sitelinks", "images", "related_searches")
 _ARGUMENT_WRAPPERS = ("kwargs", "args", "inputs", "input", "input_str", "arguments", "params")
 _WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
@@ -44,6 +45,8 @@ def pages_read(arguments: Any, result: Any, *, hosted: bool = False) -> list[Obj
     found = [*_pages_in(result, hosted, _DEEPEST)] if may_hold_pages else []
     asked = [*dict.fromkeys(_addresses_in(arguments, depth=3))]
     if not asked:
+        if not found and may_hold_pages and first(fields_of(decoded(arguments)), *_QUERY):
+            found = [*_pages_in_markup(result)]
         return found if hosted else _labelled(found)
     hosts = {_host(url) for url in asked}
     if own := [page for page in found if page["url"] and _host(page["url"]) in hosts]:
@@ -91,6 +94,13 @@ def _pages_in(value: Any, hosted: bool, depth: int) -> Iterator[Object]:
                 yield from _pages_in(each, hosted, depth - 1)
 
 
+def _pages_in_markup(result: Any) -> Iterator[Object]:
+    """Only for a search, as any file may hold a list of links with a remark on each."""
+    for text in innermost(result):
+        if isinstance(text, str):
+            yield from map(_source, pages_in_listing(with_labels(text)))
+
+
 def _fields(document: Object) -> Object:
     own = as_object(document.get("document")) or as_object(document.get("resource")) or document
     own = fields_of({key.removeprefix("document."): value for key, value in own.items()})
@@ -99,8 +109,8 @@ def _fields(document: Object) -> Object:
 
 def _is_page(fields: Object, hosted: bool) -> bool:
     if _url_of(fields):
-        has_excerpt = first(fields, "title", "name") and _joined(fields, _EXCERPTS)
-        return bool(hosted or has_excerpt or _joined(fields, _TEXT))
+        is_described = first(fields, "title", "name") and fields.get("description")
+        return bool(hosted or is_described or _joined(fields, _TEXT + _EXCERPTS))
     is_document = "page_content" in fields or "file_id" in fields or fields.get("type") == "search_result"
     return is_document and bool(_joined(fields, _TEXT))
 
@@ -116,7 +126,7 @@ def _source(fields: Object) -> Object:
         "url": url,
         "locator": None if url else first_text(fields, *_LOCATOR, "file_id"),
         "label": first_text(fields, "label"),
-        "content": _joined(fields, _TEXT + _EXCERPTS) or None,
+        "content": _joined(fields, (*_TEXT, "description", *_EXCERPTS)) or None,
         "publisher": first_text(fields, "publisher"),
         "published_at": first_time(fields, *_PUBLISHED),
     }

@@ -21,6 +21,9 @@ SEARCHES = [
     {"data": {"markdown": TEXT, "metadata": {"sourceURL": URL}, "links": [{"url": OTHER, "text": "A blog"}]}},
     {"results": [{"title": "Tides", "url": URL, "highlights": [TEXT]}]},
     [{"type": "search_result", "source": URL, "title": "Tides", "content": [{"type": "text", "text": TEXT}]}],
+    {"results": [{"url": URL, "excerpts": [TEXT]}]},
+    f"Results:\n1. **[Tides]({URL})**\n   {TEXT}",
+    f'<result id="1"><title>Tides</title><url>{URL}</url><snippet>{TEXT}</snippet></result>',
     repr([HIT]),
     f"[Document(id=UUID('1'), metadata={{'source': '{URL}', 'score': -1.5}}, page_content='{TEXT}')]",
     f"Found 1.\n\nTitle: Tides\nDescription: {TEXT}\nURL: {URL}",
@@ -37,6 +40,7 @@ FAILURES = [
     "no rule to make\n[Command finished with exit code 1]",
     "Command failed: make",
     {"ok": False},
+    {"exit_code": 1.0},
     {"stdout": "", "returncode": -9},
     {"output": "3 tests", "metadata": {"exitCode": 1}},
     [{"stdout": "", "stderr": "", "outcome": {"type": "timeout"}}],
@@ -82,6 +86,10 @@ def test_a_fetched_page_is_its_text(envelope):
 def test_a_fetched_page_cannot_pass_for_one_of_another_host():
     for result in SEARCHES:
         assert [url for url, _, _ in found({"url": OTHER}, result)] == [OTHER], result
+
+
+def test_a_list_of_links_in_a_file_is_no_search_result():
+    assert found({"path": "README.md"}, f"- [Tides]({URL}): {TEXT}") == []
 
 
 def test_a_link_alone_is_no_page():
