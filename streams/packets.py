@@ -71,7 +71,9 @@ class SequenceTracker(Compact):
         """
         if packet.restarts:
             self._go_on_from(packet)
-        self._skip_lost(packet)
+        if self.resynchronize is not None and packet.sender not in self.resynchronize:
+            accept_differences = True  # the accepted loss may have taken the packet that restarted the numbers
+            self._skip_lost(packet, self.resynchronize)
         repeats = self.expected.get(packet.sender, 0) - packet.first
         if not 0 <= repeats <= len(packet.items):
             return []
@@ -88,12 +90,10 @@ class SequenceTracker(Compact):
             self.taken_checksums[packet.sender] = _extend(packet.checksum, packet.items)
         return items
 
-    def _skip_lost(self, packet: Packet) -> None:
-        if self.resynchronize is None or packet.sender in self.resynchronize:
-            return
+    def _skip_lost(self, packet: Packet, resynchronized: list[str]) -> None:
         expected = self.expected.get(packet.sender, 0)
         if packet.first + len(packet.items) > expected:  # a mere repeat does not tell where the gap ends
-            self.resynchronize.append(packet.sender)
+            resynchronized.append(packet.sender)
         if packet.first > expected:
             self._go_on_from(packet)
 

@@ -53,3 +53,12 @@ def test_numbers_go_on_from_packets_of_the_first_release():
 def test_after_an_accepted_loss_a_mere_repeat_does_not_hide_the_gap():
     receiver = SequenceTracker(expected={"weigh0": 5}, resynchronize=[])
     assert [item.at for packet in packets(0, 3) + packets(8, 10) for item in receiver.unpack(packet)] == [8, 9]
+
+
+def test_an_accepted_loss_covers_a_difference_until_the_sender_has_sent_something_new():
+    receiver = SequenceTracker()
+    receiver.unpack(*packets(0, 5))
+    receiver.resynchronize = []
+    assert [item.at for item in receiver.unpack(*packets(0, 6, changed=2))] == [5]
+    with pytest.raises(RedoDiffers):
+        receiver.unpack(*packets(0, 7))
