@@ -16,40 +16,30 @@ from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.sinks import retention
 from evidence_ledger.sinks.database import Database
+from evidence_ledger.sinks.queries import replay
 from evidence_ledger.sinks.records import Step
 
 Gap = Literal["erased", "expired", "incomplete", "other_rules"]
-
-_ERASURES = "SELECT tenant, kind, target FROM request_log WHERE kind IN ('erase_source', 'erase_claim', 'erase_run')"
-SHARED_SLOTS = f"""
-SELECT tenant, groupUniqArray(substring(claim_id, 1, {SUBJECT_DIGITS})) AS subjects FROM change_log
-WHERE slot != '' GROUP BY tenant, slot HAVING length(subjects) > 1
-"""
-"""Where claims meet although their ids name different subjects."""
-_OLD_SUBJECTS = f"""
-SELECT DISTINCT tenant, substring(claim_id, 1, {SUBJECT_DIGITS}) AS subject FROM change_log
-WHERE recorded_at <= {{cut:DateTime64(6, 'UTC')}}
-"""
 
 
 class Gaps:
     """Follows each gap to the runs and subjects that it reaches."""
 
     def __init__(self, database: Database) -> None:
-        erasures = database.rows(_ERASURES)
+        erasures = replay.erasures(database)
         self._erased = {(row["tenant"], row["target"]) for row in erasures if row["kind"] != "erase_run"}
         self._runs: dict[tuple[str, str], Gap] = {
             (row["tenant"], row["target"]): "erased" for row in erasures if row["kind"] == "erase_run"
         }
         self._subjects: dict[tuple[str, str], Gap] = {}
         self._meets: dict[tuple[str, str], set[str]] = {}
-        for row in database.rows(SHARED_SLOTS):
+        for row in replay.shared_slots(database):
             for subject in row["subjects"]:
                 self._meets.setdefault((row["tenant"], subject), set()).update(row["subjects"])
         cuts = [cut for (stream, _), cut in retention.cuts(database).items() if stream != topics.REJECTIONS.name]
         self._cut: datetime | None = max((cut.record.recorded_at for cut in cuts), default=None)
         if self._cut:
-            rows = database.rows(_OLD_SUBJECTS, {"cut": self._cut})
+            rows = replay.subjects_changed_by(database, self._cut)
             self._subjects = {(row["tenant"], row["subject"]): "expired" for row in rows}
 
     def arrive(self, step: Step, policy: Policy) -> Gap | None:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
 from evidence_ledger.app.audit.differences import Difference
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.digests import chain_hash, content_hash, text_hash, without_text
-from evidence_ledger.sinks import records, retention
-from evidence_ledger.sinks.database import Database, Parameters
+from evidence_ledger.sinks import retention
+from evidence_ledger.sinks.database import Database
+from evidence_ledger.sinks.queries.replay import ReplayLog
 from evidence_ledger.sinks.records import Step
 from evidence_ledger.sinks.tables import Row
 
@@ -18,20 +17,15 @@ Place = tuple[int, int]
 """A partition, and a number in its chain of verdicts."""
 
 _OWN_FAILURES = {"attempt_failed", "check_failed", "check_error"}
-_PREDECESSORS = """
-SELECT partition, sequence + 1 AS next, chain FROM verdict_log
-WHERE (partition, next) IN (SELECT partition, sequence FROM verdict_log WHERE {where})
-ORDER BY partition, next
-"""
 
 
 class Hashes:
-    """Holds the verdicts that `where` picks against their hashes, and remembers only those that fail."""
+    """Holds the verdicts in scope against their hashes, and remembers only those that fail."""
 
-    def __init__(self, database: Database, where: str, parameters: Parameters) -> None:
+    def __init__(self, database: Database, log: ReplayLog) -> None:
         self._faults: dict[Place, list[Difference]] = {}
         self._unlinked: set[Place] = set()
-        for row, previous in _with_previous_hashes(database, where, parameters):
+        for row, previous in _with_previous_hashes(database, log):
             place = _place(row.record)
             if not previous:
                 self._unlinked.add(place)
@@ -50,12 +44,12 @@ def _place(verdict: Verdict) -> Place:
     return verdict.partition, verdict.sequence
 
 
-def _with_previous_hashes(database: Database, where: str, parameters: Parameters) -> Iterator[tuple[Row, list[str]]]:
+def _with_previous_hashes(database: Database, log: ReplayLog) -> Iterator[tuple[Row, list[str]]]:
     """Each row, with the hash of every stored version of the row before it."""
     cuts = [cut.record for (stream, _), cut in retention.cuts(database).items() if stream == topics.VERDICTS.name]
     after_cuts = {(cut.partition, cut.sequence + 1): cut.chain for cut in cuts}
-    rows = records.read(database, topics.VERDICTS.name, where, parameters, order="partition")
-    links = map(msgspec.json.decode, database.json_lines(_PREDECESSORS.format(where=where), parameters))
+    rows = log.verdicts()
+    links = log.chain_links()
     link = next(links, None)
     for row in rows:
         place = _place(row.record)

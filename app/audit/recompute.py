@@ -1,59 +1,25 @@
 """Recorded verdicts against what the stages make of the same events, under the policy of the time or another."""
 
-import heapq
 from collections.abc import Iterator
-from datetime import datetime
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from evidence_ledger.app.audit.differences import Difference, differences
-from evidence_ledger.app.audit.gaps import SHARED_SLOTS, Gap, Gaps
+from evidence_ledger.app.audit.gaps import Gap, Gaps
 from evidence_ledger.app.audit.proofs import Hashes, lasting_differences
 from evidence_ledger.app.audit.rerun import Rerun, rerun
-from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
-from evidence_ledger.checks.stages.items import FOREVER, NEVER, Question
+from evidence_ledger.checks.stages.items import Question
 from evidence_ledger.checks.stages.policy import InvalidPolicy, Policy, load_policy
 from evidence_ledger.checks.stages.stage import RULES_VERSION
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.limits import InvalidEvent
-from evidence_ledger.schemas.times import from_micros, to_micros
-from evidence_ledger.sinks import records
+from evidence_ledger.schemas.times import to_micros
 from evidence_ledger.sinks.database import Database
-from evidence_ledger.sinks.queries.run_history import no_such_run
+from evidence_ledger.sinks.queries.policies import every_policy
+from evidence_ledger.sinks.queries.replay import ReplayLog, Scope
 from evidence_ledger.sinks.records import Asked, Step
 
-_TENANT = "tenant = {tenant:String}"
-IN_RUN = f"{_TENANT} AND {records.IN_RUN}"
-_SUBJECTS = f"arrayMap(id -> substring(id, 1, {SUBJECT_DIGITS}), claims.claim_id)"
-_RIVALS = f"arrayMap(id -> substring(id, 1, {SUBJECT_DIGITS}), arrayFlatten(claims.rivals))"
-_OF_RUN = f"SELECT arrayJoin(arrayConcat({_SUBJECTS}, {_RIVALS})) FROM verdict_log WHERE {IN_RUN}"
-_MET_BY_RUN = f"""
-SELECT arrayJoin(subjects) FROM ({SHARED_SLOTS}) ARRAY JOIN subjects AS one WHERE {_TENANT} AND one IN ({_OF_RUN})
-"""
-# A verdict depends on its own run, on claims that its own can meet, and on what the runs behind those had read.
-_RELATED = f"""
-{_TENANT} AND (run_id = {{run:String}} OR run_id IN (
-    SELECT run_id FROM verdict_log ARRAY JOIN {_SUBJECTS} AS subject
-    WHERE {_TENANT} AND (subject IN ({_OF_RUN}) OR subject IN ({_MET_BY_RUN}))
-))
-"""
-_CHANGE_VERDICTS = "kind IN ('retract', 'resolve', 'scores')"
-_IN_TIME = "toUnixTimestamp64Micro(received_at) BETWEEN {since:Int64} AND {until:Int64}"
-_LAST_ANSWER = "SELECT toUnixTimestamp64Micro(maxOrNull(recorded_at)) AS last FROM verdict_log WHERE {where}"
-
 Identity = tuple[str, str, str, int]
-
-
-class Scope(NamedTuple):
-    tenant: str | None = None
-    run: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-    """Excluded."""
-
-    def holds(self, step: Step) -> bool:
-        in_time = (self.since is None or self.since <= step.time) and (self.until is None or step.time < self.until)
-        return in_time and self.run in (None, step.identity[1])
 
 
 class Comparison(NamedTuple):
@@ -68,31 +34,23 @@ class Recomputation:
     """Memory is built up from the first event on, whatever the scope, since every verdict rests on it."""
 
     def __init__(self, database: Database, scope: Scope, policy: Policy | None = None) -> None:
-        self._database, self._scope, self._policy = database, scope, policy
-        self._given: dict[str, Any] = {
-            "tenant": scope.tenant or "",
-            "run": scope.run or "",
-            "since": to_micros(scope.since) if scope.since else NEVER,
-            "until": to_micros(scope.until) - 1 if scope.until else FOREVER,
-        }
-        self._tenant = "1" if scope.tenant is None else _TENANT
+        self._database = database
+        self._scope = scope
+        self._policy = policy
+        self._log = ReplayLog(database, scope)
         self._gaps, self._policies = Gaps(database), _policies(database)
         self._awaited: dict[Identity, tuple[Step, Gap | None]] = {}
         self.events = 0
 
     @cached_property
-    def _in_scope(self) -> str:
-        """A condition on verdicts."""
-        return f"{IN_RUN if self._scope.run else self._tenant} AND {_IN_TIME}"
-
-    @cached_property
     def _hashes(self) -> Hashes:
-        return Hashes(self._database, self._in_scope, self._given)
+        return Hashes(self._database, self._log)
 
     def comparisons(self) -> Iterator[Comparison | None]:
         """None for each event outside the scope, so that the caller can show progress."""
+        finds_new_claims = self._policy is not None and self._policy.claims.from_citations
         with rerun(self._was_scored) as stages:
-            for event in self._events():
+            for event in self._log.events(every_run=finds_new_claims):
                 self.events += 1
                 if isinstance(event, Asked):
                     stages.request(to_micros(event.time), event.request, event.outcome.places if event.outcome else ())
@@ -101,22 +59,6 @@ class Recomputation:
                 yield from self._concluded(stages)
             stages.finish()
             yield from self._concluded(stages)
-
-    def _events(self) -> Iterator[Step | Asked]:
-        """Up to the last verdict in scope, not the last attempt: a later one may have won the race for a claim."""
-        scope, database = self._scope, self._database
-        last = database.rows(_LAST_ANSWER.format(where=self._in_scope), self._given)[0]["last"]
-        if last is None:
-            if scope.run and not (scope.since or scope.until):
-                raise no_such_run(scope.tenant or "", scope.run)
-            return iter(())
-        finds_new_claims = self._policy is not None and self._policy.claims.from_citations
-        where = _RELATED if scope.run and not finds_new_claims else self._tenant
-        given = self._given | {"last": last}
-        steps = records.steps(database, f"{where} AND {{arrival}} <= fromUnixTimestamp64Micro({{last:Int64}})", given)
-        requests = records.requests(database, f"{self._tenant} AND {_CHANGE_VERDICTS}", given)
-        events: Iterator[Step | Asked] = heapq.merge(steps, requests, key=lambda event: event.time)
-        return (event for event in events if event.time <= from_micros(last))
 
     def _admit(self, stages: Rerun, step: Step) -> Comparison | None:
         """The comparison, if the stages will give no verdict to compare."""
@@ -182,8 +124,7 @@ class Recomputation:
 
     @cached_property
     def _scored(self) -> set[tuple[str, str]]:
-        sql = f"SELECT tenant, target FROM request_log WHERE kind = 'scores' AND {self._tenant} AND notEmpty(claims)"
-        return {(row["tenant"], row["target"]) for row in self._database.rows(sql, self._given)}
+        return self._log.scored_questions()
 
 
 def _places(verdict: Verdict | None) -> list[int]:
@@ -195,9 +136,9 @@ def _places(verdict: Verdict | None) -> list[int]:
 
 def _policies(database: Database) -> dict[str, Policy]:
     found = [load_policy("")]
-    for row in database.rows("SELECT DISTINCT text FROM request_log WHERE kind = 'policy'"):
+    for text in every_policy(database):
         try:
-            found.append(load_policy(row["text"] or ""))
+            found.append(load_policy(text))
         except InvalidPolicy:  # the row was edited; the verdicts under that policy will differ
             continue
     return {policy.id: policy for policy in found}

@@ -10,7 +10,7 @@ import click
 import msgspec
 
 from evidence_ledger.app.audit import render_text
-from evidence_ledger.app.audit.recompute import Comparison, Recomputation, Scope
+from evidence_ledger.app.audit.recompute import Comparison, Recomputation
 from evidence_ledger.app.audit.what_if import due_to_policy
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import Progress, print_json
@@ -20,6 +20,7 @@ from evidence_ledger.app.target import Target
 from evidence_ledger.checks.stages.policy import load_policy
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.events import DEFAULT_TENANT
+from evidence_ledger.sinks.queries.replay import Scope
 from evidence_ledger.sinks.queries.run_history import Entry, entry_json, run_history
 from evidence_ledger.sinks.tenancy import TenantDatabase
 

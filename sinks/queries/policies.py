@@ -15,6 +15,12 @@ def latest_policies(database: Database) -> dict[str, str]:
     return {row["tenant"]: row["policy"] for row in database.rows(_LATEST)}
 
 
+def every_policy(database: Database) -> list[str]:
+    """The text of each policy that was ever in force."""
+    rows = database.rows("SELECT DISTINCT text FROM request_log WHERE kind = 'policy'")
+    return [row["text"] or "" for row in rows]
+
+
 def policy_in_force(database: TenantDatabase) -> str:
     """The tenant's own, else the deployment's, else the empty text of the defaults."""
     rows = database.including(ALL_TENANTS).rows(_LATEST)
