@@ -6,13 +6,16 @@ INSTALLED := .venv/installed
 # Tests start hundreds of processes, each of which would otherwise compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint chaos simulate bench lock
+.PHONY: demo test quick lint chaos simulate bench lock
 
 demo: $(INSTALLED)
 	$(BIN)/evidence demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+quick: $(INSTALLED)
+	$(BIN)/pytest --quick --numprocesses 2 --dist loadfile -q -rfE $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ from evidence_ledger.app import embedded
 from tests.support import servers
 from tests.support.deployment import Deployment
 from tests.support.events import unique
+from tests.support.quick import QuickRun
 from tests.support.served import Served
 from tests.support.sites import InProcess
 
@@ -22,10 +23,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Leave out servers, child processes and slow tests.")
+
+
+def pytest_configure(config):
+    if config.getoption("quick"):
+        config.pluginmanager.register(QuickRun())
+
+
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and not item.config.getoption("quick"):
         report.outcome, report.longrepr = "failed", f"in CI a skip is a failure: {report.longrepr}"
     return report
 

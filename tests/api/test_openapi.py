@@ -41,6 +41,7 @@ def test_answers_have_exactly_the_documented_fields(post):
         assert fields.keys() == document()["components"]["schemas"][name]["properties"].keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", list(schemathesis.GenerationMode), ids=lambda mode: mode.value)
 @pytest.mark.parametrize("path", [path for method, path in OPERATIONS if method == "POST"])
 def test_a_fuzz_from_the_schema_finds_no_server_error(api, schema, path, mode):

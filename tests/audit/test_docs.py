@@ -31,6 +31,7 @@ def command(module_folder):
     return module_folder.evidence
 
 
+@pytest.mark.slow
 def test_every_query_finds_something(command):
     found = [command("sql", query).stdout for query in blocks("sql.md", "sql")]
     assert len(found) == 12
@@ -39,6 +40,7 @@ def test_every_query_finds_something(command):
     assert found[5].startswith("buy\torder\tsucceeded")
 
 
+@pytest.mark.slow
 def test_every_view_and_column_is_documented(command):
     page = (ROOT / "docs" / "sql.md").read_text(encoding="utf-8")
     common, *sections = page.partition("## Views")[2].partition("\n## ")[0].split("\n### ")

@@ -74,6 +74,7 @@ def assert_erased(evidence, *options):
     evidence("integrity", "check")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("what", ["source", "claim", "run"])
 def test_the_marker_is_nowhere_and_a_resend_does_not_bring_it_back(folder, tmp_path, what):
     url = URL if what != "claim" else "https://leak.example/people"
@@ -144,6 +145,7 @@ def test_it_shows_what_will_go_and_does_nothing_without_a_yes(folder):
     assert "exactly one" in folder.evidence("erase", status=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failing", ["delete_rows", "remove_replaced_parts"])
 def test_an_erasure_that_was_cut_short_is_finished_later(folder, monkeypatch, failing):
     with monkeypatch.context() as broken, folder.open() as site:

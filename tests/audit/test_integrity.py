@@ -122,6 +122,7 @@ def test_an_edit_cannot_pass_for_an_erasure(folder, tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_retention_is_no_tampering_unless_it_goes_against_a_checkpoint(folder, tmp_path):
     shutil.rmtree(folder.path)
     clock = Clock(0)

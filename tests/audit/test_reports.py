@@ -85,6 +85,7 @@ def test_markdown_has_the_passages_and_keeps_outside_text_as_text(command):
     assert "<javascript" not in odd
 
 
+@pytest.mark.slow
 def test_the_page_shows_outside_text_as_text(command):
     from playwright.sync_api import sync_playwright
 

@@ -93,6 +93,7 @@ def test_a_chain_may_be_as_deep_as_the_limit_and_no_deeper(ledger):
     assert f"{MAX_DEPTH} links deep" in refusal.message
 
 
+@pytest.mark.slow
 def test_a_chain_may_hold_as_many_ids_as_the_limit_and_no_more(scratch):
     hubs, width = [], MAX_CHAIN // 5 - 1
     for hub in range(5):

@@ -63,6 +63,7 @@ def test_other_content_under_one_identity_is_rejected_and_the_first_stands(site,
     ]
 
 
+@pytest.mark.every_transport
 @pytest.mark.parametrize(
     ("bad", "code", "named"),
     [

@@ -144,6 +144,7 @@ def test_our_own_events_pass_through_and_anything_else_is_named(imported):
     assert broken.code == "invalid_json"
 
 
+@pytest.mark.slow
 def test_odd_values_in_every_field_give_attempts_or_rejections(imported):
     samples = [
         {"id": 1, "messages": each, "response": {"choices": [{"message": ANSWER}]}}

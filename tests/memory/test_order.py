@@ -3,6 +3,7 @@
 import random
 from functools import cache
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -88,6 +89,7 @@ def contested_on_some_day(site, tenant):
     return {row["claim_id"] for day in days for row in memory_of(site, tenant, day) if row["status"] == "contested"}
 
 
+@pytest.mark.slow
 def test_the_sql_view_agrees_with_the_stages_and_with_itself_in_any_order(in_process):
     for seed in (0, 1, 2, 3, 17):
         rng = random.Random(seed)

@@ -79,6 +79,7 @@ def _plan_stays_spent(ledger, story, now):
     assert refused.value.reason == ("replayed" if is_remembered else "expired")
 
 
+@pytest.mark.slow
 def test_the_in_process_folder_opens_whole_and_goes_on(tmp_path):
     story = unpack_data_folder("embedded", tmp_path)
     command = Commands("--data-dir", tmp_path)
