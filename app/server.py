@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from evidence_ledger.app.api import events, openapi, traces
+from evidence_ledger.app.api import events, openapi, traces, turns
 from evidence_ledger.app.api.intake import INTAKE, Intake
 from evidence_ledger.app.console.rendering import render_problem
 from evidence_ledger.app.console.sessions import signed_in
@@ -17,6 +17,7 @@ from evidence_ledger.app.target import Target
 from evidence_ledger.app.web.access import TOKEN, TOKENS, presented_secret
 from evidence_ledger.app.web.problems import Problem, json_response, problem_of
 from evidence_ledger.app.web.tokens import Token, Tokens
+from evidence_ledger.client.turns import Turns
 from evidence_ledger.schemas.errors import LedgerError
 
 log = logging.getLogger(__name__)
@@ -80,7 +81,8 @@ async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
 def application(target: Target, tokens: Tokens) -> web.Application:
     app = web.Application(middlewares=[_guard])
     app[TOKENS], app[INTAKE] = tokens, Intake(target.transport(), in_process=target.in_process)
-    app.add_routes([*routes, *events.routes, *traces.routes])
+    app[turns.TURNS] = Turns()
+    app.add_routes([*routes, *events.routes, *traces.routes, *turns.routes])
     Console(target).add_to(app)
     app.on_response_prepare.append(_add_headers)
     return app

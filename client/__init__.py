@@ -7,9 +7,11 @@ from evidence_ledger.client.errors import ActionRefused, DeliveryFailed, NoAnswe
 from evidence_ledger.client.ledger import Ledger
 from evidence_ledger.client.notes import Reading
 from evidence_ledger.client.results import RECOMMENDED_SKILL_PROMOTION_POLICY, Context, Due, Plan, SkillPromotionPolicy
+from evidence_ledger.client.rollout import LetThrough
 from evidence_ledger.client.runs import Run
 from evidence_ledger.client.steps import Step, current_step
 from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.schemas.feedback import feedback_for
 
 __all__ = [
     "RECOMMENDED_SKILL_PROMOTION_POLICY",
@@ -20,6 +22,7 @@ __all__ = [
     "Due",
     "Ledger",
     "LedgerError",
+    "LetThrough",
     "NoAnswer",
     "Plan",
     "Reading",
@@ -32,5 +35,6 @@ __all__ = [
     "connect",
     "connect_async",
     "current_step",
+    "feedback_for",
     "recorded",
 ]

@@ -5,16 +5,19 @@ import functools
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from evidence_ledger.client import calls
 from evidence_ledger.client.checking import Checking, CheckResult, assign
-from evidence_ledger.client.connection import AttemptLike, Connection, verdict_of
+from evidence_ledger.client.connection import AttemptLike, Connection
 from evidence_ledger.client.dispatch import Dispatch
 from evidence_ledger.client.errors import NoAnswer, Refused
 from evidence_ledger.client.results import Due, Plan
+from evidence_ledger.client.rollout import LetThrough
 from evidence_ledger.client.runs import Run
+from evidence_ledger.client.turns import TurnOptions
 from evidence_ledger.schemas.answers import Verdict
+from evidence_ledger.schemas.limits import InvalidEvent
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -51,10 +54,32 @@ class AsyncLedger:
         await self._connection.hand_over(self._connection.emit, self._connection.read(attempt))
 
     async def submit(self, attempt: AttemptLike, *, timeout: float | None = None) -> Verdict:
-        return verdict_of(await self._connection.answer_async(self._connection.read(attempt), timeout))
+        return await self._connection.gate_async([self._connection.read(attempt)], timeout)
 
-    def run(self, run_id: str | None = None, *, agent: str | None = None) -> Run:
-        return Run(self._connection, run_id, agent)
+    async def check_turn(
+        self, run_id: str, messages: object, response: object, **options: Unpack[TurnOptions]
+    ) -> Verdict:
+        connection = self._connection
+        try:
+            attempts = connection.turns.attempts(self.tenant, run_id, messages, response, **options)
+        except InvalidEvent as error:
+            return await connection.gate_async([connection.unreadable(error, response)])
+        verdict = await connection.gate_async(attempts)
+        connection.turns.remember(attempts)
+        return verdict
+
+    def let_through(self) -> LetThrough:
+        return self._connection.rollout.counts()
+
+    def run(
+        self,
+        run_id: str | None = None,
+        *,
+        agent: str | None = None,
+        agent_version: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Run:
+        return Run(self._connection, run_id, agent=agent, agent_version=agent_version, metadata=metadata)
 
     async def flush(self) -> None:
         await asyncio.to_thread(self._connection.flush)

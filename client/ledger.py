@@ -4,16 +4,19 @@ import functools
 import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from evidence_ledger.client import calls
 from evidence_ledger.client.checking import Checking, CheckResult, assign
-from evidence_ledger.client.connection import AttemptLike, Connection, verdict_of
+from evidence_ledger.client.connection import AttemptLike, Connection
 from evidence_ledger.client.dispatch import Dispatch
 from evidence_ledger.client.errors import NoAnswer, Refused
 from evidence_ledger.client.results import Due, Plan
+from evidence_ledger.client.rollout import LetThrough
 from evidence_ledger.client.runs import Run
+from evidence_ledger.client.turns import TurnOptions
 from evidence_ledger.schemas.answers import Verdict
+from evidence_ledger.schemas.limits import InvalidEvent
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -46,11 +49,37 @@ class Ledger:
 
     def submit(self, attempt: AttemptLike, *, timeout: float | None = None) -> Verdict:
         """Send an attempt and wait for the gate. Raises Rejected, or NoAnswer: do not go on then (G4)."""
-        return verdict_of(self._connection.answer(self._connection.read(attempt), timeout))
+        return self._connection.gate([self._connection.read(attempt)], timeout)
 
-    def run(self, run_id: str | None = None, *, agent: str | None = None) -> Run:
-        """A run to record steps in, under a new id unless given one."""
-        return Run(self._connection, run_id, agent)
+    def check_turn(self, run_id: str, messages: object, response: object, **options: Unpack[TurnOptions]) -> Verdict:
+        """Check a model's response to the messages so far, before it is shown or its tool calls run.
+
+        Both are in the provider's own form. What is new is ledgered, and the same turn again gets the same verdict.
+        Go on only if `verdict.may_proceed`. Raises as `submit` does.
+        """
+        connection = self._connection
+        try:
+            attempts = connection.turns.attempts(self.tenant, run_id, messages, response, **options)
+        except InvalidEvent as error:
+            return connection.gate([connection.unreadable(error, response)])
+        verdict = connection.gate(attempts)
+        connection.turns.remember(attempts)
+        return verdict
+
+    def let_through(self) -> LetThrough:
+        """How much has gone on without a verdict, under `observe` or `fail_open`."""
+        return self._connection.rollout.counts()
+
+    def run(
+        self,
+        run_id: str | None = None,
+        *,
+        agent: str | None = None,
+        agent_version: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Run:
+        """A run to record steps in, under a new id unless given one. Opening a run again continues it."""
+        return Run(self._connection, run_id, agent=agent, agent_version=agent_version, metadata=metadata)
 
     def flush(self) -> None:
         """Wait until the ledger has all that was emitted. Raises DeliveryFailed."""

@@ -1,11 +1,13 @@
 """Which step, and which attempt of it, a name stands for each time that a run uses it."""
 
 import threading
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Hashable
 
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import StepRef
+
+_MOST_RUNS = 1_000
 
 
 class Numbering:
@@ -39,6 +41,11 @@ class Numbering:
             step_id = f"{name}#{self._uses[name] + 1}"
         return step_id
 
+    def renumbered(self, name: str, identity: StepRef) -> None:
+        """The ledger gave the attempt another step id, as another process had used the one that it was given here."""
+        with self._lock:
+            self._latest[name] = self._latest[identity.step_id] = identity
+
     def failed(self, task: Hashable, identity: StepRef, error: BaseException) -> None:
         with self._lock:
             self._failed.setdefault(task, []).append((identity, error))
@@ -47,3 +54,19 @@ class Numbering:
         if name not in self._latest:
             raise LedgerError(f"no step named {name!r} has begun in this run; for another process's, pass a StepRef")
         return self._latest[name]
+
+
+class Numberings:
+    """Those of the runs that a connection opened last, so that opening one again goes on where it was."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._by_run: OrderedDict[str, Numbering] = OrderedDict()
+
+    def of(self, run_id: str) -> Numbering:
+        with self._lock:
+            numbering = self._by_run.pop(run_id, None) or Numbering()
+            self._by_run[run_id] = numbering
+            if len(self._by_run) > _MOST_RUNS:
+                self._by_run.popitem(last=False)
+            return numbering

@@ -1,7 +1,8 @@
 """A run numbers its steps and links each to those before it."""
 
 import uuid
-from typing import Self, Unpack
+from collections.abc import Mapping
+from typing import Any, Self, Unpack
 
 from evidence_ledger.client.connection import Connection
 from evidence_ledger.client.errors import as_rejected
@@ -14,11 +15,26 @@ from evidence_ledger.schemas.limits import check_id
 class Run:
     """Made by `Ledger.run`. Inside its `with` block, `recorded` functions and gated graphs are its steps."""
 
-    def __init__(self, connection: Connection, run_id: str | None, agent: str | None) -> None:
-        self.id, self.tenant, self.agent = uuid.uuid4().hex if run_id is None else str(run_id), connection.tenant, agent
+    def __init__(
+        self,
+        connection: Connection,
+        run_id: str | None,
+        *,
+        agent: str | None,
+        agent_version: str | None,
+        metadata: Mapping[str, Any] | None,
+    ) -> None:
+        self.id = uuid.uuid4().hex if run_id is None else str(run_id)
+        self.tenant = connection.tenant
+        self.agent = agent
         with as_rejected():  # now, and not after the first step's work is done
             check_id("run_id", self.id)
-        self._connection, self._numbering, self._frontier = connection, Numbering(), Frontier()
+        self._connection = connection
+        self._agent_version = agent_version
+        self._metadata = dict(metadata or {})
+        self._may_exist = run_id is not None
+        self._numbering = connection.numberings.of(self.id) if self._may_exist else Numbering()
+        self._frontier = Frontier()
 
     def step(
         self, name: str, input: object = None, *, attempt: int | None = None, **options: Unpack[StepOptions]

@@ -1,19 +1,19 @@
 """One attempt of one step. It goes to the ledger however it ends, and what failed the gate does not go on (G4)."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from datetime import UTC, datetime
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
-from evidence_ledger.client.connection import verdict_of
-from evidence_ledger.client.errors import StepFailed, described
+from evidence_ledger.client.errors import NoAnswer, StepFailed, described
 from evidence_ledger.client.notes import Notes, snapshot
+from evidence_ledger.client.rollout import LET_THROUGH
 from evidence_ledger.client.scopes import Frontier, Scope, current_scope
 from evidence_ledger.client.verifiers import Verifiers, named, verify, verify_async
-from evidence_ledger.schemas.answers import Answer, Verdict
+from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.codec import Event
 from evidence_ledger.schemas.errors import LedgerError
-from evidence_ledger.schemas.events import Producer, Status, StepRef
+from evidence_ledger.schemas.events import Attempt, Producer, Status, StepRef
 
 if TYPE_CHECKING:
     from evidence_ledger.client.runs import Run
@@ -27,6 +27,7 @@ class StepOptions(TypedDict, total=False):
     checks: Verifiers
     inputs_from: Sequence["Step | StepRef | str"]
     compensates: "Step | StepRef | str"
+    metadata: Mapping[str, Any]
 
 
 class Step(Notes):
@@ -47,7 +48,9 @@ class Step(Notes):
         """In a retry, what ended the attempt before: its exception, or `StepFailed` with the gate's advice."""
         self._input, self._options, self._given_attempt = snapshot(input), options, attempt
         self._verifiers = named(options.get("checks", ()))
+        self._name = name
         self._task: Hashable = name
+        self._sent: Event | None = None
         self._scope: Scope | None = None
 
     @property
@@ -59,7 +62,13 @@ class Step(Notes):
         """In the order in which the claims were made."""
         if self.verdict is None:
             raise LedgerError(f"step {self.step_id} has no verdict; its claims have ids once it has ended")
-        return [claim.claim_id for claim in self.verdict.claims]
+        connection = self.run._connection
+        verdict = self.verdict
+        if connection.rollout.observe and isinstance(self._sent, Attempt):
+            verdict = connection.real_verdict(self._sent)
+        elif LET_THROUGH in verdict.reasons:
+            raise NoAnswer(f"step {self.step_id} was let through, so its claims have no ids yet")
+        return [claim.claim_id for claim in verdict.claims]
 
     def __enter__(self) -> Self:
         return self.begin()
@@ -78,7 +87,7 @@ class Step(Notes):
             except BaseException as interruption:
                 await connection.hand_over(connection.report, self._close(interruption))
                 raise
-            self._judge(await connection.answer_async(self._close(None)))
+            self._take_verdict(await connection.gate_async([self._close(None)]))
         else:
             await connection.hand_over(connection.report, self._close(error))
 
@@ -108,7 +117,7 @@ class Step(Notes):
             except BaseException as interruption:
                 connection.report(self._close(interruption))
                 raise
-            self._judge(connection.answer(self._close(None)))
+            self._take_verdict(connection.gate([self._close(None)]))
         else:
             connection.report(self._close(error))
 
@@ -136,15 +145,29 @@ class Step(Notes):
         if error is not None:
             ending |= {"status": self._status(error), "error": described(error, limit=None)}
             self.run._numbering.failed(self._task, self.ref, error)
-        return self.run._connection.read({**identity, **work, **ending, **self._fields, **self._notes})
+        self._sent = self.run._connection.read(
+            {**identity, **work, **ending, **self._labels(), **self._fields, **self._notes}
+        )
+        return self._sent
+
+    def _labels(self) -> dict[str, object]:
+        metadata = self.run._metadata | dict(self._options.get("metadata", {}))
+        return {
+            "agent_version": self.run._agent_version,
+            "metadata": snapshot(metadata) if metadata else None,
+            "renumber": self.run._may_exist and self._given_attempt is None,
+        }
 
     def _status(self, error: BaseException) -> Status:
         if not isinstance(error, Exception):
             return "cancelled"
         return "timed_out" if isinstance(error, TimeoutError) else "failed"
 
-    def _judge(self, answer: Answer) -> None:
-        self.verdict = verdict_of(answer)
+    def _take_verdict(self, verdict: Verdict) -> None:
+        self.verdict = verdict
+        if verdict.step_id and verdict.step_id != self.step_id:
+            self.step_id = verdict.step_id
+            self.run._numbering.renumbered(self._name, self.ref)
         if not self.verdict.may_proceed:
             failure = StepFailed(self.verdict, [check for check in self._notes["checks"] if check.result != "pass"])
             self.run._numbering.failed(self._task, self.ref, failure)

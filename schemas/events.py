@@ -10,6 +10,7 @@ DEFAULT_TENANT = "default"
 Status = Literal["succeeded", "failed", "timed_out", "cancelled"]
 EvidenceKind = Literal["web", "command", "file", "response", "model", "recall"]
 Consequence = Literal["low", "high"]
+LetThroughCause = Literal["observed", "unreachable", "unanswered"]
 
 
 class Record(msgspec.Struct, kw_only=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
@@ -118,6 +119,9 @@ class Attempt(Record, kw_only=True):
     encloses: bool = False
     fingerprint: str | None = None
     formerly: FormerStep | None = None
+    agent_version: str | None = None
+    let_through: LetThroughCause | None = None
+    renumber: bool = False
 
 
 class Unreadable(Record, kw_only=True):

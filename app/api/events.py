@@ -28,21 +28,21 @@ routes = web.RouteTableDef()
 @routes.post("/v1/attempts")
 async def post_attempts(request: web.Request) -> web.StreamResponse:
     require(request[TOKEN], "emit")
-    return await _take(request, bodies.attempts_in, _wait(request, 0))
+    return await _take(request, bodies.attempts_in, wait_seconds(request, 0))
 
 
 @routes.post("/v1/requests")
 async def post_requests(request: web.Request) -> web.StreamResponse:
-    return await _take(request, bodies.requests_in, _wait(request, REQUEST_WAIT_SECONDS))
+    return await _take(request, bodies.requests_in, wait_seconds(request, REQUEST_WAIT_SECONDS))
 
 
 @routes.post("/v1/rejections")
 async def post_rejections(request: web.Request) -> web.StreamResponse:
     require(request[TOKEN], "emit")
-    return await _take(request, bodies.unreadables_in, _wait(request, 0))
+    return await _take(request, bodies.unreadables_in, wait_seconds(request, 0))
 
 
-def _wait(request: web.Request, otherwise: float) -> float:
+def wait_seconds(request: web.Request, otherwise: float) -> float:
     if unknown := request.query.keys() - {"wait"}:
         raise Problem(400, f"{min(unknown)[:40]!a} is not a parameter; the only one is wait")
     with suppress(ValueError):
@@ -70,7 +70,7 @@ async def _respond(
     with suppress(ConnectionError):
         await response.prepare(request)
         answers = dict(zip(asked, await waiting, strict=True))
-        shown = [_shown(answers.get(n) or _foreseen(*each)) for n, each in enumerate(events)]
+        shown = [shown_answer(answers.get(n) or _foreseen(*each)) for n, each in enumerate(events)]
         await response.write_eof(msgspec.json.encode({"answers": shown}) + b"\n")
     return response
 
@@ -83,7 +83,7 @@ def _foreseen(origin: str, event: object) -> Rejection | None:
     return Rejection(tenant=event.tenant, rejection_id="", message=message, **known)
 
 
-def _shown(answer: Answer | None) -> dict[str, Any]:
+def shown_answer(answer: Answer | None) -> dict[str, Any]:
     """Without positions in the log, which would tell how busy other tenants are."""
     if answer is None:
         return {"type": "accepted"}

@@ -48,6 +48,7 @@ def _paths() -> Schema:
         "/v1/attempts": {"post": _batch("sendAttempts", attempts, "Attempt", answers("Verdict"), 0)},
         "/v1/requests": {"post": _batch("sendRequests", requests, "Request", answers("Outcome"), REQUEST_WAIT_SECONDS)},
         "/v1/rejections": {"post": _batch("sendRejections", rejections, "Unreadable", answers(), 0)},
+        "/v1/turns": {"post": _turn()},
         "/v1/traces": {"post": _traces()},
         "/v1/token": {"get": _get("getToken", "The tenant and scopes of the token in use.", ref("Token"), 401, 503)},
         "/openapi.json": {"get": _get("getOpenApi", "This document.", _ANY_OBJECT, 401, 503)},
@@ -72,19 +73,32 @@ def _get(name: str, description: str, success: Schema, *failures: int) -> Schema
 
 
 def _batch(name: str, description: str, event: str, success: Schema, wait: int) -> Schema:
-    seconds = {"type": "number", "minimum": 0, "maximum": MAX_WAIT_SECONDS, "default": wait}
     return {
         "operationId": name,
         "description": description,
-        "parameters": [
-            {"name": "wait", "in": "query", "description": "Seconds to wait for answers.", "schema": seconds}
-        ],
+        "parameters": [_wait(wait)],
         "requestBody": {
             "required": True,
             "description": "One object, an array or JSON Lines. Content-Encoding may be gzip.",
             "content": _json({"oneOf": [ref(event), {"type": "array", "items": ref(event), "maxItems": MAX_EVENTS}]}),
         },
         "responses": _responses(success, *_FAILURES),
+    }
+
+
+def _wait(default: int) -> Schema:
+    seconds = {"type": "number", "minimum": 0, "maximum": MAX_WAIT_SECONDS, "default": default}
+    return {"name": "wait", "in": "query", "description": "Seconds to wait for answers.", "schema": seconds}
+
+
+def _turn() -> Schema:
+    return {
+        "operationId": "checkTurn",
+        "description": "Ledger what is new in a turn of an agent, and get the verdict on the model's response. "
+        "Scope emit. Status 400 also means that the turn was rejected, and 503 that no verdict came in time.",
+        "parameters": [_wait(REQUEST_WAIT_SECONDS)],
+        "requestBody": {"required": True, "content": _json(ref("Turn"))},
+        "responses": _responses(ref("CheckedTurn"), *_FAILURES),
     }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from evidence_ledger.app.api.bodies import READER_CODES
+from evidence_ledger.app.api.turns import Turn
 from evidence_ledger.app.web.access import kinds_by_scope
 from evidence_ledger.app.web.problems import ERRORS
 from evidence_ledger.app.web.tokens import Token
@@ -33,7 +34,7 @@ def ref(name: str) -> Schema:
 
 
 def shapes() -> dict[str, Schema]:
-    kinds = [*(codec.KINDS[name] for name in _RECORDS), Token]
+    kinds = [*(codec.KINDS[name] for name in _RECORDS), Token, Turn]
     _, found = msgspec.json.schema_components(kinds, ref_template=ref("{name}")["$ref"])
     for name in _RECORDS:
         _describe(found, json.loads(codec.schema_texts(name)[-1]))
@@ -83,6 +84,12 @@ def _as_given(found: dict[str, Schema]) -> None:
     for name in ("Accepted", "Verdict", "Outcome", "Rejection"):
         found[name]["properties"]["type"] = _TEXT | {"const": name.lower()}
         found[name]["required"].append("type")
+    found["CheckedTurn"] = _object(
+        "Go on only if may_proceed. Otherwise the feedback may be handed to the model, as it is, for another try.",
+        may_proceed={"type": "boolean"},
+        feedback=_TEXT,
+        verdict=ref("Verdict"),
+    )
     found["Error"] = _object("The request as a whole failed.", error={"enum": list(ERRORS.values())}, message=_TEXT)
 
 

@@ -19,6 +19,8 @@ class ClassifyKeys(SharedKeys):
     """In CLASSIFY's state."""
 
     CONTENT_HASH = b"i"  # event key
+    RENUMBERED = b"r"  # run key, content hash
+    LAST_NUMBER = b"#"  # run key, step name
     TENANT = b"t"  # tenant
     TOMBSTONE = b"e"  # tenant, what, name
     RUN = b"u"  # run key

@@ -1,4 +1,4 @@
-"""The snippets of `client.md` and `actions.md`, run as they stand."""
+"""The snippets of `client.md`, `gating.md` and `actions.md`, run as they stand."""
 
 import shlex
 
@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.commands import evidence
 from tests.support.docs import blocks
+from tests.support.events import attempt
 
 WORKED_EXAMPLE, HANDOVER, *OTHERS = blocks("actions.md", "python")
 
@@ -19,7 +20,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("code", [*blocks("client.md", "python"), *OTHERS], ids=lambda _: "block")
+@pytest.mark.parametrize("code", [*blocks("client.md", "python"), *blocks("gating.md", "python"), *OTHERS], ids=lambda _: "block")
 def test_a_snippet_runs_and_its_assertions_hold(code):
     run(code)
 
@@ -37,3 +38,9 @@ def test_the_worked_example_leaves_what_the_page_shows(capsys, tmp_path):
     context, due = (evidence(*shlex.split(line)[1:], cwd=tmp_path) for line in commands.splitlines())
     assert "The price of SKU 7 is $14." in context.stdout
     assert due.stderr == "nothing is due\n"
+
+
+@pytest.mark.parametrize("query", blocks("gating.md", "sql"), ids=lambda _: "query")
+def test_a_query_about_a_rollout_shows_an_observed_step(in_process, tenant, query):
+    in_process.connect(tenant).submit(attempt(let_through="observed"))
+    assert in_process.rows(query)

@@ -141,7 +141,7 @@ def test_a_failed_step_may_be_compensated_but_not_built_on(log):
 def test_another_process_goes_on_with_a_run_by_naming_the_attempts(scratch):
     with scratch.run("r1").step("plan"):
         pass
-    with pytest.raises(Rejected, match="identity_conflict"), scratch.run("r1").step("plan"):
+    with pytest.raises(Rejected, match="identity_conflict"), scratch.run("r1").step("plan", attempt=1):
         pass
     with scratch.run("r1").step("plan", attempt=2, inputs_from=[StepRef(step_id="plan")]) as step:
         pass

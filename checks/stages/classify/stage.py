@@ -9,6 +9,7 @@ from evidence_ledger.checks.stages.classify import doubts, recorded, repeats
 from evidence_ledger.checks.stages.classify.attempts import GradedAttempt, emit_graded, grade_attempt, ground
 from evidence_ledger.checks.stages.classify.erasure import erase
 from evidence_ledger.checks.stages.classify.grounds import RunGrounds
+from evidence_ledger.checks.stages.classify.renumbering import renumbered
 from evidence_ledger.checks.stages.classify.requests import FanOut, as_ledgered
 from evidence_ledger.checks.stages.classify.tenants import Tenants
 from evidence_ledger.checks.stages.items import (
@@ -110,9 +111,11 @@ class Classify(Stage):
             self._route(entry, event)
 
     def _route(self, entry: Entry, event: Attempt | Request) -> None:
+        home = topics.partition_of(topics.entry_key(event), self.partitions)
+        if home == self.partition and isinstance(event, Attempt) and event.renumber:
+            event = renumbered(self.state, event)
         # Written anew: Avro readers differ in what they forgive, and bytes that ClickHouse refused would stop the sink.
         encoded = codec.encode(event)
-        home = topics.partition_of(topics.entry_key(event), self.partitions)
         if home != self.partition:  # the producer partitions in its own way, which must not split a run
             self.send("classify", home, Entry(self.now, encoded, entry.origin, entry.reply_to))
         elif isinstance(event, Attempt):
