@@ -29,7 +29,7 @@ def schema(api):
 
 
 def test_the_document_has_every_route_of_the_api(api):
-    routes = [route for route in api.app.router.routes() if ".app.api." in route.handler.__module__]
+    routes = [route for route in api.app.router.routes() if ".app.console." not in route.handler.__module__]
     assert {(route.method, route.resource.canonical) for route in routes if route.method != "HEAD"} == set(OPERATIONS)
 
 

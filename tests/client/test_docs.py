@@ -20,7 +20,9 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("code", [*blocks("client.md", "python"), *blocks("gating.md", "python"), *OTHERS], ids=lambda _: "block")
+@pytest.mark.parametrize(
+    "code", [*blocks("client.md", "python"), *blocks("gating.md", "python"), *OTHERS], ids=lambda _: "block"
+)
 def test_a_snippet_runs_and_its_assertions_hold(code):
     run(code)
 
