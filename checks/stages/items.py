@@ -72,6 +72,7 @@ class Citation(Compact):
     level: Level | None
     """None unless it supports."""
     refutes: bool
+    refutes_at_level_c: bool = False
 
 
 class Assertion(SubRequest, tag=1):
@@ -174,6 +175,8 @@ class GuestStanding(Compact):
     position: Position
     agrees_with: list[str]
     rivals: list[str]
+    has_strong_rival: bool = True
+    """One at level A or B."""
 
 
 class SetStanding(SubRequest, tag=15):
@@ -222,6 +225,8 @@ class Weight(Compact):
     flags: list[str]
     rivals: list[str]
     joined: list[Joined]
+    is_strongly_opposed: bool = True
+    """Whether a rival or a refuting document is at level A or B. The gate's policy decides what follows."""
 
     def recount(self, independent_sources: int, opposed: list[str]) -> None:
         self.independent_sources = independent_sources
@@ -249,6 +254,9 @@ class Usability(Compact):
     revision: int = 0
     verifier: str | None = None
     text: str | None = None
+    outranks_rivals: bool = False
+    """It is a fact that is withheld as `contested`, and only level C speaks against it."""
+    withheld_by_guard: str | None = None
 
 
 class SubResult(Item, tag=5):
@@ -297,6 +305,8 @@ class RequestStart(GatherStart, tag=7):
     request: Request
     made: str | None = None
     """The id of what it makes or is about."""
+    facts_outrank_level_c: bool = False
+    """From the policy under which CLASSIFY admitted it."""
 
 
 class ErasureStart(GatherStart, tag=8):

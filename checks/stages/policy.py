@@ -24,11 +24,13 @@ from evidence_ledger.schemas.reasons import ADVICE
 
 
 class GatePolicy(PolicyTable, frozen=True):
-    """The `[gate]` table. It travels with each attempt, so add keys only with defaults."""
+    """The `[gate]` table. It travels with each event, so add keys only with defaults."""
 
     fail_flagged: bool = False
     fail_unchecked: bool = False
     fail_on: tuple[str, ...] = ()
+    facts_outrank_level_c: bool = False
+    """X3: a fact stays usable while all that speaks against it is level C."""
 
 
 class RunPolicy(PolicyTable, frozen=True):

@@ -72,7 +72,8 @@ class Conclusion:
             level: Level | None = None
             if evidence.stance == "supports":
                 level = "C" if self.overstated else evidence.level
-            citations.append(Citation(evidence.document, level, refutes=evidence.stance == "refutes"))
+            refutes = evidence.stance == "refutes"
+            citations.append(Citation(evidence.document, level, refutes, refutes and evidence.level == "C"))
         return citations
 
     def read_at(self) -> int | None:

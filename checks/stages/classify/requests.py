@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from evidence_ledger.checks.identity.ids import document_of, owner_of, prefix_of_subject, skill_id
 from evidence_ledger.checks.stages.classify import doubts
 from evidence_ledger.checks.stages.items import Command, Lookup, RequestStart
-from evidence_ledger.checks.stages.policy import InvalidPolicy, load_policy
+from evidence_ledger.checks.stages.policy import GatePolicy, InvalidPolicy, load_policy
 from evidence_ledger.checks.stages.questions import stances_in
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.schemas import commands
@@ -36,7 +36,7 @@ class FanOut:
         self._event_key = event_key
         self._sent = 0
 
-    def run(self, command: TypedCommand, reply_to: str | None) -> None:
+    def run(self, command: TypedCommand, policy: GatePolicy, reply_to: str | None) -> None:
         stage = self._stage
         made = _made_by(command) or self._request.target
         match KINDS[self._request.kind].route:
@@ -57,6 +57,7 @@ class FanOut:
             reply_to=reply_to,
             request=self._request,
             made=made,
+            facts_outrank_level_c=policy.facts_outrank_level_c,
         )
         stage.send("gate", stage.partition, start)
 

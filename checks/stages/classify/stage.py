@@ -180,8 +180,9 @@ class Classify(Stage):
         if first:
             raise InvalidEvent("identity_conflict", f"request {request.request_id} is in the ledger with other content")
         event_key = repeats.remember_request(self, request, content)
-        FanOut(self, request, event_key).run(command, reply_to)
-        admission = Admission(content_hash=content, policy=self.tenants.policy(request.tenant).id)
+        policy = self.tenants.policy(request.tenant)
+        FanOut(self, request, event_key).run(command, policy.gate, reply_to)
+        admission = Admission(content_hash=content, policy=policy.id)
         self.publish(topics.REQUESTS, request.request_id, admission, codec.encode(request))
 
     def _repeat(self, event_key: bytes, reply_to: str | None) -> None:

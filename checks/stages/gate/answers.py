@@ -120,6 +120,8 @@ class Answers:
         command = commands.command_of(start.request)
         plans = Plans(self._stage, start.request.tenant)
         results = pending.results()
+        if start.facts_outrank_level_c:
+            outcomes.free_outranking_facts(results)
         chain = outcomes.chain_of(command, results, plans)
         is_refused = any(result.refused for result in results)
         if chain and not is_refused and self._look_further(pending, start.request.tenant, chain):

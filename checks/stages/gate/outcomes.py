@@ -14,6 +14,14 @@ _REFUSALS = {
 }
 
 
+def free_outranking_facts(results: list[SubResult]) -> None:
+    """X3. Such a fact is still withheld for whatever its watch says."""
+    for result in results:
+        for found in result.usable:
+            if found.outranks_rivals:
+                found.withheld = found.withheld_by_guard
+
+
 def chain_of(command: commands.TypedCommand, results: list[SubResult], plans: Plans) -> Chain | None:
     """All that has been looked up so far, for a command that follows dependencies."""
     match command:

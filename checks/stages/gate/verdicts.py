@@ -17,6 +17,7 @@ def decide(start: AttemptStart, results: list[SubResult], failed_inputs: list[St
             fail_internally(verdict)
         elif amended and result.weight:
             amended.add(rivals=result.weight.rivals, flags=result.weight.flags)
+            amended.is_strongly_opposed |= result.weight.is_strongly_opposed
     for claim, result in zip(verdict.claims, results, strict=False):
         if result.weight and not result.refused:
             _add_weight(claim, result.weight)
@@ -24,6 +25,8 @@ def decide(start: AttemptStart, results: list[SubResult], failed_inputs: list[St
             fail_internally(verdict)
     if len(verdict.claims) > 1:
         _share_within_attempt(verdict.claims)
+    if start.policy.facts_outrank_level_c:
+        _free_outranking_facts(verdict.claims, results)
     for claim in verdict.claims:
         if claim.level == "A" and "single_source" in claim.flags:
             claim.flags.remove("single_source")  # our own observation needs no second source (C4)
@@ -107,6 +110,20 @@ def _share_within_attempt(claims: list[ClaimVerdict]) -> None:
                     rival.rivals.append(claim.claim_id)
                 if "contested" not in rival.flags:
                     rival.flags.append("contested")
+
+
+def _free_outranking_facts(claims: list[ClaimVerdict], results: list[SubResult]) -> None:
+    """X3: a fact against which only level C speaks keeps its list of rivals, and loses the flag."""
+    facts = {claim.claim_id for claim in claims if claim.decision == "store_fact"}
+    strongly_opposed = set()
+    for claim, result in zip(claims, results, strict=False):
+        in_memory = result.weight is None or result.weight.is_strongly_opposed
+        refuted_here = any(each.stance == "refutes" and each.level in ("A", "B") for each in claim.evidence)
+        if in_memory or refuted_here or not facts.isdisjoint(claim.rivals):
+            strongly_opposed.add(claim.claim_id)
+    for claim in claims:
+        if claim.decision == "store_fact" and claim.claim_id not in strongly_opposed and "contested" in claim.flags:
+            claim.flags.remove("contested")
 
 
 def _is_verified(claim: ClaimVerdict) -> bool:

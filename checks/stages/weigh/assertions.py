@@ -19,7 +19,7 @@ def weigh(memory: Memory, assertion: Assertion) -> Weight:
         joined = _store(memory, claim, assertion, key)
     memory.save(claim)
 
-    weight = Weight(claim.groups.count, [], [], joined)
+    weight = Weight(claim.groups.count, [], [], joined, is_strongly_opposed=memory.is_strongly_refuted(claim))
     if claim.groups.count == 1:
         weight.flags.append("single_source")
     if claim.retracted:
@@ -91,7 +91,7 @@ def find_rivals(memory: Memory, item: FindRivals) -> Weight:
     """The part of a guest's weight that only its slot knows."""
     slot = memory.slot(item.slot)
     span = slot.locate_guest(item.probe.claim_id)
-    weight = Weight(0, [], [], [])
+    weight = Weight(0, [], [], [], is_strongly_opposed=False)
     if span:
         _add_standing(weight, span, slot.spans)
     else:
@@ -102,6 +102,7 @@ def find_rivals(memory: Memory, item: FindRivals) -> Weight:
 def _add_standing(weight: Weight, span: Span, spans: list[Span]) -> None:
     if span.position != "current":
         weight.rivals += timeline.rivals_of(span, spans)
+        weight.is_strongly_opposed |= timeline.has_strong_rival(span, spans)
     if weight.rivals and "contested" not in weight.flags:
         weight.flags.append("contested")
     if span.start != NEVER and timeline.supersedes(span, spans):

@@ -26,11 +26,15 @@ class Tally(Compact):
     total: int = 0
     refuting: int = 0
     supporting: list[int] = msgspec.field(default_factory=lambda: [0] * len(LEVELS))
+    refuting_at_level_c: int = 0
+    """Those that the first release stored have no level, and are not among these."""
 
     def add(self, citation: Citation, count: int) -> None:
         self.total += count
         if citation.refutes:
             self.refuting += count
+        if citation.refutes_at_level_c:
+            self.refuting_at_level_c += count
         if citation.level:
             self.supporting[LEVELS.index(citation.level)] += count
 
@@ -73,6 +77,7 @@ class StoredClaim(Compact):
     """How often it has been sent to that slot."""
     standing: GuestStanding | None = None
     standing_version: int = 0
+    dismissed_at_level_c: int = 0
 
     @property
     def level(self) -> Level | None:
@@ -97,6 +102,23 @@ class StoredClaim(Compact):
     @property
     def refuted(self) -> bool:
         return self.documents.refuting > self.dismissed or bool(self.opposed)
+
+    @property
+    def is_strongly_refuted(self) -> bool:
+        """By a document at level A or B that no resolution has answered."""
+        refuting = self.documents.refuting - self.documents.refuting_at_level_c
+        return self.documents.refuting > self.dismissed and refuting > self.dismissed - self.dismissed_at_level_c
+
+    def dismiss_refutations(self) -> None:
+        self.dismissed = self.documents.refuting
+        self.dismissed_at_level_c = self.documents.refuting_at_level_c
+
+    def limit_dismissals(self) -> None:
+        """After documents have left, so that no resolution answers one that is yet to come."""
+        strong = self.documents.refuting - self.documents.refuting_at_level_c
+        dismissed_strong = min(self.dismissed - self.dismissed_at_level_c, strong)
+        self.dismissed_at_level_c = min(self.dismissed_at_level_c, self.documents.refuting_at_level_c)
+        self.dismissed = dismissed_strong + self.dismissed_at_level_c
 
     @property
     def is_guest(self) -> bool:

@@ -23,7 +23,7 @@ def resolve(memory: Memory, claim: StoredClaim) -> list[str]:
                 memory.follow_up(rival, Overrule, rival)
         losers += rivals
     if claim.refuted:
-        claim.dismissed = claim.documents.refuting
+        claim.dismiss_refutations()
         memory.revise(claim)
     return losers
 
@@ -94,7 +94,7 @@ def _forget(memory: Memory, claim: StoredClaim) -> None:
     claim.documents = Tally()
     claim.value = claim.wording = None
     claim.read_at = claim.attested = NEVER
-    claim.dismissed = 0
+    claim.limit_dismissals()
     claim.backing = [0] * len(claim.backing)
     claim.generation += 1
     if claim.announced not in (None, "erased"):

@@ -56,7 +56,8 @@ def add_guard(memory: Memory, usability: Usability) -> None:
     guard = memory.state.get(memory.key(WeighKeys.GUARD, usability.id), _guard)
     if guard is None:
         return
-    usability.withheld = usability.withheld or guard.withheld(memory.stage.now)
+    usability.withheld_by_guard = guard.withheld(memory.stage.now)
+    usability.withheld = usability.withheld or usability.withheld_by_guard
     usability.revision = guard.revision
     usability.verifier = guard.verifier
     due_at = guard.due_at

@@ -4,9 +4,10 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from evidence_ledger.checks.identity.ids import owner_of
-from evidence_ledger.checks.stages.items import NEVER, AnySubRequest, Citation, PlaceGuest, Span, SubRequest
+from evidence_ledger.checks.stages.items import NEVER, AnySubRequest, Citation, Compact, PlaceGuest, Span, SubRequest
 from evidence_ledger.checks.stages.keys import WeighKeys, attempt_of, request_id_of
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.weigh import timeline
@@ -19,8 +20,22 @@ from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import ClaimChange, Level
 from evidence_ledger.schemas.times import from_micros
 
+
+class _Cited(Compact, omit_defaults=True):
+    """What one document does for one claim, and how often it was cited."""
+
+    generation: int
+    level: Level | None
+    refutes: bool
+    times: int
+    refutes_at_level_c: bool = False
+
+    def citation(self) -> Citation:
+        return Citation("", self.level, self.refutes, self.refutes_at_level_c)
+
+
 _claim = msgspec.msgpack.Decoder(StoredClaim)
-_citation = msgspec.msgpack.Decoder(tuple[int, Level | None, bool, int])
+_citation = msgspec.msgpack.Decoder(_Cited)
 
 
 class Memory:
@@ -64,29 +79,32 @@ class Memory:
     def cite(self, claim: StoredClaim, citation: Citation) -> None:
         """Count a document once for a claim, at the best that it has ever done for it (C5)."""
         key = self.key(WeighKeys.CITATION, citation.document + claim.claim_id)
-        known, times = self._cited(claim, key) if claim.documents.total else (None, 0)
+        cited = _Cited(claim.generation, citation.level, citation.refutes, 1, citation.refutes_at_level_c)
+        known = self._cited(claim, key) if claim.documents.total else None
         if known:
-            level = min(filter(None, (known.level, citation.level)), default=None)
-            citation = Citation("", level, known.refutes or citation.refutes)
-            claim.documents.add(known, -1)
-        claim.documents.add(citation, 1)
-        self.state.put(key, (claim.generation, citation.level, citation.refutes, times + 1))
+            refuting = [each for each in (known, cited) if each.refutes]
+            cited.level = min(filter(None, (known.level, cited.level)), default=None)
+            cited.refutes = bool(refuting)
+            cited.refutes_at_level_c = bool(refuting) and all(each.refutes_at_level_c for each in refuting)
+            cited.times += known.times
+            claim.documents.add(known.citation(), -1)
+        claim.documents.add(cited.citation(), 1)
+        self.state.put(key, cited)
 
-    def _cited(self, claim: StoredClaim, key: bytes) -> tuple[Citation | None, int]:
-        """What a document does for the claim, and how often it was cited."""
-        generation, level, refutes, times = self.state.get(key, _citation) or (None, None, False, 0)
-        return (Citation("", level, refutes), times) if generation == claim.generation else (None, 0)
+    def _cited(self, claim: StoredClaim, key: bytes) -> _Cited | None:
+        cited = self.state.get(key, _citation)
+        return cited if cited and cited.generation == claim.generation else None
 
     def uncite(self, claim: StoredClaim, document: str, *, once: bool = False) -> bool:
         """Take back every citation of a document, or one. Returns whether the claim has lost it."""
         key = self.key(WeighKeys.CITATION, document + claim.claim_id)
-        known, times = self._cited(claim, key)
-        if known and once and times > 1:
-            self.state.put(key, (claim.generation, known.level, known.refutes, times - 1))
+        known = self._cited(claim, key)
+        if known and once and known.times > 1:
+            self.state.put(key, replace(known, times=known.times - 1))
             return False
         if known:
-            claim.documents.add(known, -1)
-            claim.dismissed = min(claim.dismissed, claim.documents.refuting)
+            claim.documents.add(known.citation(), -1)
+            claim.limit_dismissals()
             claim.groups.remove(self.state, self.groups_prefix(claim), document)
         self.state.delete(key)
         return known is not None
@@ -116,6 +134,17 @@ class Memory:
         if span.position == "current":
             return list(claim.opposed)
         return timeline.rivals_of(span, self.slot(claim.slot).spans) + claim.opposed
+
+    def has_strong_rival(self, claim: StoredClaim, span: Span) -> bool:
+        """Whether one at level A or B is among those on its timeline."""
+        if claim.is_guest:
+            return claim.standing is not None and claim.standing.has_strong_rival
+        return timeline.has_strong_rival(span, self.slot(claim.slot).spans)
+
+    def is_strongly_refuted(self, claim: StoredClaim) -> bool:
+        """By a document at level A or B, or by such a claim that the judge found to say the opposite."""
+        opponents = filter(None, map(self.claim, claim.opposed))
+        return claim.is_strongly_refuted or any(other.level in ("A", "B") for other in opponents)
 
     def slot(self, name: str) -> Slot:
         return Slot(self, name)

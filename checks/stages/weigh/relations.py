@@ -102,6 +102,7 @@ def resume(memory: Memory, question_id: str, stances: Mapping[About, Stance]) ->
         memory.save(claim)
         weight.flags.append(questions.UNAVAILABLE)
     weight.recount(claim.groups.count, claim.opposed)
+    weight.is_strongly_opposed |= memory.is_strongly_refuted(claim)
     memory.stage.send("gate", waiting.gate, waiting.result)
 
 

@@ -151,7 +151,8 @@ class Slot:
         span = self.locate_guest(claim_id)
         assert span is not None
         rivals = [] if span.position == "current" else timeline.rivals_of(span, self.spans)
-        standing = GuestStanding(span.until, span.position, list(span.agrees_with), rivals)
+        has_strong_rival = timeline.has_strong_rival(span, self.spans)
+        standing = GuestStanding(span.until, span.position, list(span.agrees_with), rivals, has_strong_rival)
         guest = self._load_guest(claim_id)
         if standing != guest.standing:
             guest.standing = standing

@@ -32,6 +32,11 @@ def rivals_of(span: Span, spans: list[Span]) -> list[str]:
     return [other.claim_id for other in spans if _overlap(span, other) and differs(span, other)]
 
 
+def has_strong_rival(span: Span, spans: list[Span]) -> bool:
+    """One at level A or B."""
+    return bool(rivals_of(span, [other for other in spans if other.level != "C"]))
+
+
 def supersedes(span: Span, spans: list[Span]) -> bool:
     return any(other.until == span.start and succeeds(span, other) and differs(span, other) for other in spans)
 

@@ -1,7 +1,7 @@
 """Whether one claim or skill may be used now (F5). The gate follows the dependencies."""
 
 from evidence_ledger.checks.identity.ids import SKILL_PREFIX
-from evidence_ledger.checks.stages.items import FOREVER, Usability
+from evidence_ledger.checks.stages.items import FOREVER, Span, Usability
 from evidence_ledger.checks.stages.weigh.claims import StoredClaim
 from evidence_ledger.checks.stages.weigh.freshness import add_guard
 from evidence_ledger.checks.stages.weigh.memory import Memory
@@ -38,12 +38,20 @@ def _of_claim(memory: Memory, claim: StoredClaim) -> Usability:
         "contested": bool(span and memory.rivals(claim, span)) or claim.refuted,
         "untrusted": claim.level is None,
     }
+    withheld = next((reason for reason, applies in reasons.items() if applies), None)
     return Usability(
         id=claim.claim_id,
-        withheld=next((reason for reason, applies in reasons.items() if applies), None),
+        withheld=withheld,
+        outranks_rivals=withheld == "contested" and _outranks_rivals(memory, claim, span),
         level=claim.usable_level or claim.level or "C",
         independent_sources=claim.groups.count,
         depends_on=claim.depends_on,
         good_until=None if until == FOREVER else until,
         text=claim.wording.text[:_LONGEST_TEXT] if claim.wording else None,
     )
+
+
+def _outranks_rivals(memory: Memory, claim: StoredClaim, span: Span | None) -> bool:
+    if claim.usable_level not in ("A", "B") or memory.is_strongly_refuted(claim):
+        return False
+    return span is None or not memory.has_strong_rival(claim, span)
