@@ -13,6 +13,8 @@ ORDER BY recorded_at
 
 
 class Scene(NamedTuple):
+    """One part of the demo's story."""
+
     title: str
     attempts: list[dict[str, Any]]
 

@@ -41,7 +41,9 @@ class Engine:
         self, data_dir: str | PathLike[str] | None, clock: Callable[[], float] = time.time, judge: Judge | None = None
     ) -> None:
         self._judges = Judges(judge)
-        self._clock, self._turn, self._closed = clock, threading.RLock(), False
+        self._clock = clock
+        self._turn = threading.RLock()
+        self._closed = False
         self._store = EngineStore(DataFolder(data_dir)) if data_dir is not None else None
         self._states = {
             name: State(disk.RocksDisk(self._store.rocks, _scope(name)) if self._store else MemoryDisk())
@@ -102,7 +104,8 @@ class Engine:
         self._pipeline.run("classify", 0, Entry(int(self._clock() * 1e6), value, origin, reply_to))
 
     def _commit(self, store: EngineStore) -> None:
-        outbox, changes = self._pipeline.outbox, {}
+        outbox = self._pipeline.outbox
+        changes = {}
         for name, state in self._states.items():
             scope = _scope(name)
             changes.update({scope + key: value for key, value in state.take_changes().items()})

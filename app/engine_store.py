@@ -17,16 +17,20 @@ _rows = msgspec.msgpack.Decoder(list[tuple[str, bytes, bytes]])
 
 
 class EngineStore:
+    """Keeps the stages' state in RocksDB, and the rows that ClickHouse has yet to get."""
+
     def __init__(self, folder: DataFolder) -> None:
         folder.take("embedded")
-        self.folder, self.rocks = folder, disk.open_database(folder.state)
+        self.folder = folder
+        self.rocks = disk.open_database(folder.state)
         self._owed = list(disk.RocksDisk(self.rocks).keys(_OWED, _OWED))
         self._owed_bytes = 0
         self._next = int.from_bytes(self._owed[-1].removeprefix(_OWED)) + 1 if self._owed else 0
 
     def commit(self, changes: Changes, rows: list[tuple[str, bytes, bytes]], *, erasing: bool) -> None:
         if rows:
-            key, self._next = _OWED + self._next.to_bytes(8), self._next + 1
+            key = _OWED + self._next.to_bytes(8)
+            self._next = self._next + 1
             changes[key] = owed = msgspec.msgpack.encode(rows)
             self._owed.append(key)
             self._owed_bytes += len(owed)
@@ -58,4 +62,5 @@ class EngineStore:
                 writer.write(database, stream, records)
             retention.expire(database)
         disk.write(self.rocks, dict.fromkeys(self._owed))
-        self._owed, self._owed_bytes = [], 0
+        self._owed = []
+        self._owed_bytes = 0

@@ -25,10 +25,15 @@ _WRONG_KIND = {
 
 
 class DataFolder:
+    """The files of one local ledger, and the lock that keeps other processes out."""
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser().absolute()
-        self.clickhouse, self.state, self.logs = self.path / "clickhouse", self.path / "state", self.path / "logs"
-        self._manifest, self._running = self.path / "ledger.json", self.path / "running.json"
+        self.clickhouse = self.path / "clickhouse"
+        self.state = self.path / "state"
+        self.logs = self.path / "logs"
+        self._manifest = self.path / "ledger.json"
+        self._running = self.path / "running.json"
         self._lock: IO[str] | None = None
 
     def kind(self) -> Kind | None:
@@ -76,7 +81,9 @@ class DataFolder:
         if not self._running.exists():
             return None
         with (self.path / "lock").open("a+") as lock:
-            return None if _try_lock(lock) else _read_json(self._running)
+            if _try_lock(lock):
+                return None
+            return _read_json(self._running)
 
     @contextmanager
     def database(self) -> Iterator["Database"]:
@@ -99,7 +106,8 @@ _open_database: dict[Path, "Database"] = {}
 
 def _close_database(path: Path) -> None:
     with _chdb_turn:
-        if database := _open_database.pop(path, None):
+        database = _open_database.pop(path, None)
+        if database:
             database.close()
 
 

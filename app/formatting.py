@@ -13,7 +13,9 @@ def safe(text: object, limit: int | None = None) -> str:
     """On one line, with control characters spelt out, and cut to `limit` characters."""
     line = re.sub(r"\s*[\n\r\t]\s*", " ", str(text)[: limit and 4 * limit])
     line = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], line)
-    return line if limit is None or len(line) <= limit else line[: limit - 1] + "…"
+    if limit is None or len(line) <= limit:
+        return line
+    return line[: limit - 1] + "…"
 
 
 def counted(number: int, noun: str) -> str:
@@ -24,5 +26,7 @@ def corroboration(independent_sources: int, level: str | None) -> str:
     if independent_sources == 1 and level == "A":
         return "needs no second source"
     if independent_sources < 2:
-        return SINGLE_SOURCE if independent_sources else "no supporting source"
+        if independent_sources:
+            return SINGLE_SOURCE
+        return "no supporting source"
     return counted(independent_sources, "independent source")

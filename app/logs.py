@@ -41,7 +41,8 @@ class _NoFloods(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if not record.name.startswith(_TALKATIVE):
             return True
-        site, now = (record.pathname, record.lineno), time.monotonic()
+        site = (record.pathname, record.lineno)
+        now = time.monotonic()
         if now - self._last.get(site, -_REPEAT_SECONDS) < _REPEAT_SECONDS:
             return False
         self._last[site] = now

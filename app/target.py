@@ -45,7 +45,10 @@ class Target:
 
     def streams(self) -> StreamSettings:
         self._require_running()
-        settings = StreamSettings(**self._stack["streams"]) if self._stack else from_environment(StreamSettings)
+        if self._stack:
+            settings = StreamSettings(**self._stack["streams"])
+        else:
+            settings = from_environment(StreamSettings)
         if not settings.kafka:
             raise LedgerError("this needs Kafka; set EVIDENCE_KAFKA to its bootstrap servers")
         return settings
@@ -55,7 +58,10 @@ class Target:
 
         self._require_running()
         stack = self._stack
-        settings = ClickHouseSettings(**stack["clickhouse"]) if stack else from_environment(ClickHouseSettings)
+        if stack:
+            settings = ClickHouseSettings(**stack["clickhouse"])
+        else:
+            settings = from_environment(ClickHouseSettings)
         if not settings.clickhouse:
             raise LedgerError("this needs ClickHouse; set EVIDENCE_CLICKHOUSE to its HTTP address")
         return settings

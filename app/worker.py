@@ -68,7 +68,8 @@ async def _work(
     judges = Judges()
     if "judge" in names:  # first, so that a worker whose judge cannot load takes no partition
         judges.load_configured()
-    partitions, stages = await check_topics(settings), [name for name in STAGES if name in names]
+    partitions = await check_topics(settings)
+    stages = [name for name in STAGES if name in names]
     worker = Worker(settings, stages, partitions, die) if stages else None
     sink = Sink(settings, clickhouse, accept_loss=settings.accept_loss) if clickhouse else None
     if listen:
@@ -78,7 +79,10 @@ async def _work(
     gc.freeze()  # what start-up made lives for ever, and need not be walked again and again
     gc.set_threshold(20_000)  # the state in memory is many small objects, and no cycles
     sinking = [asyncio.create_task(sink.run())] if sink else []
-    judging = [asyncio.create_task(JudgeStage(settings, partitions, judges).run())] if "judge" in names else []
+    if "judge" in names:
+        judging = [asyncio.create_task(JudgeStage(settings, partitions, judges).run())]
+    else:
+        judging = []
     running = [*sinking, *judging, asyncio.create_task(stop.wait())]
     done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
     for task in done:

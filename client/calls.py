@@ -25,6 +25,8 @@ _ONE_AND_ONE = SkillPromotionPolicy()
 
 @dataclass(frozen=True)
 class Call(Generic[T]):
+    """A request, and how to read its outcome as the caller's result."""
+
     request: Request
     read: Callable[[Outcome], T]
 

@@ -25,7 +25,9 @@ class Checking:
     """One check, dated from its beginning, so that a slow one never replaces a newer one."""
 
     def __init__(self, tenant: str, due: Due, adapter: Callable[..., Any]) -> None:
-        self._tenant, self._claim, self._began = tenant, due.claim_id, datetime.now(UTC)
+        self._tenant = tenant
+        self._claim = due.claim_id
+        self._began = datetime.now(UTC)
         self._verifier = due.verifier or name_of(adapter)
 
     def returned(self, found: Any) -> calls.Call[None]:

@@ -45,7 +45,8 @@ def _steps_of(function: Callable[..., Any], name: str, options: StepOptions) -> 
     signature = inspect.signature(function)
 
     def step_for(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Step:
-        if (scope := current_scope()) is None:
+        scope = current_scope()
+        if scope is None:
             raise LedgerError(f"{name} is a recorded step, so call it inside `with ledger.run(...):`")
         given = signature.bind(*args, **kwargs).arguments
         return scope.run.step(name, {key: given[key] for key in given if key not in ("self", "cls")}, **options)

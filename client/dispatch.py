@@ -18,12 +18,16 @@ _LEAST_WAIT_SECONDS = 3.0  # even a dead plan is worth the ledger's own reason
 
 
 class Dispatch:
+    """One attempt to execute a plan."""
+
     def __init__(
         self, tenant: str, plan: Plan, handler: Callable[[str, Any], Any], run_id: str | None, step_id: str | None
     ) -> None:
         if not callable(handler):  # before the plan is spent
             raise TypeError("the handler must be a function of the action's name and arguments")
-        self._tenant, self._handler, self._began = tenant, handler, time.monotonic()
+        self._tenant = tenant
+        self._handler = handler
+        self._began = time.monotonic()
         where = whereabouts(tenant, run_id, step_id)
         if where["run_id"] is None:
             where = {"run_id": plan.run_id, "step_id": step_id or plan.step_id}

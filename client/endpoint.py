@@ -15,6 +15,8 @@ _LONGEST_PAUSE_SECONDS = 5
 
 
 class Endpoint:
+    """Makes authenticated requests to one server."""
+
     def __init__(self, url: str, token: str | None, read_seconds: float) -> None:
         secret = (token or "").strip()
         if not secret or not secret.isascii() or not secret.isprintable():
@@ -33,7 +35,8 @@ class Endpoint:
 
     def open(self, method: str, path: str, body: bytes | None, patience: float) -> urllib3.BaseHTTPResponse:
         """A response of status 200, whose body is still to be read. Raises Refused or Unreachable."""
-        deadline, backoff = time.monotonic() + patience, 0.1
+        deadline = time.monotonic() + patience
+        backoff = 0.1
         while True:
             try:
                 response = self._pool.request(method, self.url + path, body=body, preload_content=False)
@@ -42,9 +45,11 @@ class Endpoint:
                 refusal = self._refusal(response)
                 if response.status not in _TRY_LATER:
                     raise refusal
-                cause, pause = str(refusal), urllib3.Retry().get_retry_after(response) or backoff
+                cause = str(refusal)
+                pause = urllib3.Retry().get_retry_after(response) or backoff
             except urllib3.exceptions.HTTPError as error:
-                cause, pause = type(error).__name__, backoff
+                cause = type(error).__name__
+                pause = backoff
             if time.monotonic() + pause > deadline:
                 raise Unreachable(f"cannot reach the ledger at {self.url} ({cause})")
             time.sleep(pause * random.uniform(1, 1.3))  # so that a fleet does not come back all at once

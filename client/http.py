@@ -41,12 +41,16 @@ class _Line(NamedTuple):
 
 
 class HttpTransport:
+    """Sends events to `evidence serve` in batches, and reads their answers."""
+
     def __init__(self, url: str, token: str | None, delivery_timeout: float = 60) -> None:
-        self._endpoint, self._patience = Endpoint(url, token, 2 * _WAIT_SECONDS), delivery_timeout
+        self._endpoint = Endpoint(url, token, 2 * _WAIT_SECONDS)
+        self._patience = delivery_timeout
         about = self._endpoint.open("GET", "/v1/token", None, _CONNECT_SECONDS)
         self.tenant: str = self._endpoint.field(about, "tenant")
         """The one that the token is bound to."""
-        self._changed, self._closing = threading.Condition(), False
+        self._changed = threading.Condition()
+        self._closing = False
         self._awaited: set[Future[Answer]] = set()
         self._begin_gathering()
         self._sender = threading.Thread(target=self._keep_sending, name="evidence", daemon=True)
@@ -96,7 +100,9 @@ class HttpTransport:
         while not last:
             with self._changed:
                 self._changed.wait_for(lambda: self._bytes or self._closing)
-                lines, delivered, last = self._lines, self._delivered, self._closing
+                lines = self._lines
+                delivered = self._delivered
+                last = self._closing
                 self._begin_gathering()
                 self._changed.notify_all()
             causes = self._post_all(lines)
@@ -104,7 +110,8 @@ class HttpTransport:
 
     def _post_all(self, lines: list[_Line]) -> list[str]:
         """Why emitted events did not arrive. Those that were asked about fail by their own futures."""
-        causes, outage = [], None
+        causes = []
+        outage = None
         for batch in _batches(lines):
             error: Exception | None = outage or self._post(batch)
             if isinstance(error, Unreachable | DeliveryFailed):
@@ -117,7 +124,8 @@ class HttpTransport:
 
     def _post(self, batch: list[_Line]) -> Exception | None:
         asking = batch[0].answer is not None
-        path, body = f"{batch[0].path}?wait={_WAIT_SECONDS * asking}", b"\n".join(line.json for line in batch)
+        path = f"{batch[0].path}?wait={_WAIT_SECONDS * asking}"
+        body = b"\n".join(line.json for line in batch)
         try:
             response = self._endpoint.open("POST", path, body, self._patience)
             if asking:
@@ -135,7 +143,8 @@ class HttpTransport:
                     if fields["type"] != "accepted":
                         _settle([line.answer], read_answer(fields))
             # An event that is sent again changes nothing, and gets its first answer.
-            if unanswered := [line for line in batch if line.answer and not line.answer.done()]:
+            unanswered = [line for line in batch if line.answer and not line.answer.done()]
+            if unanswered:
                 self._gather(unanswered)
         except Exception as error:
             _settle((line.answer for line in batch), error)
@@ -161,7 +170,8 @@ def _batches(lines: list[_Line]) -> Iterator[list[_Line]]:
         for line in alike:
             if size >= _BATCH_BYTES or len(batch) == _BATCH_EVENTS:
                 yield batch
-                batch, size = [], 0
+                batch = []
+                size = 0
             batch.append(line)
             size += len(line.json)
         yield batch

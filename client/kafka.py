@@ -25,6 +25,8 @@ _BUFFER_BYTES = 32 * 2**20
 
 
 class _Round:
+    """The records that are sent and confirmed together."""
+
     def __init__(self) -> None:
         self.records: dict[Destination, list[Outgoing]] = {}
         self.size = 0
@@ -34,12 +36,18 @@ class _Round:
 
 
 class KafkaTransport:
+    """Produces events to the entry topic, and consumes the answers to them."""
+
     def __init__(self, settings: KafkaSettings, delivery_timeout: float = 60) -> None:
-        self._settings, self._delivery_timeout = settings, delivery_timeout
-        self._topic, self._name = settings.topic(topics.ATTEMPTS), uuid.uuid4().hex
+        self._settings = settings
+        self._delivery_timeout = delivery_timeout
+        self._topic = settings.topic(topics.ATTEMPTS)
+        self._name = uuid.uuid4().hex
         self._tokens = itertools.count()
         self._waiting: dict[bytes, Future[Answer]] = {}
-        self._round, self._room, self._closed = _Round(), threading.Condition(), False
+        self._round = _Round()
+        self._room = threading.Condition()
+        self._closed = False
         self._producer: Any = None
         self._listener: asyncio.Task[None] | None = None
         started: Future[int] = Future()
@@ -63,7 +71,8 @@ class KafkaTransport:
 
     def close(self) -> None:
         with self._room:
-            was_open, self._closed = not self._closed, True
+            was_open = not self._closed
+            self._closed = True
         if was_open:
             self._loop.call_soon_threadsafe(self._wake.set)
             self._thread.join()
@@ -77,8 +86,10 @@ class KafkaTransport:
         event, value, added = public_form.split_event(event)
         key = topics.entry_key(event)
         headers = list(added)
-        headers += [(topics.ORIGIN_HEADER, origin.encode(errors="replace"))] if origin else []
-        headers += [(topics.REPLY_HEADER, reply_to)] if reply_to else []
+        if origin:
+            headers.append((topics.ORIGIN_HEADER, origin.encode(errors="replace")))
+        if reply_to:
+            headers.append((topics.REPLY_HEADER, reply_to))
         return topics.partition_of(key, self._partitions), (key.encode(), value, headers)
 
     def _enqueue(self, records: list[tuple[int, Outgoing]], asked: list[Future[Answer]]) -> Future[None]:
@@ -98,7 +109,8 @@ class KafkaTransport:
             return gathering.delivered
 
     async def _run(self, started: Future[int]) -> None:
-        self._loop, self._wake = asyncio.get_running_loop(), asyncio.Event()
+        self._loop = asyncio.get_running_loop()
+        self._wake = asyncio.Event()
         try:
             started.set_result(await self._connect())
         except Exception as error:
@@ -110,7 +122,9 @@ class KafkaTransport:
             await self._wake.wait()
             self._wake.clear()
             with self._room:
-                leaving, self._round, closed = self._round, _Round(), self._closed
+                leaving = self._round
+                self._round = _Round()
+                closed = self._closed
                 self._room.notify_all()
             await self._deliver(leaving)
         await self._disconnect()
@@ -127,7 +141,8 @@ class KafkaTransport:
         return len(partitions)
 
     async def _disconnect(self) -> None:
-        producer, self._producer = self._producer, None
+        producer = self._producer
+        self._producer = None
         with suppress(KafkaError, TimeoutError):
             if producer:
                 await asyncio.wait_for(producer.stop(), 2)
@@ -166,7 +181,8 @@ class KafkaTransport:
             while True:
                 for records in (await consumer.getmany(timeout_ms=10_000)).values():
                     for record in records:
-                        if future := self._waiting.get(record.key):
+                        future = self._waiting.get(record.key)
+                        if future:
                             _resolve(future, public_form.read_known_fields(record.value, record.headers))
         finally:
             await consumer.stop()

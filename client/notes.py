@@ -28,6 +28,8 @@ class Reading:
 
 
 class Notes:
+    """Collects a step's sources, claims, checks and policy decisions."""
+
     def __init__(self) -> None:
         self._notes: dict[str, list[Any]] = {"sources": [], "claims": [], "checks": [], "policy_decisions": []}
 
@@ -94,4 +96,6 @@ def _plain(value: Any) -> object:
         return dict(value)
     if hasattr(value, "model_dump"):  # Pydantic's models, and so the messages of most frameworks
         return value.model_dump()
-    return str.__str__(value) if isinstance(value, str) else repr(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    return repr(value)

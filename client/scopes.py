@@ -18,7 +18,8 @@ class Frontier:
     """The attempts that passed and have fed no other yet. A chain leaves its last link, a fan-out all its branches."""
 
     def __init__(self, start: Iterable[StepRef] = ()) -> None:
-        self.attempts, self._lock = list(start), threading.Lock()
+        self.attempts = list(start)
+        self._lock = threading.Lock()
 
     def advance(self, consumed: list[StepRef], produced: StepRef) -> None:
         with self._lock:
@@ -29,8 +30,11 @@ class Scope:
     """It is closed by a mark and not by a reset, because frameworks end a step in another context than it began in."""
 
     def __init__(self, run: "Run", step: "Step | None", frontier: Frontier) -> None:
-        self.run, self.step, self.frontier = run, step, frontier
-        self.outer, self.closed = current_scope(), False
+        self.run = run
+        self.step = step
+        self.frontier = frontier
+        self.outer = current_scope()
+        self.closed = False
         _innermost.set(self)
 
 
@@ -51,5 +55,6 @@ def whereabouts(tenant: str, run_id: str | None, step_id: str | None) -> dict[st
     """The run and step that a request names (F7): those given, else those that the caller is in."""
     scope = current_scope()
     if run_id is None and scope and scope.run.tenant == tenant:
-        run_id, step_id = scope.run.id, step_id or (scope.step.step_id if scope.step else None)
+        run_id = scope.run.id
+        step_id = step_id or (scope.step.step_id if scope.step else None)
     return {"run_id": run_id, "step_id": step_id}

@@ -17,7 +17,9 @@ def name_of(function: object) -> str:
 
 
 def named(verifiers: Verifiers) -> list[tuple[str, Verifier]]:
-    return list(verifiers.items()) if isinstance(verifiers, Mapping) else [(name_of(each), each) for each in verifiers]
+    if isinstance(verifiers, Mapping):
+        return list(verifiers.items())
+    return [(name_of(each), each) for each in verifiers]
 
 
 def verify(name: str, verifier: Verifier, output: object) -> Check:

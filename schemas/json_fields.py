@@ -29,7 +29,9 @@ class _Mistake(Exception):
     """Gathers its path on the way up, so that good input pays nothing for it."""
 
     def __init__(self, code: str, cause: str, path: str = "") -> None:
-        self.code, self.cause, self.path = code, cause, path
+        self.code = code
+        self.cause = cause
+        self.path = path
 
 
 def read_record(kind: type[R], data: object) -> R:
@@ -42,7 +44,9 @@ def read_record(kind: type[R], data: object) -> R:
 
 def shown(value: object) -> str:
     if isinstance(value, Mapping | list | tuple):
-        return "an object" if isinstance(value, Mapping) else "a list"
+        if isinstance(value, Mapping):
+            return "an object"
+        return "a list"
     return ascii(value[:60] if isinstance(value, str) else value)[:70].removeprefix("Decimal")
 
 
@@ -58,7 +62,8 @@ def _record_reader(kind: type[Record]) -> Reader:
             data = _as_mapping(data)
         values = {}
         for name, value in data.items():
-            if (reader := readers.get(name)) is None:
+            reader = readers.get(name)
+            if reader is None:
                 raise _unknown_field(str(name), list(readers))
             try:
                 if value is not None:
@@ -132,7 +137,9 @@ def _list_reader(read_item: Reader) -> Reader:
 
 def _choice_reader(choices: list[str]) -> Reader:
     def read(value: Any) -> str | None:
-        choice = value.strip().lower().replace("-", "_").replace(" ", "_") if isinstance(value, str) else None
+        choice = None
+        if isinstance(value, str):
+            choice = value.strip().lower().replace("-", "_").replace(" ", "_")
         choice = "cancelled" if choice == "canceled" else choice
         if choice not in choices:
             raise _Mistake("invalid_field", f"must be one of {', '.join(choices)}, not {shown(value)}")
@@ -160,7 +167,9 @@ def _check_unicode(text: str) -> None:
 
 def _text_or_json(value: Any) -> str:
     try:
-        return _text(value) if isinstance(value, str) else json_text(value)
+        if isinstance(value, str):
+            return _text(value)
+        return json_text(value)
     except InvalidEvent as error:
         raise _Mistake(error.code, error.message) from None
 
@@ -168,7 +177,9 @@ def _text_or_json(value: Any) -> str:
 def _text_or_sorted_json(value: Any) -> str:
     """So that a resend with its keys in another order is the same content (L2)."""
     text = _text_or_json(value)
-    return text if isinstance(value, str) else json_text(parse_json(text), sort_keys=True)
+    if isinstance(value, str):
+        return text
+    return json_text(parse_json(text), sort_keys=True)
 
 
 def _number(value: Any) -> float:

@@ -40,7 +40,8 @@ def read_attempt(data: object, tenant: str = DEFAULT_TENANT) -> Attempt:
         fields["tenant"] = tenant
     for name in ("input", "output"):
         if not isinstance(fields.get(name), str | None):
-            fields[name], fields[f"{name}_is_json"] = _payload(name, fields[name]), True
+            fields[name] = _payload(name, fields[name])
+            fields[f"{name}_is_json"] = True
     attempt = read_record(Attempt, fields)
     check_event(attempt)
     return attempt
@@ -65,7 +66,9 @@ def tenant_named(data: object, otherwise: str) -> str:
         check_id("tenant", named)
     except InvalidEvent:
         return otherwise
-    return otherwise if named == ALL_TENANTS else named
+    if named == ALL_TENANTS:
+        return otherwise
+    return named
 
 
 def unreadable(error: InvalidEvent, original: bytes, tenant: str) -> Unreadable:

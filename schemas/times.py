@@ -35,7 +35,9 @@ def parse_time(value: object) -> datetime:
     """Read a date, a time or an epoch number. A time without a zone is UTC. Raises ValueError, never guesses."""
     try:
         time = _read(value)
-        return time.replace(tzinfo=UTC) if time.tzinfo is None else time.astimezone(UTC)
+        if time.tzinfo is None:
+            return time.replace(tzinfo=UTC)
+        return time.astimezone(UTC)
     except (ArithmeticError, parser.ParserError):
         raise ValueError("is not a date that can be read; write it as 2026-03-01T09:00:00Z") from None
 
@@ -54,7 +56,8 @@ def _read(value: object) -> datetime:
         return datetime(int(text), 1, 1)
     if _SERIAL.fullmatch(text):
         raise ValueError("is ambiguous, as it may be a spreadsheet's day number; write it as YYYY-MM-DD")
-    if compact := _COMPACT.fullmatch(text):
+    compact = _COMPACT.fullmatch(text)
+    if compact:
         text = "T".join(filter(None, compact.groups()))
     elif _NUMBER.fullmatch(text) or not isinstance(value, str):
         return _from_epoch(Decimal(text))
@@ -81,7 +84,8 @@ def _from_words(text: str) -> datetime:
         raise ValueError("is ambiguous, as day and month could be either way round; write it as YYYY-MM-DD")
     if not _YEAR.search(text):
         raise ValueError("is not a date with a four-digit year; write it as 2026-03-01T09:00:00Z")
-    if (month := _YEAR_AND_MONTH.match(text)) and int(month[1]) > 12:
+    month = _YEAR_AND_MONTH.match(text)
+    if month and int(month[1]) > 12:
         raise ValueError("has no such month; write it as YYYY-MM-DD")
     return parser.parse(_ADORNED_OFFSET.sub(r"\1\2", text), default=datetime(1970, 1, 1), tzinfos=_zone)
 

@@ -37,6 +37,8 @@ _MAINTENANCE_SECONDS = 2.0
 
 
 class Sink:
+    """Consumes the ledgered topics and inserts them in batches. One sink also runs maintenance."""
+
     def __init__(self, kafka: KafkaSettings, clickhouse: ClickHouseSettings, *, accept_loss: bool) -> None:
         self._clickhouse = clickhouse
         self._accept_loss = accept_loss
@@ -84,7 +86,8 @@ class Sink:
 
     async def _gather(self) -> dict[TopicPartition, list[Any]]:
         gathered: dict[TopicPartition, list[Any]] = {}
-        size, deadline = 0, time.monotonic() + _FLUSH_SECONDS
+        size = 0
+        deadline = time.monotonic() + _FLUSH_SECONDS
         while size < _FLUSH_BYTES and (left := deadline - time.monotonic()) > 0:
             for tp, records in (await self._fetch(left)).items():
                 gathered.setdefault(tp, []).extend(records)
@@ -123,7 +126,8 @@ class Sink:
         owned = self._consumer.assignment()
         offsets = {tp: records[-1].offset + 1 for tp, records in gathered.items() if tp in owned}
         try:
-            await self._consumer.commit(offsets) if offsets else None
+            if offsets:
+                await self._consumer.commit(offsets)
         except (CommitFailedError, IllegalStateError, KafkaError) as error:
             log.info("offsets not committed (%s); their rows will be written again", type(error).__name__)
 

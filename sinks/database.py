@@ -36,6 +36,8 @@ _decode = msgspec.json.Decoder().decode
 
 
 class ClickHouseSettings(msgspec.Struct, kw_only=True, frozen=True):
+    """How to reach a ClickHouse server."""
+
     clickhouse: str = ""
     """Such as https://host:8443."""
     clickhouse_user: str = "default"
@@ -56,8 +58,11 @@ class Database:
     """Outside text reaches SQL only as a bound parameter, such as `{run:String}`. Safe to share among threads."""
 
     def __init__(self, client: Client, settings: ClickHouseSettings, where: str, *, embedded: bool) -> None:
-        self.client, self.where, self.embedded = client, where, embedded
-        self.name, self.cluster = settings.clickhouse_database, settings.clickhouse_cluster
+        self.client = client
+        self.where = where
+        self.embedded = embedded
+        self.name = settings.clickhouse_database
+        self.cluster = settings.clickhouse_cluster
 
     @classmethod
     def connect(cls, settings: ClickHouseSettings) -> "Database":

@@ -18,7 +18,8 @@ def delete_rows(database: Database, table: str, where: str, parameters: Paramete
 
 def remove_replaced_parts(database: Database, table: str) -> None:
     """Returns once the parts that merges and mutations have replaced so far are gone."""
-    deadline, waiting = time.monotonic() + _PATIENCE_SECONDS, _replaced_parts(database, table)
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    waiting = _replaced_parts(database, table)
     while waiting:
         # No partition has this id. Dropping one is what makes a table clear its old parts now, not in minutes.
         database.command(f"ALTER TABLE {table} DROP PARTITION ID '0'")

@@ -15,6 +15,8 @@ _DDL = re.compile(r"^(?:CREATE (?:OR REPLACE )?(?:TABLE|VIEW|DATABASE)(?: IF NOT
 
 
 class Migration(NamedTuple):
+    """One numbered SQL file."""
+
     number: int
     name: str
     statements: list[str]
@@ -40,8 +42,10 @@ def for_cluster(statement: str, cluster: str | None) -> str:
 
 
 def pending(database: Database) -> list[Migration]:
-    known, applied = migrations(), _applied(database)
-    if newer := applied - {migration.number for migration in known}:
+    known = migrations()
+    applied = _applied(database)
+    newer = applied - {migration.number for migration in known}
+    if newer:
         raise LedgerError(
             f"{database.where} has migration {max(newer)}, from a newer version of Evidence Ledger; upgrade this one"
         )
@@ -50,11 +54,14 @@ def pending(database: Database) -> list[Migration]:
 
 def _applied(database: Database) -> set[int]:
     exists = database.has_table("schema_migrations")
-    return {row["number"] for row in database.rows("SELECT number FROM schema_migrations")} if exists else set()
+    if exists:
+        return {row["number"] for row in database.rows("SELECT number FROM schema_migrations")}
+    return set()
 
 
 def require_migrated(database: Database) -> None:
-    if missing := pending(database):
+    missing = pending(database)
+    if missing:
         raise LedgerError(f"ClickHouse at {database.where} lacks migration {missing[0].name}; run `evidence migrate`")
 
 

@@ -33,9 +33,12 @@ UNION ALL SELECT name, 0 FROM system.databases WHERE name != currentDatabase()
 
 
 class ReadOnlyQuery:
+    """A query from outside, checked so that it reads the ledger and nothing else."""
+
     def __init__(self, database: Database, query: str, tenant: str | None) -> None:
         """Raises LedgerError unless the query only reads the ledger."""
-        self._database, self._tenant = database, tenant
+        self._database = database
+        self._tenant = tenant
         statement = _as_parsed(database, query)
         self._refuse_unless_it_reads(_QUOTED.sub(lambda quoted: quoted[1] or "''", statement))
         self._sql = _FORMAT.sub("", statement)
@@ -45,7 +48,8 @@ class ReadOnlyQuery:
     def _refuse_unless_it_reads(self, words: str) -> None:
         if not _READS.match(words):
             raise LedgerError(f"the ledger is read-only here, so {words.split()[0]} is refused; use SELECT")
-        if found := _REACH_OUTSIDE.search(words):
+        found = _REACH_OUTSIDE.search(words)
+        if found:
             raise LedgerError(f"the ledger is read-only here, and `{found[0]}` reaches beyond reading it")
         allowed = _HARMLESS_TABLE_FUNCTIONS | ({"system", "information_schema"} if self._tenant is None else set())
         for row in self._database.rows(_ELSEWHERE):
@@ -96,7 +100,8 @@ def _policy_condition(table: str, tenant: str | None) -> str:
 
 def reader_role(role: str, database: str, tenant: str | None, cluster: str | None) -> list[str]:
     """Views read as their caller, so a policy on each table binds them too."""
-    name, everywhere = quote_identifier(role), f" ON CLUSTER {format_str(cluster)}" if cluster else ""
+    name = quote_identifier(role)
+    everywhere = f" ON CLUSTER {format_str(cluster)}" if cluster else ""
     policies = [
         f"CREATE ROW POLICY OR REPLACE {name}{everywhere} ON {database}.{table} FOR SELECT"
         f" USING {_policy_condition(table, tenant)} TO {name}"

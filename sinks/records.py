@@ -88,7 +88,9 @@ class Asked(NamedTuple):
 
 
 def select(stream: str) -> str:
-    columns = "* REPLACE (base64Encode(original) AS original)" if stream == topics.REJECTIONS.name else "*"
+    columns = "*"
+    if stream == topics.REJECTIONS.name:
+        columns = "* REPLACE (base64Encode(original) AS original)"
     return f"SELECT {columns} FROM {TABLES[stream].name}"
 
 
@@ -106,14 +108,17 @@ def read(
     database: Readable, stream: str, where: str, parameters: Parameters = None, order: str = "recorded_at"
 ) -> Iterator[Row]:
     """The latest version of each row. FINAL would read every column of every part to find a few rows."""
-    sql, last = f"{select(stream)} WHERE {where} ORDER BY {order}, partition, sequence, erased DESC", None
+    sql = f"{select(stream)} WHERE {where} ORDER BY {order}, partition, sequence, erased DESC"
+    last = None
     for line in database.json_lines(sql, parameters):
         try:
             row = decode(stream, line)
         except ValueError as error:
             mend = "`evidence integrity check` will name it"
             raise LedgerError(f"a row of {TABLES[stream].name} is damaged ({error}); {mend}") from None
-        if last != (last := (row.record.partition, row.record.sequence)):
+        place = (row.record.partition, row.record.sequence)
+        if place != last:
+            last = place
             yield row
 
 

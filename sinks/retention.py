@@ -52,20 +52,26 @@ def cuts(database: Database) -> dict[tuple[str, int], Cut]:
 
 def expire(database: Database) -> None:
     """Whole days go at a time, so that a table is rewritten once a day at most."""
-    if days := retained_days(database):
+    days = retained_days(database)
+    if days:
         cutoff = to_micros(datetime.now(UTC) - timedelta(days)) // DAY * DAY
         for stream in EXPIRING:
             _expire(database, stream, cutoff)
 
 
 def _expire(database: Database, stream: str, cutoff: int) -> None:
-    table, old = TABLES[stream].name, {"cutoff": cutoff}
+    table = TABLES[stream].name
+    old = {"cutoff": cutoff}
     ends = database.rows(f"SELECT partition, max(sequence) AS last FROM {table} WHERE {_OLD} GROUP BY partition", old)
     for end in ends:
         *before, last = (row.record for row in records.read(database, stream, _LAST_TWO, old | end))
         earlier = cuts(database).get((stream, last.partition))
         if earlier is None or earlier.record.sequence < last.sequence:
-            previous = before[-1].chain if before else earlier.record.chain if earlier else ""
+            previous = ""
+            if before:
+                previous = before[-1].chain
+            elif earlier:
+                previous = earlier.record.chain
             place = {"stream": stream, "partition": last.partition, "sequence": last.sequence}
             record = msgspec.json.encode(without_text(last)).decode()
             database.insert_rows("expiry_log", [place | {"previous": previous, "record": record}])

@@ -35,7 +35,8 @@ WHERE stream = {stream:String} GROUP BY partition
 
 def write(database: Database, stream: str, records: Sequence[KeyAndValue]) -> None:
     """Insert one topic's records. Writing the same records again changes nothing that a view shows."""
-    table, settled = TABLES[stream], _settled(database, stream)
+    table = TABLES[stream]
+    settled = _settled(database, stream)
     if settled and stream == topics.REJECTIONS.name:
         records = _still_erased(database, records)
     if table.event:
@@ -50,7 +51,8 @@ def write(database: Database, stream: str, records: Sequence[KeyAndValue]) -> No
 
 def rewrite(database: Database, stream: str, rows: Sequence[Row]) -> None:
     """Insert rows that take the place of those with a lower `erased`."""
-    table, bodies = TABLES[stream], []
+    table = TABLES[stream]
+    bodies = []
     for row in rows:
         body = BytesIO()
         body.writelines(codec.encode(part)[codec.HEADER_BYTES :] for part in (row.record, row.event) if part)
@@ -67,7 +69,8 @@ def _settled(database: Database, stream: str) -> dict[int, int]:
 
 def _still_erased(database: Database, records: Sequence[KeyAndValue]) -> list[KeyAndValue]:
     """Bytes that cannot be read meet no tombstone, so each resend of them is a new rejection with the old text."""
-    erased, kept = erased_rejections(database), []
+    erased = erased_rejections(database)
+    kept = []
     for key, value in records:
         rejection = codec.decode(value)
         assert isinstance(rejection, Rejection)

@@ -94,5 +94,6 @@ def _unreadable_of(text: Text) -> Unreadable:
         raise Problem(400, f"{text.origin('the body')}: {text.fault or error}") from None
     if event.code not in READER_CODES or not 0 <= event.original_size < 2**63:
         raise Problem(400, f"{text.origin('the body')}: needs a size from 0 on, and one of {', '.join(READER_CODES)}")
-    event.original, event.message = event.original[:MAX_KEPT_BYTES], event.message[:2000]
+    event.original = event.original[:MAX_KEPT_BYTES]
+    event.message = event.message[:2000]
     return event

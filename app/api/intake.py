@@ -18,13 +18,16 @@ _UPLOAD_SECONDS = 60
 
 
 class Intake:
+    """Bounds the requests and bytes under way, and hands their events to the transport."""
+
     most_requests = 512
     most_bytes = 4 * MAX_BODY_BYTES
     delivery_seconds = 8.0
     """Below the 10 s after which an OpenTelemetry exporter gives up, so that it learns to try again."""
 
     def __init__(self, transport: Transport, *, in_process: bool) -> None:
-        self._transport, self._in_process = transport, in_process
+        self._transport = transport
+        self._in_process = in_process
         self._requests = self._bytes = 0
 
     @asynccontextmanager
@@ -48,7 +51,8 @@ class Intake:
         try:
             async with asyncio.timeout(_UPLOAD_SECONDS):
                 async for chunk in request.content.iter_chunked(2**18):
-                    if (size := size + len(chunk)) > MAX_BODY_BYTES:
+                    size = size + len(chunk)
+                    if size > MAX_BODY_BYTES:
                         raise too_large()
                     if self._bytes + len(chunk) > self.most_bytes:
                         raise _overloaded()

@@ -25,7 +25,8 @@ routes = web.RouteTableDef()
 
 @routes.post("/v1/traces")
 async def post_traces(request: web.Request) -> web.Response:
-    token, intake = require(request[TOKEN], "emit"), request.app[INTAKE]
+    token = require(request[TOKEN], "emit")
+    intake = request.app[INTAKE]
     if request.content_type not in (PROTOBUF, "application/json"):
         raise Problem(415, f"the Content-Type must be {PROTOBUF} or application/json")
     protobuf = request.content_type == PROTOBUF

@@ -18,6 +18,8 @@ from evidence_ledger.sinks.tenancy import TenantDatabase
 
 
 class Holding(msgspec.Struct, kw_only=True):
+    """One claim as memory holds it, with the passages behind it."""
+
     claim_id: str
     text: str
     status: str
@@ -31,11 +33,15 @@ class Holding(msgspec.Struct, kw_only=True):
 
 
 class Contest(msgspec.Struct):
+    """Claims that contradict each other."""
+
     sides: list[Holding]
     """By level, then by independent sources. One side alone is contested by the passages that refute it."""
 
 
 class Change(msgspec.Struct):
+    """A claim's standing before and after one change."""
+
     at: datetime
     claim_id: str
     text: str
@@ -45,12 +51,16 @@ class Change(msgspec.Struct):
 
 
 class Baseline(msgspec.Struct):
+    """What was held at an earlier time, and what has changed since."""
+
     at: datetime
     held: list[Holding]
     changes: list[Change]
 
 
 class Dossier(msgspec.Struct, tag="dossier"):
+    """The write-up of one run's claims, their rivals and their sources."""
+
     tenant: str
     run_id: str
     made_at: datetime
@@ -111,7 +121,9 @@ def build_dossier(database: TenantDatabase, run_id: str, baseline: datetime | No
         _cite(holding, [*holding.evidence, *quotes[claim_id]], run.sources)
     for claim_id, holding in then.items():
         _cite(holding, [quote for quote in quotes[claim_id] if baseline and quote.recorded_at <= baseline], run.sources)
-    past = Baseline(baseline, [*then.values()], _changes_since(baseline, history, now)) if baseline else None
+    past = None
+    if baseline:
+        past = Baseline(baseline, [*then.values()], _changes_since(baseline, history, now))
     return Dossier(
         tenant=database.tenant,
         run_id=run_id,
@@ -142,7 +154,9 @@ def _held(history: Iterable[ClaimChange]) -> dict[str, Holding]:
 def _with_memory(own: Holding, stored: Holding | None) -> Holding:
     if stored is None:
         return own
-    stored.flags, stored.steps, stored.evidence = own.flags, own.steps, own.evidence
+    stored.flags = own.flags
+    stored.steps = own.steps
+    stored.evidence = own.evidence
     stored.text = stored.text if own.text == ERASED else own.text
     return stored
 
@@ -155,9 +169,11 @@ def _contests(history: list[ClaimChange], now: dict[str, Holding], own: Iterable
             rivals[change.claim_id].add(rival)
             rivals[rival].add(change.claim_id)
     for claim_id in own:
-        block, waiting = [], [claim_id]
+        block = []
+        waiting = [claim_id]
         while waiting:
-            if (side := waiting.pop()) in rivals:
+            side = waiting.pop()
+            if side in rivals:
                 block.append(now[side])
                 waiting += rivals.pop(side)
         if block:

@@ -29,7 +29,9 @@ def _markdown(text: object) -> str:
 
 
 def _day(time: datetime | None) -> str:
-    return time.date().isoformat() if time else "undated"
+    if time:
+        return time.date().isoformat()
+    return "undated"
 
 
 def render(dossier: Dossier, suffix: str) -> str:

@@ -63,7 +63,8 @@ def _dated(published: datetime | None, read: datetime | None) -> str:
 
 
 def _step(step: Step) -> Iterator[Line]:
-    attempt, verdict = step.attempt, step.verdict
+    attempt = step.attempt
+    verdict = step.verdict
     if attempt:
         yield from _attempt(attempt)
     if verdict is None:
@@ -79,7 +80,8 @@ def _attempt(attempt: Attempt) -> Iterator[Line]:
     producer = attempt.producer and _joined(
         attempt.producer.kind, attempt.producer.name, attempt.producer.version, by=" "
     )
-    if by := _joined(attempt.agent, producer):
+    by = _joined(attempt.agent, producer)
+    if by:
         yield "by", by
     if attempt.inputs_from:
         yield "fed by", _joined(*map(_named, attempt.inputs_from))

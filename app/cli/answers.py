@@ -65,7 +65,8 @@ class Report:
     def sum_up(self) -> None:
         if self._as_json:
             return
-        if (hidden := self.counts.total() - self.counts["rejected"] - _MOST_SHOWN) > 0:
+        hidden = self.counts.total() - self.counts["rejected"] - _MOST_SHOWN
+        if hidden > 0:
             click.echo(f"… and {counted(hidden, 'more verdict')}; --json prints every one")
         tally = ", ".join(f"{self.counts[word]:,} {word}" for word in _COLOURS if self.counts[word])
         click.echo(f"\n{counted(self.counts.total(), 'event')}{': ' if tally else ''}{tally}")

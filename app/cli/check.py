@@ -72,21 +72,30 @@ def check(
 
 def _read(content: IO[str] | None) -> str | None:
     try:
-        return content.read() if content else None
+        if content:
+            return content.read()
+        return None
     except UnicodeDecodeError:
         raise LedgerError("--content: the file is not UTF-8") from None
 
 
 def _card(claim: Claim, verdict: Verdict, where: str | None) -> list[tuple[str, str]]:
-    [evidence], [judged] = claim.evidence, verdict.claims
-    published = f"published {evidence.published_at:%Y-%m-%d}" if evidence.published_at else "no publication date"
+    [evidence] = claim.evidence
+    [judged] = verdict.claims
+    if evidence.published_at:
+        published = f"published {evidence.published_at:%Y-%m-%d}"
+    else:
+        published = "no publication date"
     how = [
         judged.evidence[0].stance,
         *judged.evidence[0].reasons,
         corroboration(judged.independent_sources, judged.level),
     ]
     refuted = "a passage refutes it" if "contested" in judged.flags else "nothing"
-    stored = "the ledger only" if judged.decision == "do_not_store" else f"memory as {judged.claim_id}"
+    if judged.decision == "do_not_store":
+        stored = "the ledger only"
+    else:
+        stored = f"memory as {judged.claim_id}"
     return [
         ("Claim", claim.text),
         ("Source", evidence.url or evidence.locator or "none"),

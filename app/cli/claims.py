@@ -36,7 +36,8 @@ def claims(
 
     The SQL view `memory_at` gives the same answer.
     """
-    if not (key := name_key(subject)):
+    key = name_key(subject)
+    if not key:
         raise click.BadParameter("it has no letter or digit", param_hint="SUBJECT")
     now = datetime.now(UTC)
     with Target(data_dir) as target, target.tenant_database(tenant) as database:
@@ -61,7 +62,10 @@ def _print_slot(sides: list[Row]) -> None:
         facts += [f"{word} {side[f'valid_{word}'][:19]}" for word in ("from", "to") if side[f"valid_{word}"]]
         click.echo(f"  {safe(side['text'], 300)}\n    {', '.join(facts)}, id {side['claim_id']}")
         for piece in side["evidence"]:
-            date = f"published {piece['published_at']}" if piece["published_at"] else f"read {piece['retrieved_at']}"
+            if piece["published_at"]:
+                date = f"published {piece['published_at']}"
+            else:
+                date = f"read {piece['retrieved_at']}"
             click.echo(f"    {piece['level']} {piece['stance']}: {safe(piece['source'], 100)}, {date.split('T')[0]}")
             click.echo(f"      “{safe(piece['passage'] or '', 200)}”")
     click.echo()

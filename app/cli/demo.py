@@ -43,7 +43,8 @@ def _choose_engine(folder: DataFolder, cleanup: ExitStack, *, in_process: bool) 
     if not folder.running():
         if in_process or folder.kind() == "embedded":
             return "in process, on chDB"
-        if tool := missing_tool():
+        tool = missing_tool()
+        if tool:
             return f"in process, on chDB, because a local Kafka needs {tool}"
         stack = Stack(folder, StreamSettings(), say)
         cleanup.callback(stack.stop)
@@ -58,7 +59,10 @@ def _tell(target: Target, *, as_json: bool) -> None:
             click.secho(f"\n{number}. {scene.title}", bold=True)
         for attempt in map(read_attempt, scene.attempts):
             verdict = ledger.submit(attempt)
-            print_json(answer_json(verdict)) if as_json else print_verdict(verdict, attempt)
+            if as_json:
+                print_json(answer_json(verdict))
+            else:
+                print_verdict(verdict, attempt)
 
 
 def _audit(target: Target, *, as_json: bool) -> None:

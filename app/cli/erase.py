@@ -80,8 +80,12 @@ def _show(what: str, preview: dict[str, Any], *, to_stderr: bool) -> None:
     lines = [f"Text will go from {', '.join(parts)}." if parts else f"The ledger holds no text of this {what}."]
     if parts and preview["claims"]:
         lines.append(f"The wording of {counted(len(preview['claims']), 'claim')} goes with it.")
-    if runs := preview["runs"]:
-        more = f" and {len(runs) - _MOST_RUNS_SHOWN:,} more" if len(runs) > _MOST_RUNS_SHOWN else ""
+    runs = preview["runs"]
+    if runs:
+        if len(runs) > _MOST_RUNS_SHOWN:
+            more = f" and {len(runs) - _MOST_RUNS_SHOWN:,} more"
+        else:
+            more = ""
         lines.append(f"Runs: {', '.join(runs[:_MOST_RUNS_SHOWN])}{more}")
     for line in [*lines, f"Events that would bring this {what} back will be refused."]:
         click.echo(safe(line), err=to_stderr)
@@ -94,7 +98,8 @@ def _ask() -> None:
 
 
 def _wait(target: Target, tenant: str, request_id: str, timeout: float) -> None:
-    began, told = time.monotonic(), False
+    began = time.monotonic()
+    told = False
     with target.tenant_database(tenant) as database:
         while not is_finished(database, request_id):
             waited = time.monotonic() - began

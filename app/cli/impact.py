@@ -53,4 +53,6 @@ def impact(name: str, data_dir: Path | None, tenant: str, as_json: bool) -> None
 
 
 def _cell(value: object) -> object:
-    return ", ".join(value) if isinstance(value, list) else value
+    if isinstance(value, list):
+        return ", ".join(value)
+    return value

@@ -106,18 +106,24 @@ def _inspect(target: Target, signed: SignedCheckpoint | None, *, as_json: bool) 
 
 
 def _report(results: Iterable[Problem | None], *, as_json: bool) -> int:
-    progress, problems = Progress("row"), 0
+    progress = Progress("row")
+    problems = 0
     for rows, problem in enumerate(results):
         progress.show(rows)
         if problem:
             problems += 1
-            print_json(problem) if as_json else _print(problem)
+            if as_json:
+                print_json(problem)
+            else:
+                _print(problem)
     return problems
 
 
 def _print(problem: Problem) -> None:
-    where = f"{problem.table}, partition {problem.partition}, row {problem.sequence}: "
     label = click.style(f"{problem.problem:<14}", fg="red", bold=True)
-    click.echo(label + safe(where * (problem.sequence is not None) + problem.message))
+    message = problem.message
+    if problem.sequence is not None:
+        message = f"{problem.table}, partition {problem.partition}, row {problem.sequence}: {message}"
+    click.echo(label + safe(message))
     for names in problem.rows:
         click.echo(" " * 14 + safe(", ".join(f"{name} {value}" for name, value in names.items())))

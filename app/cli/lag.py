@@ -68,7 +68,9 @@ def lag(
 
 class _Display:
     def __init__(self, settings: StreamSettings, *, top: bool, as_json: bool) -> None:
-        self._settings, self._top, self._as_json = settings, top, as_json
+        self._settings = settings
+        self._top = top
+        self._as_json = as_json
         self.exit_status = 2
 
     async def show(self, lags: list[PartitionLag], *, afresh: bool = False) -> None:
@@ -110,7 +112,9 @@ async def _watch(settings: StreamSettings, display: _Display) -> None:
 def _print_lags(lags: list[PartitionLag], prefix: str) -> None:
     print_table(_HEADER, (_row(each, prefix) for each in lags))
     findings = [line for stage in by_stage(lags) for line in _findings(stage)]
-    idle = "" if any(each.owner for each in lags) else ": nothing waits, though no worker is running"
+    idle = ": nothing waits, though no worker is running"
+    if any(each.owner for each in lags):
+        idle = ""
     click.echo("\n" + "\n".join(findings or [f"Every stage is ok{idle}."]))
 
 

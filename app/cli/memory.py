@@ -52,7 +52,8 @@ def _done(as_json: bool, sentence: str, **fields: object) -> None:
 
 
 def _seconds(_: click.Context, __: click.Parameter, text: str) -> float:
-    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd]?)", text.strip())):
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd]?)", text.strip())
+    if not found:
         raise click.BadParameter(f"{text!r} is not a length of time; write it as 90s, 15m, 2h or 7d")
     return float(found[1]) * _SECONDS_IN[found[2]]
 

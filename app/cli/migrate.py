@@ -51,7 +51,8 @@ def migrate(
     cluster = settings.clickhouse_cluster
     role = reader_role(reader, settings.clickhouse_database, tenant, cluster) if reader else []
     if print_sql:
-        return _print_statements(cluster, role)
+        _print_statements(cluster, role)
+        return
     with Target(data_dir) as target:
         if role and target.folder:
             raise LedgerError("a data folder runs on chDB, which has no roles; use `evidence sql --tenant` there")
@@ -59,12 +60,14 @@ def migrate(
         with target.database() as database:
             days = _configure(database, retain_days, role)
     if as_json:
-        return print_json({"type": "migrated", "applied": applied, "partitions": partitions, "retain_days": days})
+        print_json({"type": "migrated", "applied": applied, "partitions": partitions, "retain_days": days})
+        return
     click.echo(f"Kafka: topics are in order, with {partitions} partitions" if partitions else "Kafka: not in use")
     click.echo(f"ClickHouse: {'applied ' + ', '.join(applied) if applied else 'up to date'}")
     if days or retain_days is not None:
         click.echo(f"Attempts, verdicts and rejections are kept for {counted(days, 'day') if days else 'ever'}")
-    return click.echo(safe(f"Role {reader} reads {tenant or 'every tenant'}")) if reader else None
+    if reader:
+        click.echo(safe(f"Role {reader} reads {tenant or 'every tenant'}"))
 
 
 def _print_statements(cluster: str | None, role: list[str]) -> None:
@@ -79,7 +82,8 @@ def _upgrade(target: Target, cluster: str | None) -> tuple[list[str], int | None
         if target.folder.kind() is None:
             target.engine()
         return [], None  # a folder is brought up to date whenever it is opened
-    streams, database = target.streams(), Database.connect(target.clickhouse())
+    streams = target.streams()
+    database = Database.connect(target.clickhouse())
     database.cluster = cluster
     partitions = asyncio.run(create_topics(streams))
     return tables.migrate(database), partitions

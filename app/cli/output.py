@@ -47,10 +47,12 @@ class Progress:
     """A count on standard error, once the work has taken a few seconds."""
 
     def __init__(self, noun: str) -> None:
-        self._noun, self._began = noun, time.monotonic()
+        self._noun = noun
+        self._began = time.monotonic()
         self._next = self._began + 3
 
     def show(self, count: int) -> None:
-        if (now := time.monotonic()) >= self._next:
+        now = time.monotonic()
+        if now >= self._next:
             self._next = now + 5
             say(f"{counted(count, self._noun)} so far, {count / (now - self._began):,.0f} a second")

@@ -91,8 +91,12 @@ def _print_list(rows: list[dict[str, Any]], counts: dict[str, int]) -> None:
         ),
         limit=160,
     )
-    total, tally = sum(counts.values()), ", ".join(f"{count:,} {code}" for code, count in counts.items())
-    more = f". These are the newest {len(rows):,}; --limit shows more" if total > len(rows) else ""
+    total = sum(counts.values())
+    tally = ", ".join(f"{count:,} {code}" for code, count in counts.items())
+    if total > len(rows):
+        more = f". These are the newest {len(rows):,}; --limit shows more"
+    else:
+        more = ""
     click.echo("\n" + safe(f"{counted(total, 'rejection')}: {tally}{more}"))
 
 
@@ -159,7 +163,8 @@ def resend(
     """
     if bool(ids) == any((code, run, since)):
         raise click.UsageError("give either ids, or some of --code, --run and --since")
-    report, progress = Report(as_json=as_json), Progress("record")
+    report = Report(as_json=as_json)
+    progress = Progress("record")
     with Target(data_dir) as target:
         with target.database() as database:
             visible = scoped(database, tenant)

@@ -47,6 +47,7 @@ def _register(url: str | None, data_dir: Path | None) -> tuple[str, int]:
     with Target(data_dir) as target:
         is_stack = target.folder is not None and not target.in_process
         settings = target.streams() if is_stack else from_environment(StreamSettings)
-    if not (url := url or settings.schema_registry):
+    url = url or settings.schema_registry
+    if not url:
         raise LedgerError("name the registry with --registry URL, or set EVIDENCE_SCHEMA_REGISTRY")
     return asyncio.run(register_attempt(url, settings))

@@ -55,7 +55,11 @@ def _header_and_rows(query: ReadOnlyQuery) -> Iterator[list[Any]]:
 
 
 def _cell(value: object) -> str:
-    return "" if value is None else value if isinstance(value, str) else msgspec.json.encode(value).decode()
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return value
+    return msgspec.json.encode(value).decode()
 
 
 def _print_table(rows: Iterator[list[Any]]) -> None:
@@ -75,4 +79,6 @@ def _print_csv(rows: Iterator[list[Any]]) -> None:
 
 def _defused(value: object) -> str:
     is_formula = isinstance(value, str) and (value.lstrip().startswith(_STARTS_A_FORMULA) or value[:1] in ("\t", "\r"))
-    return "'" * is_formula + _cell(value)
+    if is_formula:
+        return "'" + _cell(value)
+    return _cell(value)

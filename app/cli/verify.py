@@ -42,7 +42,9 @@ class _Files:
     """A file that cannot be read is reported, and the others go on."""
 
     def __init__(self, paths: Sequence[str], tenant: str | None, read: Callable[[str, str], Iterable[Sourced]]) -> None:
-        self._paths, self._tenant, self._read = paths, tenant or DEFAULT_TENANT, read
+        self._paths = paths
+        self._tenant = tenant or DEFAULT_TENANT
+        self._read = read
         self.unreadable = 0
 
     def batches(self) -> Iterator[list[Sourced]]:
@@ -60,7 +62,8 @@ class _Files:
     def _events(self, path: str) -> Iterator[Sourced]:
         try:
             events = iter(self._read(path, self._tenant))
-            if first := next(events, None):
+            first = next(events, None)
+            if first:
                 yield first
                 yield from events
             else:
@@ -70,11 +73,14 @@ class _Files:
             self.unreadable += 1
 
     def exit(self, events: int, rejected: int) -> None:
-        sys.exit(2 if self.unreadable and not events else 1 if self.unreadable or rejected else 0)
+        if self.unreadable and not events:
+            sys.exit(2)
+        sys.exit(1 if self.unreadable or rejected else 0)
 
 
 def _answer_all(transport: Transport, files: _Files, timeout: float, *, as_json: bool) -> None:
-    report, progress = Report(as_json=as_json), Progress("event")
+    report = Report(as_json=as_json)
+    progress = Progress("event")
     awaited: deque[tuple[Event, Future[Answer]]] = deque()
 
     def print_ready(most_awaited: int) -> None:
@@ -167,7 +173,10 @@ def send(
 
 
 def _send_all(transport: Transport, files: _Files, *, as_json: bool) -> None:
-    progress, deliveries, sent, rejected = Progress("event"), set(), 0, 0
+    progress = Progress("event")
+    deliveries = set()
+    sent = 0
+    rejected = 0
     for batch in files.batches():
         deliveries.add(transport.send(batch))
         for delivery in [each for each in deliveries if each.done()]:

@@ -23,7 +23,8 @@ _PARTS = ("classify", "weigh", "gate", "sink", "judge")
 
 def _parts(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
     names = [name for each in given for name in each.lower().replace(",", " ").split()]
-    if unknown := [name for name in names if name not in _PARTS]:
+    unknown = [name for name in names if name not in _PARTS]
+    if unknown:
         raise click.BadParameter(f"{unknown[0]!r} is not one of {', '.join(_PARTS)}")
     return names
 

@@ -51,7 +51,9 @@ def duration(seconds: float) -> str:
     for size, unit in _UNITS:
         if seconds >= size:
             return f"{seconds / size:.1f}".removesuffix(".0") + f" {unit}"
-    return f"{seconds * 1000:.0f} ms" if seconds >= 0.0005 else "0 s"
+    if seconds >= 0.0005:
+        return f"{seconds * 1000:.0f} ms"
+    return "0 s"
 
 
 def number(value: float) -> str:

@@ -21,10 +21,14 @@ def console_link(url: str, tokens: Tokens, tenant: str, folder: Path, *, may_be_
         if left.name == _TOKEN_NAME and not left.revoked_at:  # by a stack that was killed
             tokens.revoke(left.id)
     token, secret = tokens.create(tenant, ["read"], _TOKEN_NAME)
-    direct, page = f"{url}/#token={secret}", folder / "console.html"
+    direct = f"{url}/#token={secret}"
+    page = folder / "console.html"
     try:
         write_private(page, f'<!doctype html><meta http-equiv="refresh" content="0; url={direct}">\n')
-        yield page.as_uri() if may_be_logged else direct
+        if may_be_logged:
+            yield page.as_uri()
+        else:
+            yield direct
     finally:
         page.unlink(missing_ok=True)
         tokens.revoke(token.id)

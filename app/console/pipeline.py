@@ -40,11 +40,14 @@ class Pipeline:
         async with LagMonitor(settings) as monitor:
             while True:
                 try:
-                    self._partitions, self._state = await monitor.sample(), "live"
+                    self._partitions = await monitor.sample()
+                    self._state = "live"
                 except Exception as error:  # old figures must never pass for live ones
                     if self._state != "unreachable":
                         log.warning("cannot measure lag: %s", error, exc_info=not isinstance(error, LedgerError))
-                    self._partitions, self._state, self._history = [], "unreachable", {}
+                    self._partitions = []
+                    self._state = "unreachable"
+                    self._history = {}
                 for lag in by_stage(self._partitions):
                     self._history.setdefault(lag.stage, deque(maxlen=_SAMPLES)).append(lag.records_behind)
                 await asyncio.sleep(_PAUSE_SECONDS)

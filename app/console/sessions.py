@@ -20,7 +20,8 @@ def signed_in(request: web.Request) -> Token | None:
 @routes.post("/session")
 async def sign_in(request: web.Request) -> web.Response:
     require(request[TOKEN], "read")
-    response, secure = web.Response(status=204), request.headers.get("Origin", "").startswith("https:")
+    response = web.Response(status=204)
+    secure = request.headers.get("Origin", "").startswith("https:")
     session = session_of(presented_secret(request))
     response.set_cookie(_cookie_name(request), session, httponly=True, samesite="Lax", secure=secure or None)
     return response

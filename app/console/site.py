@@ -29,7 +29,8 @@ class Console:
     """Serves the pages, each for the tenant of the token that asks."""
 
     def __init__(self, target: Target) -> None:
-        self._target, self._pipeline = target, Pipeline(None if target.in_process else target.streams())
+        self._target = target
+        self._pipeline = Pipeline(None if target.in_process else target.streams())
         self._threads = ThreadPoolExecutor(4, "console")  # its own, so that slow queries never hold up events
 
     def add_to(self, app: web.Application) -> None:

@@ -42,7 +42,8 @@ def read_container(content: io.BufferedReader, name: str, tenant: str) -> Iterat
 
 class _Records:
     def __init__(self, writer: codec.Writer, tenant: str) -> None:
-        self._writer, self._tenant = writer, tenant
+        self._writer = writer
+        self._tenant = tenant
         self._names_tenant = any(field["name"] == "tenant" for field in writer.schema["fields"])
         self._no_fields = fastavro.parse_schema({"type": "record", "name": writer.schema["name"], "fields": []})
 
@@ -78,7 +79,9 @@ class _Exact:
     """fastavro asks for a position, which a pipe cannot tell, and skips past the end of a stream unawares."""
 
     def __init__(self, stream: io.BufferedIOBase) -> None:
-        self._stream, self._position, self._ended = stream, 0, False
+        self._stream = stream
+        self._position = 0
+        self._ended = False
 
     def read(self, size: int) -> bytes:
         if self._ended or size < 0:

@@ -42,7 +42,9 @@ class Text(NamedTuple):
     fault: InvalidEvent | None
 
     def origin(self, name: str) -> str:
-        return f"{name}, line {self.line}, item {self.item}" if self.item else f"{name}, line {self.line}"
+        if self.item:
+            return f"{name}, line {self.line}, item {self.item}"
+        return f"{name}, line {self.line}"
 
     def unreadable(self, error: InvalidEvent, tenant: str) -> Unreadable:
         kept = self.original[:MAX_KEPT_BYTES]
@@ -56,24 +58,29 @@ def split_texts(stream: io.BufferedIOBase, limit: int) -> Iterator[Text]:
 
 class _Splitter:
     def __init__(self, window: Window, limit: int) -> None:
-        self._window, self._limit = window, limit
+        self._window = window
+        self._limit = limit
         self._arrays = self._array = self._item = 0
         self._damaged = False
         """Whether a broken item may have taken the array's closing bracket with it."""
 
     def texts(self) -> Iterator[Text]:
-        window, is_first = self._window, True
+        window = self._window
+        is_first = True
         while self._skip_gap():
             first = window.text[window.start]
             if first == "[" and self._opens_array(is_first):
                 self._arrays += 1
-                self._array, self._item, self._damaged = self._arrays, 0, False
+                self._array = self._arrays
+                self._item = 0
+                self._damaged = False
                 window.take(window.start + 1)
             elif first == "]" and self._array:
                 self._array = self._item = 0
                 window.take(window.start + 1)
             else:
-                self._item += bool(self._array)
+                if self._array:
+                    self._item += 1
                 yield self._next_text()
             is_first = False
         if window.failure:
@@ -86,7 +93,8 @@ class _Splitter:
         window = self._window
         while window or window.more():
             window.look_ahead(_TOKEN_BYTES)
-            if not (gap := window.match(_GAP)):
+            gap = window.match(_GAP)
+            if not gap:
                 return True
             window.take(gap.end())
         return False
@@ -100,13 +108,17 @@ class _Splitter:
         return bool(is_first and window.match(_EMPTY_ARRAY)) or not window.match(_LINE_WITHOUT_OBJECTS)
 
     def _next_text(self) -> Text:
-        window, line = self._window, self._window.line
+        window = self._window
+        line = self._window.line
         try:
             end = self._find_end()
         except InvalidEvent as broken:
             self._damaged = True
             original, size = window.take_until(self._neighbour(), min(self._limit, MAX_KEPT_BYTES))
-            fault = over_limit("the JSON text", size, self._limit, "bytes") if size > self._limit else broken
+            if size > self._limit:
+                fault = over_limit("the JSON text", size, self._limit, "bytes")
+            else:
+                fault = broken
             return Text(line, self._array, self._item, original, size, None, fault)
         original = window.take(end)
         try:

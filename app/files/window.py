@@ -13,25 +13,30 @@ class Window:
     """Holds bytes as Latin-1 text, one character each, since the `json` module scans only text."""
 
     def __init__(self, stream: io.BufferedIOBase) -> None:
-        self.text, self.start = "", 0
-        self.line, self.column = 1, 0
+        self.text = ""
+        self.start = 0
+        self.line = 1
+        self.column = 0
         self.failure: Exception | None = None
         """What ended the stream early. It waits until all that came before it has been taken."""
-        self._stream, self._ended = stream, False
+        self._stream = stream
+        self._ended = False
 
     def __len__(self) -> int:
         return len(self.text) - self.start
 
     def more(self) -> bool:
         """Read on; False at the end. What is held doubles, so that a long text is scanned only a few times."""
-        chunks, wanted = [], len(self)
+        chunks = []
+        wanted = len(self)
         while chunk := self._read():
             chunks.append(chunk)
             wanted -= len(chunk)
             if wanted <= 0 or (chunk.endswith(b"\n") and not self._is_long_with_lines()):
                 break  # the writer of a pipe may be waiting for the answer to this line
         if chunks:
-            self.text, self.start = self.text[self.start :] + b"".join(chunks).decode("latin-1"), 0
+            self.text = self.text[self.start :] + b"".join(chunks).decode("latin-1")
+            self.start = 0
         return bool(chunks)
 
     def _is_long_with_lines(self) -> bool:
@@ -41,7 +46,8 @@ class Window:
         try:
             chunk = b"" if self._ended else self._stream.read1(_CHUNK_BYTES)
         except READ_ERRORS as error:
-            chunk, self.failure = b"", error
+            chunk = b""
+            self.failure = error
         self._ended = not chunk
         return chunk
 
@@ -54,21 +60,30 @@ class Window:
         return pattern.match(self.text, self.start)
 
     def take(self, end: int) -> bytes:
-        taken, self.start = self.text[self.start : end], end
-        if lines := taken.count("\n"):
-            self.line, self.column = self.line + lines, len(taken) - taken.rindex("\n") - 1
+        taken = self.text[self.start : end]
+        self.start = end
+        lines = taken.count("\n")
+        if lines:
+            self.line = self.line + lines
+            self.column = len(taken) - taken.rindex("\n") - 1
         else:
             self.column += len(taken)
         return taken.encode("latin-1")
 
     def take_until(self, pattern: re.Pattern[str], most_kept: int) -> tuple[bytes, int]:
         """All before the pattern, or before the end of the stream: its first bytes, and its whole size."""
-        kept, size, is_whole = b"", 0, False
+        kept = b""
+        size = 0
+        is_whole = False
         while True:
             found = pattern.search(self.text, self.start)
-            end = found.start() if found else max(self.start, len(self.text) - (0 if is_whole else _OVERLAP_BYTES))
+            if found:
+                end = found.start()
+            else:
+                end = max(self.start, len(self.text) - (0 if is_whole else _OVERLAP_BYTES))
             piece = self.take(end).rstrip() if found or is_whole else self.take(end)
-            kept, size = kept + piece[: most_kept - len(kept)], size + len(piece)
+            kept = kept + piece[: most_kept - len(kept)]
+            size = size + len(piece)
             if found or is_whole:
                 return kept, size
             is_whole = not self.more()

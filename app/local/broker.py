@@ -27,12 +27,15 @@ def missing_tool() -> str | None:
     """What must be installed before a broker can run here."""
     if not shutil.which("java"):
         return "Java 17 or later"
-    return None if _jars().exists() or shutil.which("mvn") else "Maven"
+    if _jars().exists() or shutil.which("mvn"):
+        return None
+    return "Maven"
 
 
 def kafka_classpath(say: Callable[[str], object] = lambda _: None) -> str:
     """Fetches Kafka the first time."""
-    if tool := missing_tool():
+    tool = missing_tool()
+    if tool:
         raise LedgerError(f"a local Kafka needs {tool}, which is not on the PATH")
     if not (jars := _jars()).exists():
         say(f"fetching Apache Kafka {KAFKA_VERSION} with Maven, once (about 45 MB)")
@@ -53,10 +56,14 @@ def _run(failure: str, command: list[str], folder: str | Path) -> None:
 
 
 class Broker(Child):
+    """Apache Kafka as a child process on loopback."""
+
     def __init__(self, folder: Path, log: Path, port: int, properties: Mapping[str, str] | None = None) -> None:
-        self.port, self.address = port, f"{LOOPBACK}:{port}"
+        self.port = port
+        self.address = f"{LOOPBACK}:{port}"
         self._java = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-cp", kafka_classpath()]
-        self._folder, self._config = folder, folder / "server.properties"
+        self._folder = folder
+        self._config = folder / "server.properties"
         self.controller_port = free_port()
         self.properties = {**self._defaults(), **(properties or {})}
         quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"

@@ -44,10 +44,14 @@ def _die_with_parent() -> None:
 
 
 class Child:
+    """One program that `evidence up` runs."""
+
     def __init__(
         self, name: str, command: Sequence[str], log: Path, variables: Mapping[str, str] | None = None
     ) -> None:
-        self.name, self.command, self.log = name, list(command), log
+        self.name = name
+        self.command = list(command)
+        self.log = log
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("EVIDENCE_")}
         self.variables = {**inherited, **(variables or {})}
         self.process: subprocess.Popen[bytes] | None = None

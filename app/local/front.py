@@ -39,7 +39,8 @@ def _execute(folder: str, options: Mapping[str, str], body: bytes) -> bytes:
             session.query("USE {name:Identifier}", params={"name": options["database"]})
         for name in sorted(filter(str.isidentifier, settings), key=lambda name: name == "readonly"):
             session.query(f"SET {name} = {_quoted(options[name])}")
-        if insert := _INSERT.match(statement):
+        insert = _INSERT.match(statement)
+        if insert:
             data.write(memoryview(statement)[insert.end() :])
             data.flush()
             statement = b"%s FROM INFILE %s FORMAT %s" % (insert[1], _quoted(data.name).encode(), insert[2])

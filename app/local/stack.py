@@ -37,10 +37,13 @@ def front_child(folder: Path, log: Path, settings: ClickHouseSettings) -> Child:
 
 
 class WorkerChild(Child):
+    """`evidence worker` as a child process."""
+
     def __init__(
         self, name: str, folder: Path, streams: StreamSettings, clickhouse: ClickHouseSettings, *options: str
     ) -> None:
-        self.port, self.state_dir = free_port(), folder / "state" / name
+        self.port = free_port()
+        self.state_dir = folder / "state" / name
         command = python_module(COMMAND, "worker", "--metrics-port", self.port, *options)
         own = msgspec.structs.replace(streams, state_dir=str(self.state_dir))
         super().__init__(name, command, folder / "logs" / f"{name}.log", as_variables(own, clickhouse))
@@ -53,8 +56,11 @@ class WorkerChild(Child):
 
 
 class ApiChild(Child):
+    """`evidence serve` as a child process."""
+
     def __init__(self, folder: Path, variables: dict[str, str], tokens: Tokens, port: int) -> None:
-        self.port, self.url = port, f"http://{LOOPBACK}:{port}"
+        self.port = port
+        self.url = f"http://{LOOPBACK}:{port}"
         command = python_module(COMMAND, "serve", "--port", port)
         super().__init__("the API", command, folder / "logs" / "api.log", variables | {FILE_VARIABLE: str(tokens.path)})
 
@@ -63,9 +69,13 @@ class ApiChild(Child):
 
 
 class Stack:
+    """Starts, watches and stops the processes of `evidence up`."""
+
     def __init__(self, folder: DataFolder, streams: StreamSettings, say: Callable[[str], object]) -> None:
-        self.folder, self._say = folder, say
-        self._kafka_port, self._clickhouse_port = free_port(9092), free_port(8123)
+        self.folder = folder
+        self._say = say
+        self._kafka_port = free_port(9092)
+        self._clickhouse_port = free_port(8123)
         self.streams = msgspec.structs.replace(streams, kafka=f"{LOOPBACK}:{self._kafka_port}")
         address = f"http://{LOOPBACK}:{self._clickhouse_port}"
         self.clickhouse = ClickHouseSettings(clickhouse=address, clickhouse_password=secrets.token_urlsafe(24))
@@ -89,7 +99,7 @@ class Stack:
             self.add(child)
         self.folder.announce(msgspec.to_builtins({"streams": self.streams, "clickhouse": self.clickhouse}))
         if started:
-            self._say(f"starting {workers} worker{'s' * (workers > 1)}")
+            self._say(f"starting {workers} workers" if workers > 1 else f"starting {workers} worker")
         for worker in started:
             worker.wait_until(worker.is_ready, seconds=3600)  # restoring a large state takes its time
         if api:

@@ -52,9 +52,13 @@ def _in_turn(**checks: Callable[[], Result]) -> Iterator[Diagnosis]:
     failed = None
     for name, check in checks.items():
         try:
-            diagnosis = Diagnosis(name, "skipped", f"mend {failed} first") if failed else Diagnosis(name, *check())
+            if failed:
+                diagnosis = Diagnosis(name, "skipped", f"mend {failed} first")
+            else:
+                diagnosis = Diagnosis(name, *check())
         except LedgerError as error:
-            diagnosis, failed = Diagnosis(name, "failed", str(error)), name
+            diagnosis = Diagnosis(name, "failed", str(error))
+            failed = name
         yield diagnosis
 
 
@@ -74,11 +78,10 @@ async def _topics(settings: StreamSettings) -> Result:
         brokers = len((await client.describe_cluster())["brokers"])
     warnings = []
     for topic, described in layout.items():
-        name, config = settings.topic(topic), {key: value for key, (value, _) in configs[topic].items()}
-        replicas, in_sync = (
-            min(len(each["replicas"]) for each in described),
-            min(len(each["isr"]) for each in described),
-        )
+        name = settings.topic(topic)
+        config = {key: value for key, (value, _) in configs[topic].items()}
+        replicas = min(len(each["replicas"]) for each in described)
+        in_sync = min(len(each["isr"]) for each in described)
         if any(each["leader"] < 0 for each in described) or in_sync < min(replicas, int(config["min.insync.replicas"])):
             raise LedgerError(f"{name} has too few replicas in sync to take writes; bring the missing brokers back")
         if in_sync < replicas:
@@ -101,7 +104,8 @@ async def _workers(settings: StreamSettings) -> Result:
                 f"Kafka deleted {stage.records_lost:,} records before {stage.stage} read them. To go on without them, "
                 "start one worker with EVIDENCE_ACCEPT_LOSS=true"
             )
-    if unowned := dict.fromkeys(lag.stage for lag in lags if lag.owner is None):
+    unowned = dict.fromkeys(lag.stage for lag in lags if lag.owner is None)
+    if unowned:
         return "warning", f"no worker holds some partitions of {', '.join(unowned)}; start `evidence worker`"
     return "ok", f"every partition has an owner; workers: {len({lag.owner for lag in lags})}"
 
@@ -131,5 +135,7 @@ def _policy(target: Target) -> Result:
         except InvalidPolicy as error:
             whose = "the deployment" if tenant == ALL_TENANTS else f"the tenant {tenant}"
             raise LedgerError(f"the policy of {whose}, {error}; apply a mended one with `evidence policy`") from None
-    general = f"policy {ids.pop(ALL_TENANTS)} is in force" if ALL_TENANTS in ids else "the defaults are in force"
+    general = "the defaults are in force"
+    if ALL_TENANTS in ids:
+        general = f"policy {ids.pop(ALL_TENANTS)} is in force"
     return "ok", general + (f"; tenants with their own: {len(ids):,}" if ids else "")

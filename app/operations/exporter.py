@@ -19,7 +19,8 @@ _SAMPLE_SECONDS = 2
 
 async def export_lag(settings: StreamSettings, host: str, port: int) -> None:
     """Until SIGTERM or SIGINT."""
-    collector, registry = LagCollector(), CollectorRegistry()
+    collector = LagCollector()
+    registry = CollectorRegistry()
     registry.register(collector)
     try:
         start_http_server(port, host, registry)

@@ -27,7 +27,9 @@ def kinds_by_scope() -> dict[Scope, list[RequestKind]]:
 
 def presented_secret(request: web.Request) -> str:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    return secret.strip() if scheme.lower() == "bearer" else ""
+    if scheme.lower() == "bearer":
+        return secret.strip()
+    return ""
 
 
 def require(token: Token, scope: Scope) -> Token:

@@ -28,9 +28,12 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503:
 
 
 class Problem(Exception):
+    """Ends an HTTP request with a status and a message for the caller."""
+
     def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(message)
-        self.status, self.message = status, message
+        self.status = status
+        self.message = message
         self.headers = headers or _HEADERS.get(status, {})
 
     def as_json(self) -> web.Response:

@@ -28,6 +28,8 @@ FILE_VARIABLE = "EVIDENCE_TOKENS_FILE"
 
 
 class Token(msgspec.Struct, kw_only=True):
+    """One caller's tenant and scopes."""
+
     id: str
     name: str = ""
     tenant: str
@@ -48,6 +50,8 @@ def session_of(secret: str) -> str:
 
 
 class Tokens:
+    """Creates, finds and revokes the tokens in one file."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._version: object = None
@@ -58,7 +62,8 @@ class Tokens:
         """Those of the ledger that a command means. Without --data-dir, a named file goes before any folder."""
         if data_dir is None and (named := os.environ.get(FILE_VARIABLE)):
             return cls(Path(named).expanduser().absolute())
-        if (folder := folder or Target(data_dir).folder) is None:
+        folder = folder or Target(data_dir).folder
+        if folder is None:
             raise LedgerError(f"a deployment keeps its tokens in a file; set {FILE_VARIABLE} to its path")
         return cls(folder.path / "tokens.json")
 
@@ -75,7 +80,8 @@ class Tokens:
 
     def find_session(self, session: str) -> Token | None:
         """Looks at the file each time, so a revocation holds from the next request on."""
-        if (version := self._file_version()) != self._version:
+        version = self._file_version()
+        if version != self._version:
             self._valid = {token.hash: token for token in self.all() if not token.revoked_at}
             self._version = version
         return self._valid.get(session_of(session))

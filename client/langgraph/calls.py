@@ -26,7 +26,8 @@ class Calls(BaseCallbackHandler):
     raise_error = run_inline = True
 
     def __init__(self, node: GraphStep, checks: Mapping[str, Verifiers]) -> None:
-        self._node, self._checks = node, checks
+        self._node = node
+        self._checks = checks
         self._tools: dict[UUID, GraphStep] = {}
 
     def watching(self, config: RunnableConfig) -> RunnableConfig:
@@ -45,8 +46,11 @@ class Calls(BaseCallbackHandler):
             self._tools.popitem()[1].end(CancelledError("its node ended first"))
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **about: Any) -> None:
-        name, arguments, node = serialized["name"], about.get("inputs"), self._node
-        given, checks = input_str if arguments is None else arguments, self._checks.get(name, ())
+        name = serialized["name"]
+        arguments = about.get("inputs")
+        node = self._node
+        given = input_str if arguments is None else arguments
+        checks = self._checks.get(name, ())
         task = (name, repr(given))  # a model's retry has a new call id
         tool = GraphStep(node.run, name, given, task, tool=name, checks=checks, inputs_from=node.inputs_from)
         self._tools[run_id] = tool.begin()
@@ -73,7 +77,8 @@ class _ToolEnds(BaseCallbackHandler):
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
         tool = self._tools.pop(run_id)
-        tool.output, error = output, None
+        tool.output = output
+        error = None
         if isinstance(output, ToolMessage):
             tool.output = output.content
             error = ToolException(output.text) if output.status == "error" else None
@@ -81,5 +86,6 @@ class _ToolEnds(BaseCallbackHandler):
         tool.end(error)
 
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
-        if tool := self._tools.pop(run_id, None):
+        tool = self._tools.pop(run_id, None)
+        if tool:
             tool.end(error)

@@ -49,7 +49,9 @@ def _with_gates(graph: Graph, checks: Mapping[str, Verifiers]) -> Graph:
 def _names_in(work: object) -> set[str]:
     if isinstance(work, CompiledStateGraph) and not isinstance(work, _GatedGraph):
         return set(work.nodes).union(*(_names_in(node.bound) for node in work.nodes.values()))
-    return set(work.tools_by_name) if isinstance(work, ToolNode) else set()
+    if isinstance(work, ToolNode):
+        return set(work.tools_by_name)
+    return set()
 
 
 class _GatedGraph(CompiledStateGraph[Any, Any, Any, Any]):
@@ -62,7 +64,8 @@ class _GatedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         return super().astream(input, self._in_a_run(config or {}), **options)
 
     def _in_a_run(self, config: RunnableConfig) -> RunnableConfig:
-        ledger, scope = (self.config or {})["configurable"][_LEDGER], current_scope()
+        ledger = (self.config or {})["configurable"][_LEDGER]
+        scope = current_scope()
         if scope and scope.run.tenant == ledger.tenant:
             run = scope.run
         else:

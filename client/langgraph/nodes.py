@@ -19,6 +19,8 @@ INVOCATION = "__evidence_invocation"
 
 
 class Invocation:
+    """One call of a graph, recorded as one run."""
+
     def __init__(self, run: Run) -> None:
         self.run = run
         self._inputs: dict[tuple[str, int], list[StepRef]] = {}
@@ -32,8 +34,12 @@ class Invocation:
 
 
 class GatedNode(Runnable[Any, Any]):
+    """Runs a graph's node as a step, and lets its update through only if the gate does."""
+
     def __init__(self, name: str, work: Runnable[Any, Any], checks: Mapping[str, Verifiers]) -> None:
-        self.name, self._work, self._checks = name, work, checks
+        self.name = name
+        self._work = work
+        self._checks = checks
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
         with self._step(input, config or {}) as step, self._working(step, config or {}) as watched:

@@ -20,6 +20,8 @@ _DEEPEST_DOCUMENT = 4
 
 
 class GraphStep(Step):
+    """A step that stands for a node or a tool call of a graph."""
+
     def __init__(self, run: Run, name: str, input: object, task: Hashable, **options: Unpack[StepOptions]) -> None:
         super().__init__(run, name, input, **options)
         self._task = task
@@ -53,7 +55,9 @@ class GraphStep(Step):
 
     def _status(self, error: BaseException) -> Status:
         """An interrupt is a pause, not a fault."""
-        return "cancelled" if isinstance(error, GraphBubbleUp) else super()._status(error)
+        if isinstance(error, GraphBubbleUp):
+            return "cancelled"
+        return super()._status(error)
 
 
 def _documents_in(value: object, depth: int) -> Iterator[Document]:
@@ -80,5 +84,9 @@ def _prose(update: object) -> str | None:
     [value] = update.values()
     answer = value[0] if isinstance(value, list) and len(value) == 1 else value
     if isinstance(answer, AIMessage):
-        return None if answer.tool_calls else str(answer.text)
-    return str(value) if isinstance(value, str) else None
+        if answer.tool_calls:
+            return None
+        return str(answer.text)
+    if isinstance(value, str):
+        return str(value)
+    return None

@@ -67,7 +67,8 @@ def sources_among(reader: Reader, claim_text: str, rows: list[Row]) -> list[Sour
 
 
 def _piece(row: Row, claim: Text, policy: Policy) -> Piece:
-    passage, address = Text(row["quote"] or ""), parse_address(row["url"] or "")
+    passage = Text(row["quote"] or "")
+    address = parse_address(row["url"] or "")
     locator = row["locator"] or (None if address else row["url"])
     catalog = policy.for_text.catalog
     origins = catalog.origins(address, locator, row["publisher"], row["derived_from"], passage, None, claim)
@@ -77,4 +78,6 @@ def _piece(row: Row, claim: Text, policy: Policy) -> Piece:
 
 
 def _reasons(group: list[Row]) -> list[str]:
-    return sorted({reason for row in group for reason in row["joined_by"]}) if len(group) > 1 else []
+    if len(group) > 1:
+        return sorted({reason for row in group for reason in row["joined_by"]})
+    return []

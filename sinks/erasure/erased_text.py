@@ -33,6 +33,8 @@ class _Text:
 
 
 class ErasedTextMatcher:
+    """Collects the phrases, codes and words of erased text, and finds them in other text."""
+
     def __init__(self) -> None:
         self._phrases: dict[int, set[int]] = {}
         self._codes: set[str] = set()

@@ -11,6 +11,8 @@ from evidence_ledger.sinks.tables import ERASURE_KINDS, Row
 
 
 class Receipt(msgspec.Struct, frozen=True, order=True):
+    """Proof that an erasure left one row exactly as it is."""
+
     stream: str
     partition: int
     sequence: int

@@ -42,7 +42,9 @@ class Redactor:
     """Show it every step with `collect`, then with `spare`; then `redact` the steps of each run in their order."""
 
     def __init__(self, what: str, target: str, erased_documents: Set[str]) -> None:
-        self._what, self._target, self._erased_documents = what, target, {target, *erased_documents}
+        self._what = what
+        self._target = target
+        self._erased_documents = {target, *erased_documents}
         self._derived: set[tuple[str, str, str, int]] = set()
         self.matcher = ErasedTextMatcher()
 
@@ -103,7 +105,8 @@ class Redactor:
         return bool(judged and judged.decision != "do_not_store" and not self.loses_wording(step, judged))
 
     def redact(self, step: Step) -> tuple[Attempt | None, Verdict | None]:
-        attempt, verdict = step.attempt, step.verdict
+        attempt = step.attempt
+        verdict = step.verdict
         if attempt:
             attempt = _emptied(attempt) if self._is_run(step) else self._attempt(step, attempt)
         if verdict:
@@ -117,7 +120,8 @@ class Redactor:
     def _attempt(self, step: Step, attempt: Attempt) -> Attempt:
         has_read = self._reads_source(attempt)
         is_fed = any((*step.identity[:2], ref.step_id, ref.attempt) in self._derived for ref in attempt.inputs_from)
-        if is_derived := is_fed or self.is_first_hand(step):
+        is_derived = is_fed or self.is_first_hand(step)
+        if is_derived:
             self._derived.add(step.identity)
         matcher = self.matcher
         left = scrubbed(attempt, matcher, "input", loosely=is_fed)
@@ -139,7 +143,10 @@ class Redactor:
     def _claim(self, step: Step, claim: Claim, judged: ClaimVerdict | None) -> Claim:
         is_lost = bool(judged and self.loses_wording(step, judged))
         is_repeat = not self._keeps_wording(step, judged) and scrubbed(claim, self.matcher, *_WORDING) != claim
-        left = blanked(claim, *_WORDING) if is_lost or is_repeat else scrubbed(claim, self.matcher, "if_false")
+        if is_lost or is_repeat:
+            left = blanked(claim, *_WORDING)
+        else:
+            left = scrubbed(claim, self.matcher, "if_false")
         unquoted = is_lost and self._what == "claim"
         return replace(left, evidence=[self._evidence(piece, unquoted=unquoted) for piece in claim.evidence])
 

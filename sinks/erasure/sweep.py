@@ -49,9 +49,13 @@ _URL = re.compile(r"https?://[^\s\"<>\\]+", re.IGNORECASE)
 
 
 class Sweep:
+    """Finds the rows of one tenant that an erasure changes."""
+
     def __init__(self, database: TenantDatabase, what: str, target: str, request_id: str = "") -> None:
         """`what` is source, claim or run; the `target` of a source is its document's id."""
-        self._database, self._what, self._target = database, what, target
+        self._database = database
+        self._what = what
+        self._target = target
         self._given = {"target": target, "request": request_id}
         self._redactor = Redactor(what, target, self._column(_ERASED_DOCUMENTS))
         self._erased_claims = self._column(_ERASED_CLAIMS) | ({target} if what == "claim" else set())
@@ -138,7 +142,8 @@ class Sweep:
         return scrubbed(request, self._redactor.matcher, *_REQUEST_TEXT, loosely=is_derived)
 
     def _memory(self) -> Iterator[Change]:
-        stream, worded = topics.CHANGES.name, "isNotNull(text)"
+        stream = topics.CHANGES.name
+        worded = "isNotNull(text)"
         of_run = f"SELECT claim_id FROM change_log WHERE {worded} AND run_id = {{target:String}}"  # even if expired
         for names in records.in_batches(self.claims | self._column(of_run) if self._what == "run" else self.claims):
             where = f"{worded} AND claim_id IN {{names:Array(String)}}"

@@ -30,11 +30,16 @@ _place = msgspec.json.Decoder(_Place).decode
 
 
 class Inspection:
+    """One integrity check over all chains, with its counts."""
+
     def __init__(self, database: Database, checkpoint: SignedCheckpoint | None, tails: list[Mark] | None) -> None:
         """`tails` are where the chains truly end, if the stages can be asked."""
-        self.database, self.checkpoint = database, checkpoint
-        self.receipts, self._erased_rejections = Receipts(database), erased_rejections(database)
-        self.cuts, self.retain_days = retention.cuts(database), retention.retained_days(database)
+        self.database = database
+        self.checkpoint = checkpoint
+        self.receipts = Receipts(database)
+        self._erased_rejections = erased_rejections(database)
+        self.cuts = retention.cuts(database)
+        self.retain_days = retention.retained_days(database)
         self.signed = {(head.stream, head.partition): head for head in (checkpoint.heads if checkpoint else ())}
         self.tails = None if tails is None else {(tail.stream, tail.partition): tail.sequence for tail in tails}
         self.heads: list[ChainHead] = []
@@ -64,26 +69,37 @@ class Inspection:
     def fault_in_content(self, stream: str, row: Row) -> str | None:
         record = row.record
         if row.erased:
-            return None if self._has_receipt(Receipt.of(stream, row)) else "no erasure left it like this"
+            if self._has_receipt(Receipt.of(stream, row)):
+                return None
+            return "no erasure left it like this"
         if row.event:
-            return None if content_hash(row.event) == record.content_hash else "its content does not match its hash"
+            if content_hash(row.event) == record.content_hash:
+                return None
+            return "its content does not match its hash"
         is_bare = without_text(record) == record
         if isinstance(record, Rejection) and is_bare and record.rejection_id in self._erased_rejections:
             return None  # sent again after its erasure, and so never stored with its text
         is_sound = text_hash(record) == record.text_hash if record.text_hash else is_bare
-        return None if is_sound else "its text does not match its hash"
+        if is_sound:
+            return None
+        return "its text does not match its hash"
 
     def _has_receipt(self, receipt: Receipt) -> bool:
         if receipt not in self.receipts.valid and not self._has_looked_again:  # an erasure may be under way
-            self.receipts.valid, self._has_looked_again = Receipts(self.database).valid, True
+            self.receipts.valid = Receipts(self.database).valid
+            self._has_looked_again = True
         return receipt in self.receipts.valid
 
 
 class _Walk:
+    """Checks the rows of one chain in order."""
+
     def __init__(self, inspection: Inspection, chain: Chain) -> None:
-        self._inspection, self._chain = inspection, chain
+        self._inspection = inspection
+        self._chain = chain
         self._stream, self._partition = chain
-        self._cut, self._signed = inspection.cuts.get(chain), inspection.signed.get(chain)
+        self._cut = inspection.cuts.get(chain)
+        self._signed = inspection.signed.get(chain)
         self._tail = None if inspection.tails is None else inspection.tails.get(chain, 0)
         self._start = self._sequence = self._cut.record.sequence if self._cut else 0
         self._previous = [self._cut.record.chain if self._cut else ""]
@@ -107,7 +123,8 @@ class _Walk:
     def _check_cut(self) -> Iterator[Problem]:
         if self._cut is None:
             return
-        record, checkpoint = self._cut.record, self._inspection.checkpoint
+        record = self._cut.record
+        checkpoint = self._inspection.checkpoint
         if self._stream not in EXPIRING or chain_hash(self._cut.previous, record) != record.chain:
             yield self._problem("deleted", record.sequence, "rows up to this one are marked as expired, without proof")
         elif checkpoint and self._is_early(record.recorded_at, checkpoint):
@@ -129,7 +146,10 @@ class _Walk:
         faults = [self._fault(row) if row else "it is not a valid record" for row in rows]
         sound = [row for row, fault in zip(rows, faults, strict=True) if row and not fault]
         for line, fault in zip(versions, faults, strict=True):
-            yield self._problem("inserted" if sound else "edited", sequence, fault, line) if fault else None
+            if fault:
+                yield self._problem("inserted" if sound else "edited", sequence, fault, line)
+            else:
+                yield None
         if len({row.record.chain for row in sound}) > 1:
             yield self._problem("inserted", sequence, "two different rows have this number", versions[-1])
         if sound and self._signed and self._signed.sequence == sequence and self._signed.chain != sound[0].record.chain:
@@ -137,7 +157,8 @@ class _Walk:
         self._sequence = sequence
         self._previous = [row.record.chain for row in sound] or self._successors([*filter(None, rows)])
         self._inspection.rows += 1
-        self._inspection.erased += any(row.erased for row in sound)
+        if any(row.erased for row in sound):
+            self._inspection.erased += 1
 
     def _successors(self, rows: list[Row]) -> list[str]:
         """An edit spoils either a row's stored hash or its true one, so the next row is held against both."""
@@ -160,8 +181,12 @@ class _Walk:
 
     def _gap(self, kind: Kind, last: int, message: str) -> Problem:
         first = self._sequence + 1
-        rows = f"row {first} is missing" if first == last else f"rows {first} to {last} are missing"
+        if first == last:
+            rows = f"row {first} is missing"
+        else:
+            rows = f"rows {first} to {last} are missing"
         if self._missing is None:
             self._missing = names_of_missing(self._inspection.database, *self._chain)
-        named, self._missing = self._missing[: last - first + 1], self._missing[last - first + 1 :]
+        named = self._missing[: last - first + 1]
+        self._missing = self._missing[last - first + 1 :]
         return Problem(kind, f"{message}: {rows}", TABLES[self._stream].name, self._partition, first, named)

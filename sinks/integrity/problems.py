@@ -24,6 +24,8 @@ _MOST_NAMED = 20
 
 
 class Problem(msgspec.Struct, tag="problem", omit_defaults=True):
+    """One place where the stored rows are not what the pipeline wrote."""
+
     problem: Kind
     message: str
     table: str | None = None

@@ -64,6 +64,8 @@ def impact_of(database: TenantDatabase, name: str) -> list[Found]:
 
 
 class _Impact:
+    """Follows one claim or source to all that rested on it."""
+
     def __init__(self, database: TenantDatabase) -> None:
         self._database = database
         self._held: dict[str, str] = {}
@@ -90,7 +92,12 @@ class _Impact:
 
     def _add_touching(self, names: set[str]) -> None:
         for row in self._rows(_TOUCHING, names):
-            how = "cited" if row["citing"] else "made" if row["made"] else "read"
+            if row["citing"]:
+                how = "cited"
+            elif row["made"]:
+                how = "made"
+            else:
+                how = "read"
             self._steps.setdefault((row["run_id"], row["step_id"], row["attempt"]), how)
             self._held |= dict.fromkeys(row["citing"], "cited")
 
@@ -101,8 +108,10 @@ class _Impact:
 
     def _add_later_steps(self, readers: dict[tuple[str, str], int]) -> None:
         for row in self._rows(_STEPS, {step[0] for step in self._steps} | {run for run, _ in readers}):
-            run, step = row["run_id"], (row["run_id"], row["step_id"], row["attempt"])
-            if (read_at := readers.get(step[:2])) is not None and read_at <= row["arrived_at"]:
+            run = row["run_id"]
+            step = (row["run_id"], row["step_id"], row["attempt"])
+            read_at = readers.get(step[:2])
+            if read_at is not None and read_at <= row["arrived_at"]:
                 self._steps.setdefault(step, "context")
             if any((run, fed["step_id"], fed["attempt"]) in self._steps for fed in row["inputs_from"]):
                 self._steps.setdefault(step, "input")

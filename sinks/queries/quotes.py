@@ -19,6 +19,8 @@ _MAKING = """
 
 
 class Quote(msgspec.Struct, kw_only=True):
+    """A passage that was cited for a claim, with its grade."""
+
     passage: str | None
     url: str | None
     locator: str | None
@@ -35,6 +37,8 @@ class Quote(msgspec.Struct, kw_only=True):
 
 
 class Source(msgspec.Struct):
+    """A document that a run read or cited."""
+
     url: str | None
     locator: str | None
     publisher: str | None
@@ -80,6 +84,8 @@ def quotes_for(database: TenantDatabase, claim_ids: Iterable[str]) -> dict[str, 
 
 
 class SourceList:
+    """Merges what steps and passages say of each document."""
+
     def __init__(self) -> None:
         self._by_document: dict[str, Source] = {}
 
@@ -98,7 +104,8 @@ class SourceList:
             return
         known = self._by_document.setdefault(document, source)
         if ERASED in (known.url, known.locator):  # erased with another run, while this one may still name it
-            known.url, known.locator = source.url, source.locator
+            known.url = source.url
+            known.locator = source.locator
         known.level = min(filter(None, (known.level, source.level)), default=None)
         known.published_at = known.published_at or source.published_at
         known.publisher = known.publisher or source.publisher

@@ -27,6 +27,8 @@ SELECT maxOrNull(recorded_at) AS last FROM (
 
 
 class Refused(NamedTuple):
+    """A rejection in a run's history."""
+
     time: datetime
     rejection: Rejection
     erased: bool
@@ -50,7 +52,8 @@ def run_history(database: TenantDatabase, run: str, step: str | None = None) -> 
         raise no_such_run(database.tenant, run)
     if step is None:
         return chain([first], entries)
-    if (last := database.rows(_END_OF_STEP, names)[0]["last"]) is None:
+    last = database.rows(_END_OF_STEP, names)[0]["last"]
+    if last is None:
         raise LedgerError(f"run {run} has no step {step}")
     end = datetime.fromisoformat(last)
     return takewhile(lambda entry: entry.time <= end, chain([first], entries))
@@ -83,5 +86,8 @@ def entry_json(entry: Entry) -> dict[str, Any]:
         asked = msgspec.to_builtins(entry.request)
         return {"type": "request", **asked, **when, "outcome": entry.outcome and answer_json(entry.outcome)}
     identity = dict(zip(("tenant", "run_id", "step_id", "attempt"), entry.identity, strict=True))
-    sent = {"status": entry.attempt.status, **attempt_json(entry.attempt)} if entry.attempt else {}
+    if entry.attempt:
+        sent = {"status": entry.attempt.status, **attempt_json(entry.attempt)}
+    else:
+        sent = {}
     return {"type": "attempt", **identity, **sent, **when, "verdict": entry.verdict and answer_json(entry.verdict)}
