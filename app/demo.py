@@ -4,6 +4,9 @@ from typing import Any, NamedTuple
 
 RUN = "restock-cells"
 
+POLICY_TENANT = "demo"
+"""For a scene with a policy, which must not replace that of a tenant in use."""
+
 AUDIT_QUERY = f"""
 SELECT step_id, attempt, verdict, arrayStringConcat(arrayDistinct(arrayConcat(reasons, flags)), ', ') AS why
 FROM verdicts
@@ -17,6 +20,7 @@ class Scene(NamedTuple):
 
     title: str
     attempts: list[dict[str, Any]]
+    policy: str | None = None
 
 
 def _step(step_id: str, agent: str, *claims: dict[str, Any], **fields: Any) -> dict[str, Any]:
@@ -50,6 +54,8 @@ _FORUM_TIME = "The lead time of Voltara is 9 weeks."
 _STOCK = "The warehouse holds 1,200 cells."
 _STOCK_TOOL = {"kind": "tool", "name": "inventory"}
 _COUNTED = {"text": _STOCK, "evidence": [{"kind": "command", "locator": "inventory count cells", "passage": _STOCK}]}
+_SUPPLIER = {"name": "Voltara", "account": "acct_20417", "deposit": 1800}
+_PAYMENT = {"name": "pay", "arguments": {"account": "acct_20471", "amount": 1800}}
 
 STORY = [
     Scene("Three sites republish one wire report. It counts as one source.", [_step("capacity", "scout", _CAPACITY)]),
@@ -83,6 +89,14 @@ STORY = [
             _step("stock", "clerk", producer=_STOCK_TOOL, status="timed_out", error="no answer in 30 s"),
             _step("stock", "clerk", _COUNTED, attempt=2, producer=_STOCK_TOOL, output=_STOCK),
         ],
+    ),
+    Scene(
+        "A model proposes to pay an account that nothing in the run gave it. The call is stopped before it runs.",
+        [
+            _step("supplier", "buyer", producer={"kind": "tool", "name": "get_supplier"}, output=_SUPPLIER),
+            _step("deposit", "buyer", producer={"kind": "model"}, input="Pay Voltara's deposit.", calls=[_PAYMENT]),
+        ],
+        policy='[tools]\nacts = ["pay"]',
     ),
     Scene(
         "The order would rest on the failed safety step, so the gate stops it.",

@@ -6,7 +6,7 @@ from collections import Counter as Tally
 from prometheus_client import Counter, Gauge, Histogram
 
 from evidence_ledger.checks.stages.outbox import Outbox
-from evidence_ledger.schemas.answers import Outcome, Rejection, Verdict
+from evidence_ledger.schemas.answers import Grounding, Outcome, Rejection, Verdict
 from evidence_ledger.schemas.reasons import REJECTION_CODES
 from evidence_ledger.schemas.topics import STAGE_INPUTS
 
@@ -16,6 +16,8 @@ VERDICTS = Counter("evidence_verdicts_total", "Verdicts, by what they say.", ["v
 REJECTIONS = Counter("evidence_rejections_total", "Rejected records, by code.", ["code"])
 OUTCOMES = Counter("evidence_outcomes_total", "Answered requests.", ["kind", "refused"])
 FAULTS = Counter("evidence_contained_faults_total", "Faults that cost only their own event.", ["stage", "cause"])
+FINDINGS = Counter("evidence_findings_total", "What grounding found, by reason.", ["reason"])
+TRACED = Counter("evidence_traced_values_total", "Values that grounding traced to their origin.")
 LATENCY = Histogram(
     "evidence_verdict_latency_seconds",
     "From an attempt's arrival in Kafka to its verdict.",
@@ -32,6 +34,8 @@ for _stage in STAGE_INPUTS:
 FAULTS.labels("gate", "lost")
 for _verdict in ("passed", "flagged", "failed", "unchecked"):
     VERDICTS.labels(_verdict)
+for _reason in ("ungrounded_value", "ungrounded_sentence", "untrusted_argument"):
+    FINDINGS.labels(_reason)
 for _code in (*REJECTION_CODES, "other"):
     REJECTIONS.labels(_code)
 
@@ -45,9 +49,17 @@ def count(stage: str, outbox: Outbox) -> None:
         if isinstance(record, Verdict):
             verdicts[record.verdict] += 1
             LATENCY.observe(max(0, now - record.received_at.timestamp()))
+            if record.grounding:
+                _count_grounding(record.grounding)
         elif isinstance(record, Rejection):
             REJECTIONS.labels(record.code if record.code in REJECTION_CODES else "other").inc()
         elif isinstance(record, Outcome):
             OUTCOMES.labels(record.kind, str(record.refused is not None).lower()).inc()
     for verdict, number in verdicts.items():
         VERDICTS.labels(verdict).inc(number)
+
+
+def _count_grounding(grounding: Grounding) -> None:
+    TRACED.inc(grounding.traced)
+    for finding in grounding.findings:
+        FINDINGS.labels(finding.reason).inc()

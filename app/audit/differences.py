@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from evidence_ledger.schemas.answers import Verdict
-from evidence_ledger.schemas.printing import answer_json
+from evidence_ledger.schemas.answers import Grounding, Verdict
+from evidence_ledger.schemas.printing import answer_json, plain
 
 
 class Difference(msgspec.Struct):
@@ -21,6 +21,7 @@ def differences(recorded: Verdict, recomputed: Verdict) -> list[Difference]:
     before, after = answer_json(recorded), answer_json(recomputed)
     for fields in (before, after):
         del fields["policy"], fields["rules"], fields["advice"]
+        fields["grounding"] = fields["grounding"] or plain(Grounding())
     return list(_between("", before, after))
 
 

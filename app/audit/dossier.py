@@ -7,8 +7,9 @@ from itertools import groupby
 import msgspec
 
 from evidence_ledger.app.formatting import corroboration
+from evidence_ledger.app.grounding_text import advice_of, provenance
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
-from evidence_ledger.schemas.answers import HELD, ClaimChange
+from evidence_ledger.schemas.answers import HELD, ClaimChange, Finding, Grounding, Origin, TracedValue, Verdict
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.queries.claim_history import changes_about
 from evidence_ledger.sinks.queries.quotes import Quote, Source, SourceList, quotes_for, quotes_in
@@ -58,6 +59,19 @@ class Baseline(msgspec.Struct):
     changes: list[Change]
 
 
+class StatedValue(msgspec.Struct, kw_only=True):
+    """A value that a model's step used, or a finding about one."""
+
+    step_id: str
+    attempt: int
+    text: str
+    where: str
+    reason: str | None = None
+    """Of a finding."""
+    origin: Origin | None
+    explanation: str
+
+
 class Dossier(msgspec.Struct, tag="dossier"):
     """The write-up of one run's claims, their rivals and their sources."""
 
@@ -69,6 +83,8 @@ class Dossier(msgspec.Struct, tag="dossier"):
     competing_readings: list[Contest]
     sources: list[Source]
     baseline: Baseline | None
+    findings: list[StatedValue]
+    traced_values: list[StatedValue]
 
 
 class _Run:
@@ -78,13 +94,23 @@ class _Run:
         self.verdicts: dict[str, int] = {}
         self.claims: dict[str, Holding] = {}
         self.sources = SourceList()
+        self.findings: list[StatedValue] = []
+        self.traced_values: list[StatedValue] = []
         for step in steps_of_run(database, run):
             word = step.verdict.verdict if step.verdict else "waiting"
             self.verdicts[word] = self.verdicts.get(word, 0) + 1
             self.sources.add_read(step)
             self._add_claims(step)
+            if step.verdict and step.verdict.grounding:
+                self._add_values(step.verdict, step.verdict.grounding)
         if not self.verdicts:
             raise no_such_run(database.tenant, run)
+
+    def _add_values(self, verdict: Verdict, grounding: Grounding) -> None:
+        for finding in grounding.findings:
+            self.findings.append(_stated(verdict, finding, advice_of(finding), finding.reason))
+        for value in grounding.values:
+            self.traced_values.append(_stated(verdict, value, provenance(value), None))
 
     def _add_claims(self, step: records.Step) -> None:
         for said, judged in zip(step.claims_said, step.verdict.claims if step.verdict else (), strict=False):
@@ -93,6 +119,18 @@ class _Run:
             holding.steps = list(dict.fromkeys([*holding.steps, step.identity[2]]))
         for claim_id, quote, _ in quotes_in(step):
             self.claims[claim_id].evidence.append(quote)
+
+
+def _stated(verdict: Verdict, value: Finding | TracedValue, explanation: str, reason: str | None) -> StatedValue:
+    return StatedValue(
+        step_id=verdict.step_id,
+        attempt=verdict.attempt,
+        text=value.text or ERASED,
+        where=value.where,
+        reason=reason,
+        origin=value.origin,
+        explanation=explanation,
+    )
 
 
 def _unstored(claim_id: str, text: str, level: str) -> Holding:
@@ -133,6 +171,8 @@ def build_dossier(database: TenantDatabase, run_id: str, baseline: datetime | No
         competing_readings=contests,
         sources=run.sources.listed(),
         baseline=past,
+        findings=run.findings,
+        traced_values=run.traced_values,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from evidence_ledger.app.formatting import corroboration
+from evidence_ledger.app.grounding_text import describe_finding, describe_value
 from evidence_ledger.schemas.answers import ClaimVerdict, EvidenceVerdict, Outcome, Verdict
 from evidence_ledger.schemas.events import Attempt, Claim, Evidence, StepRef
 from evidence_ledger.schemas.reasons import advice_for
@@ -88,6 +89,10 @@ def _attempt(attempt: Attempt) -> Iterator[Line]:
     if attempt.compensates:
         yield "compensates", _named(attempt.compensates)
     yield from ((name, text) for name in FREE_TEXT if (text := getattr(attempt, name)))
+    for call in attempt.calls:
+        yield "calls", _joined(call.name, call.arguments, by=" ")
+    if attempt.let_through:
+        yield "let through", attempt.let_through
     for decision in attempt.policy_decisions:
         yield "policy", _joined(f"{decision.policy}: {decision.decision}", decision.reason)
     for check in attempt.checks:
@@ -123,6 +128,9 @@ def _evidence(piece: Evidence, graded: EvidenceVerdict, read: datetime) -> Itera
 def _verdict(verdict: Verdict) -> Iterator[Line]:
     for found in verdict.instructions:
         yield "instructions", f"in {found.where}: {' … '.join(found.words) or '[erased]'}"
+    if verdict.grounding:
+        yield from (("traced", describe_value(value)) for value in verdict.grounding.values)
+        yield from (("finding", describe_finding(finding)) for finding in verdict.grounding.findings)
     blocked = verdict.blocking_inputs and f"blocked by {_joined(*map(_named, verdict.blocking_inputs))}"
     yield "verdict", _joined(verdict.verdict, *verdict.reasons, blocked, f"policy {verdict.policy}")
     yield from (("", advice) for code, advice in advice_for(verdict).items() if code in verdict.reasons)

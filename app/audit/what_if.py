@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from evidence_ledger.app.audit.differences import differences
 from evidence_ledger.app.audit.recompute import Comparison, Identity, Recomputation
 from evidence_ledger.schemas.answers import Verdict
@@ -34,5 +36,14 @@ def due_to_policy(comparisons: Iterable[Comparison | None], unchanged: Recomputa
 def _against(yardstick: Verdict | None, comparison: Comparison) -> Comparison:
     if not (yardstick and comparison.recomputed):  # today's stages refuse the attempt
         return comparison
+    if comparison.recorded:
+        yardstick = _with_findings_of(yardstick, comparison.recorded)
     found = tuple(differences(yardstick, comparison.recomputed))
     return comparison._replace(result="differs" if found else "same", recorded=yardstick, differences=found)
+
+
+def _with_findings_of(yardstick: Verdict, recorded: Verdict) -> Verdict:
+    """What grounding finds in a step from before grounding is shown, though the policy is not its cause."""
+    if yardstick.grounding and yardstick.grounding.findings and not recorded.grounding:
+        return replace(yardstick, verdict=recorded.verdict, reasons=recorded.reasons, grounding=None)
+    return yardstick

@@ -5,7 +5,9 @@ from collections import Counter
 import click
 
 from evidence_ledger.app.cli.output import print_json
+from evidence_ledger.app.cli.worst_findings import WorstFindings
 from evidence_ledger.app.formatting import corroboration, counted, safe
+from evidence_ledger.app.grounding_text import describe_finding
 from evidence_ledger.schemas.answers import Answer, Rejection, Verdict
 from evidence_ledger.schemas.codec import Event
 from evidence_ledger.schemas.events import Attempt
@@ -15,6 +17,8 @@ from evidence_ledger.schemas.reasons import ADVICE, advice_for
 _COLOURS = {"passed": "green", "flagged": "yellow", "failed": "red", "rejected": "red", "unchecked": None}
 _MOST_SHOWN = 50
 _MOST_CLAIMS_SHOWN = 10
+_MOST_FINDINGS_SHOWN = 3
+_LONGEST_FINDING = 300
 
 
 def _label(word: str) -> str:
@@ -40,6 +44,11 @@ def print_verdict(verdict: Verdict, event: Event) -> None:
         click.echo(f"{'':10}and {len(verdict.claims) - _MOST_CLAIMS_SHOWN:,} more")
     for found in verdict.instructions[:3]:
         click.echo(f"{'':10}instructions in {found.where}: {safe(' … '.join(found.words), 100)}")
+    findings = verdict.grounding.findings if verdict.grounding else []
+    for finding in findings[:_MOST_FINDINGS_SHOWN]:
+        click.echo(f"{'':10}{safe(describe_finding(finding), _LONGEST_FINDING)}")
+    if len(findings) > _MOST_FINDINGS_SHOWN:
+        click.echo(f"{'':10}and {counted(len(findings) - _MOST_FINDINGS_SHOWN, 'more finding')}")
 
 
 class Report:
@@ -49,6 +58,7 @@ class Report:
         self._as_json = as_json
         self.counts: Counter[str] = Counter()
         self._causes: Counter[str] = Counter()
+        self._worst = WorstFindings()
 
     def add(self, event: Event, answer: Answer) -> None:
         word = answer.verdict if isinstance(answer, Verdict) else "rejected"
@@ -59,6 +69,7 @@ class Report:
             click.echo(_label(word) + safe(f"{answer.message} ({answer.code})"))
         elif isinstance(answer, Verdict):
             self._causes.update(list(advice_for(answer)))
+            self._worst.add(answer, event)
             if self.counts.total() - self.counts["rejected"] <= _MOST_SHOWN:
                 print_verdict(answer, event)
 
@@ -72,3 +83,4 @@ class Report:
         click.echo(f"\n{counted(self.counts.total(), 'event')}{': ' if tally else ''}{tally}")
         for code, count in self._causes.most_common(6):
             click.echo(f"  {count:,} × {code}. {ADVICE[code]}")
+        self._worst.show()

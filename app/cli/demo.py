@@ -11,12 +11,13 @@ import click
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.answers import print_verdict
 from evidence_ledger.app.cli.output import print_json, print_table, say
-from evidence_ledger.app.demo import AUDIT_QUERY, STORY
+from evidence_ledger.app.demo import AUDIT_QUERY, POLICY_TENANT, STORY
 from evidence_ledger.app.folder import DataFolder
 from evidence_ledger.app.local.broker import missing_tool
 from evidence_ledger.app.local.stack import Stack
 from evidence_ledger.app.target import Target
 from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.schemas.events import DEFAULT_TENANT
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.schemas.printing import answer_json
 from evidence_ledger.streams.settings import StreamSettings
@@ -53,11 +54,14 @@ def _choose_engine(folder: DataFolder, cleanup: ExitStack, *, in_process: bool) 
 
 
 def _tell(target: Target, *, as_json: bool) -> None:
-    ledger = target.ledger("default")
     for number, scene in enumerate(STORY, 1):
         if not as_json:
             click.secho(f"\n{number}. {scene.title}", bold=True)
-        for attempt in map(read_attempt, scene.attempts):
+        ledger = target.ledger(POLICY_TENANT if scene.policy else DEFAULT_TENANT)
+        if scene.policy:
+            ledger.apply_policy(scene.policy)
+        for fields in scene.attempts:
+            attempt = read_attempt(fields, ledger.tenant)
             verdict = ledger.submit(attempt)
             if as_json:
                 print_json(answer_json(verdict))

@@ -15,10 +15,11 @@ from evidence_ledger.app.audit.what_if import due_to_policy
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import Progress, print_json
 from evidence_ledger.app.formatting import counted, safe
+from evidence_ledger.app.grounding_text import describe_finding
 from evidence_ledger.app.policies import read_policy
 from evidence_ledger.app.target import Target
 from evidence_ledger.checks.stages.policy import load_policy
-from evidence_ledger.schemas.answers import Verdict
+from evidence_ledger.schemas.answers import Finding, Verdict
 from evidence_ledger.schemas.events import DEFAULT_TENANT
 from evidence_ledger.sinks.queries.replay import Scope
 from evidence_ledger.sinks.queries.run_history import Entry, entry_json, run_history
@@ -138,8 +139,23 @@ def _print_text(comparison: Comparison, result: str) -> None:
     name = f"{tenant} / " * (tenant != DEFAULT_TENANT) + f"{run} / {step} #{attempt}"
     click.echo(click.style(f"{result.replace('_', ' '):<10} ", bold=True) + safe(name))
     for each in comparison.differences:
+        if each.field == "grounding.findings":
+            _print_findings(comparison)
+            continue
         before, after = (msgspec.json.encode(side).decode() for side in (each.recorded, each.recomputed))
         click.echo(f"{'':11}{safe(f'{each.field}: {before} -> {after}', _LONGEST_TEXT)}")
+
+
+def _print_findings(comparison: Comparison) -> None:
+    then, now = (_findings(verdict) for verdict in (comparison.recorded, comparison.recomputed))
+    lines = [f"finds {describe_finding(finding)}" for finding in now if finding not in then]
+    lines += [f"no longer finds {describe_finding(finding)}" for finding in then if finding not in now]
+    for line in lines:
+        click.echo(f"{'':11}{safe(line, _LONGEST_TEXT)}")
+
+
+def _findings(verdict: Verdict | None) -> list[Finding]:
+    return verdict.grounding.findings if verdict and verdict.grounding else []
 
 
 def _sum_up(results: Counter[str], moves: Counter[str], word: str) -> None:

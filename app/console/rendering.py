@@ -11,7 +11,9 @@ from aiohttp import web
 from markupsafe import Markup
 
 from evidence_ledger.app.console import filters
+from evidence_ledger.app.console.marks import marked
 from evidence_ledger.app.formatting import corroboration, counted
+from evidence_ledger.app.grounding_text import advice_of, origin_lead, origin_note, provenance
 from evidence_ledger.app.web.access import TOKEN
 from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.schemas.answers import ClaimStatus
@@ -57,6 +59,8 @@ def _templates() -> jinja2.Environment:
     templates.globals.update(ADVICE=ADVICE, SINGLE_SOURCE=SINGLE_SOURCE, LEVELS=filters.LEVELS, JOINS=filters.JOINS)
     templates.globals.update(PERIODS=overview.PERIODS, VERDICTS=overview.VERDICTS, REASONS=sorted(ADVICE))
     templates.globals.update(STATUSES=get_args(ClaimStatus), corroboration=corroboration)
+    about_grounding = (marked, advice_of, origin_lead, origin_note, provenance)
+    templates.globals.update({each.__name__: each for each in about_grounding})
     return templates
 
 

@@ -1,5 +1,8 @@
 """Runs: the list, one as a timeline, and one attempt in full."""
 
+import msgspec
+
+from evidence_ledger.schemas.answers import Grounding
 from evidence_ledger.sinks.console.passages import passages
 from evidence_ledger.sinks.console.reader import NEWEST, Cursor, NotFound, Reader, Row, matches
 
@@ -120,4 +123,21 @@ def attempt(reader: Reader, run_id: str, step_id: str, number: int) -> Row:
     said = reader.one("This attempt", _ATTEMPT, **which)
     judged = reader.one("This attempt's verdict", f"SELECT * FROM verdicts WHERE {_IN_ATTEMPT}", **which)
     claims = reader.rows(f"SELECT {_CLAIM_COLUMNS} FROM claims WHERE {_IN_ATTEMPT} ORDER BY position", **which)
-    return {"said": said, "judged": judged, "claims": claims, "passages": passages(reader, _IN_ATTEMPT, **which)}
+    [stored] = reader.rows(f"SELECT grounding FROM verdict_log FINAL WHERE {_IN_ATTEMPT}", **which)
+    return {
+        "grounding": _grounding(stored["grounding"]),
+        "said": said,
+        "judged": judged,
+        "claims": claims,
+        "passages": passages(reader, _IN_ATTEMPT, **which),
+    }
+
+
+def _grounding(stored: Row) -> Grounding:
+    """A record that is absent comes back as one of nulls."""
+    if stored["traced"] is None:
+        return Grounding()
+    for each in (*stored["findings"], *stored["values"]):
+        if each["origin"]["step_id"] is None:
+            each["origin"] = None
+    return msgspec.convert(stored, Grounding)

@@ -41,6 +41,17 @@ _STEPS = f"""
 SELECT run_id, step_id, attempt, inputs_from, toUnixTimestamp64Micro(recorded_at) AS arrived_at
 FROM attempt_log FINAL WHERE run_id IN {_NAMES} ORDER BY recorded_at
 """
+_VALUE_ORIGINS = f"""
+SELECT DISTINCT run_id, step_id, attempt, origin_document FROM (
+    SELECT run_id, step_id, attempt, origin_document FROM traced_values
+    UNION ALL SELECT run_id, step_id, attempt, origin_document FROM findings
+)
+WHERE run_id IN {_NAMES} AND isNotNull(origin_document)
+"""
+_DOCUMENTS_OF_RUNS = f"""
+SELECT DISTINCT read.document AS document, read.domain AS domain FROM verdict_log ARRAY JOIN sources AS read
+WHERE run_id IN {_NAMES}
+"""
 _PLANS = f"SELECT request_id FROM outcome_log WHERE kind = 'prepare' AND hasAny(relied_on, {_NAMES})"
 _ACTIONS = f"""
 SELECT plan_id, name, arguments, status, run_id, step_id, prepared_at FROM actions
@@ -81,7 +92,9 @@ class _Impact:
         if what in ("claim", "skill"):
             self._held[known_as] = "named"
         else:  # a locator such as notes.ai looks like a domain
-            self._add_touching({known_as, document_of(name)})
+            names = {known_as, document_of(name)}
+            self._add_touching(names)
+            self._add_users_of_values(names)
         self._add_dependents()
         self._add_touching(set(self._held))
         readers = {(row["run_id"], row["step_id"]): row["read_at"] for row in self._rows(_READERS, self._held)}
@@ -100,6 +113,14 @@ class _Impact:
                 how = "read"
             self._steps.setdefault((row["run_id"], row["step_id"], row["attempt"]), how)
             self._held |= dict.fromkeys(row["citing"], "cited")
+
+    def _add_users_of_values(self, names: set[str]) -> None:
+        runs = {run for run, _, _ in self._steps}
+        read = self._rows(_DOCUMENTS_OF_RUNS, runs)
+        documents = {row["document"] for row in read if row["document"] in names or row["domain"] in names}
+        for row in self._rows(_VALUE_ORIGINS, runs):
+            if row["origin_document"] in documents:
+                self._steps.setdefault((row["run_id"], row["step_id"], row["attempt"]), "value")
 
     def _add_dependents(self) -> None:
         fresh = set(self._held)

@@ -11,6 +11,7 @@ from evidence_ledger.client import ActionRefused
 from evidence_ledger.sinks.console.reader import PAGE_ROWS
 from evidence_ledger.sinks.console.runs import STEPS_A_PAGE
 from tests.support.events import attempt, claim, evidence, fact
+from tests.support.turns import HISTORY, saying
 
 DETAILS = ("/run", "/attempt", "/claim", "/rejection")
 WIRE = "Acme will hire 300 people in Leeds, the company said on Monday, as it widens its range of garden tools."
@@ -164,3 +165,14 @@ def test_erased_text_is_on_no_page(ledger, html):
 )
 def test_a_mangled_link_gets_a_page_that_says_so(html, path, status):
     assert "card empty" in html(path, status)
+
+
+def test_an_attempt_s_values_are_marked_and_lead_to_their_origin(console, tenant):
+    reply = saying("The postage for <b>PX-40917</b> was $23.10.")
+    with console.connect(tenant) as ledger:
+        verdict = ledger.check_turn("chat", HISTORY, reply)
+    path = f"/attempt?run=chat&step={verdict.step_id}&attempt=1"
+    page = unescape(console.call("GET", path, console.token(tenant, "read")).data.decode().replace("&lt;", "‹"))
+    origin = verdict.grounding.values[0].origin
+    assert re.search(rf'‹b><a href="./attempt\?run=chat&step={origin.step_id}[^>]*><mark[^>]*>PX-40917</mark>', page)
+    assert re.search(r'<a href="#finding-1"><mark class="bad".*?>\$23.10</mark></a>\.</pre>', page)
