@@ -14,6 +14,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from evidence_ledger.app.api.openapi import document
+from evidence_ledger.app.console.site import PAGES
 from tests.support.events import attempt, fact
 
 OPERATIONS = [(method.upper(), path) for path, methods in document()["paths"].items() for method in methods]
@@ -29,7 +30,8 @@ def schema(api):
 
 
 def test_the_document_has_every_route_of_the_api(api):
-    routes = [route for route in api.app.router.routes() if ".app.console." not in route.handler.__module__]
+    of_the_console = {*PAGES, "/session"}
+    routes = [route for route in api.app.router.routes() if route.resource.canonical not in of_the_console]
     assert {(route.method, route.resource.canonical) for route in routes if route.method != "HEAD"} == set(OPERATIONS)
 
 
