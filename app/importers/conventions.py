@@ -73,6 +73,7 @@ def attempt_of(span: Span) -> Object | None:
         "step_id": span.span_id,
         "parent_step_id": span.parent_id,
         "agent": first_text(attributes, *_AGENT_NAME) or first_text(span.resource, "service.name"),
+        "agent_version": first_text(attributes, "gen_ai.agent.version") or first_text(span.resource, "service.version"),
         "producer": _producer(kind, attributes, span.name),
         "encloses": kind == "agent",
         "started_at": span.started_at,

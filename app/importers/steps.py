@@ -37,7 +37,10 @@ class _Run:
     def __init__(self, conversation: Conversation) -> None:
         self._details = conversation.details
         self._model = first_text(self._details, "model", "modelId")
-        self._agent = first_text(self._details, "agent", "agent_name")
+        self._labels = {
+            "agent": first_text(self._details, "agent", "agent_name"),
+            "agent_version": first_text(self._details, "agent_version"),
+        }
         self._run_id = conversation.run_id()
         self._said = read_preamble(self._details)
         self._said_in: list[Any] = [prompt_of(self._said)]
@@ -85,5 +88,5 @@ class _Run:
         return identity | {"input": prompt_of(self._said) or None, "metadata": details or None}
 
     def _identity(self, step_id: str, *read_from: Any) -> Object:
-        fingerprint = fingerprint_of(self._agent, *read_from)
-        return {"run_id": self._run_id, "step_id": step_id, "agent": self._agent, "fingerprint": fingerprint}
+        fingerprint = fingerprint_of(self._labels, *read_from)
+        return {"run_id": self._run_id, "step_id": step_id, "fingerprint": fingerprint, **self._labels}

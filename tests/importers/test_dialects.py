@@ -80,3 +80,8 @@ def test_half_an_emoji_is_replaced_and_costs_no_record(imported, half):
     events = imported({"conversations": [{"messages": [cut]}, {"messages": MESSAGES}]}, spans, cut)
     assert len(events) == 7
     assert [event.output for event in events].count("😀 \ufffd") == 3
+
+
+def test_the_agents_version_is_taken_from_a_span_or_a_record(imported):
+    events = imported(export(span({**CHAT, "gen_ai.agent.version": "2.1"})), {"agent_version": 7, "messages": [ANSWER]})
+    assert [event.agent_version for event in events] == ["2.1", "7", "7"]
