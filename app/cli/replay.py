@@ -141,9 +141,9 @@ def _print_text(comparison: Comparison, result: str) -> None:
     for each in comparison.differences:
         if each.field == "grounding.findings":
             _print_findings(comparison)
-            continue
-        before, after = (msgspec.json.encode(side).decode() for side in (each.recorded, each.recomputed))
-        click.echo(f"{'':11}{safe(f'{each.field}: {before} -> {after}', _LONGEST_TEXT)}")
+        elif result != "changes" or not each.field.startswith("grounding."):  # traced values would bury the findings
+            before, after = (msgspec.json.encode(side).decode() for side in (each.recorded, each.recomputed))
+            click.echo(f"{'':11}{safe(f'{each.field}: {before} -> {after}', _LONGEST_TEXT)}")
 
 
 def _print_findings(comparison: Comparison) -> None:
