@@ -47,6 +47,7 @@ class RunGrounds:
         self._stage = stage
         self._state = stage.state
         self._run_key = run_key
+        self._grounds = ClassifyKeys.GROUND + run_key
         self._open(self._state.get(ClassifyKeys.GROUNDED_RUN + run_key, _run) or _Run(RunNotes(), IndexHead()))
         if 0 < self._run.expires < stage.now:
             self._expire()
@@ -70,7 +71,7 @@ class RunGrounds:
         return self._index.numbers(key)
 
     def get(self, number: int) -> Ground | None:
-        return self._state.get(self._key(ClassifyKeys.GROUND, number), _ground)
+        return self._state.get(self._grounds + number.to_bytes(4), _ground)
 
     def recent(self, max_chars: int) -> list[Ground]:
         grounds = []

@@ -3,6 +3,7 @@
 from functools import cached_property
 from posixpath import commonprefix
 
+from evidence_ledger.checks.text.grounding.arguments import UNREAD
 from evidence_ledger.checks.text.grounding.grounds import Ground, unescaped
 from evidence_ledger.checks.text.grounding.origins import Origins
 from evidence_ledger.checks.text.grounding.stated import Stated
@@ -13,7 +14,7 @@ from evidence_ledger.schemas.reasons import ADVICE_MARK
 
 LONGEST_QUOTE = 200
 _MOST_OFFERS = 3
-_SEARCHED_CHARS = 12_000
+_SEARCHED_CHARS = 6_000
 _MOST_CANDIDATES = 300
 
 
@@ -62,6 +63,8 @@ class Adviser:
         self._origins = origins
 
     def on_missing(self, stated: Stated) -> str:
+        if stated.value is UNREAD:
+            return advice(f"The arguments are too long to be checked from {stated.where} on. Send less in one step.")
         is_figure = stated.value.kind in FIGURES
         wrong = f"No input gave {quoted(stated.written)} in {stated.where}"
         wrong += ", and no plain sum of the run's figures does." if is_figure else "."
@@ -78,7 +81,7 @@ class Adviser:
         found: dict[str, tuple[Value, str, Ground]] = {}
         room = _SEARCHED_CHARS
         for ground in self._origins.recent:
-            if ground.trust == "own" and room > 0:
+            if ground.trust == "own" and room > 0 and ground.keys.strip():
                 text = unescaped(ground.text[:room])
                 room -= len(text)
                 for each in find_values(text):

@@ -1,6 +1,6 @@
 """The values in the arguments of a proposed call, and which of them need an origin (N5)."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, Literal
@@ -11,6 +11,7 @@ from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
 from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.grounding.values.scan import find_values
 from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, Value, is_small_count
+from evidence_ledger.schemas.events import Call
 from evidence_ledger.schemas.json_texts import parse_json
 from evidence_ledger.schemas.limits import MAX_JSON_DEPTH, InvalidEvent
 
@@ -22,6 +23,11 @@ _LISTS = {
 }
 _CREATING = word_set("arguments", "creating")
 _NAMES = word_set("arguments", "names")
+ARGUMENT_CHARS = 200_000
+"""This much of the arguments of one step is checked."""
+UNREAD = Value("name", ("(unread)",), ())
+"""Stands for the rest."""
+_LEAST_CHARGE = 10
 _LONGEST_PHRASE = 8
 _LONGEST_PLACE = 200
 _LONG_NUMBER = 100_000 * UNIT
@@ -30,7 +36,7 @@ _LONG_NUMBER = 100_000 * UNIT
 class Arguments:
     """One call's arguments, sorted by what is asked of them."""
 
-    def __init__(self, tool: str, arguments: str | None, where: str, *, act: bool) -> None:
+    def __init__(self, tool: str, arguments: str | None, where: str, *, act: bool, room: int) -> None:
         self._act = act
         self.stated: list[Stated] = []
         self.counts: list[int] = []
@@ -43,8 +49,23 @@ class Arguments:
         has_file = any(not _LISTS["files"].isdisjoint(name_words(name)) for name in fields)
         creates = not _CREATING.isdisjoint(name_words(tool))
         self.counts += [len(each) * UNIT for each in fields.values() if isinstance(each, list)]
+        self.chars = 0
+        """How much was read."""
         for place, name, text in leaves(parsed, where):
-            self._add(text, place, _use_of(name, has_file=has_file, creates=creates))
+            use = _use_of(name, has_file=has_file, creates=creates)
+            if use == "code":
+                text = text[: room // 4]
+            self.chars += len(text) + _LEAST_CHARGE
+            if self.chars > room:
+                self._add_unread(text, place)
+                break
+            self._add(text, place, use)
+
+    def _add_unread(self, text: str, where: str) -> None:
+        """An act must not get past the gate by its size."""
+        if self._act:
+            end = min(len(text), _LONGEST_PLACE)
+            self.stated.append(Stated(UNREAD, text, 0, end, where, required=True, act=True, is_argument=True))
 
     def _add(self, text: str, where: str, use: Use) -> None:
         if use in ("other", "party") and (text.count(" ") > _LONGEST_PHRASE or "\n" in text):
@@ -61,10 +82,13 @@ class Arguments:
                     self.counts.append(value.amount)
             elif self._is_traced(value, use):
                 required = self._is_required(value, use, is_whole=mention.end - mention.start >= len(text) - 1)
-                self.stated.append(Stated(value, text, mention.start, mention.end, where, required, self._act, True))
+                stated = Stated(
+                    value, text, mention.start, mention.end, where, required, act=self._act, is_argument=True
+                )
+                self.stated.append(stated)
         if not mentions and use in ("party", "identifier") and 2 < len(text) <= _LONGEST_PLACE:
             name = Value("name", (" ".join(text.lower().split()),), ())
-            self.names.append(Stated(name, text, 0, len(text), where, False, self._act, True))
+            self.names.append(Stated(name, text, 0, len(text), where, required=False, act=self._act, is_argument=True))
 
     def _is_traced(self, value: Value, use: Use) -> bool:
         if value.kind in FIGURES and not value.amount:
@@ -94,6 +118,16 @@ def _is_address(value: Value) -> bool:
     if value.kind == "figure":
         return value.amount >= _LONG_NUMBER and value.step == UNIT and len(value.keys) > 1
     return value.specific and value.kind in ("id", "email", "url", "path")
+
+
+def read_calls(calls: list[Call], acts: Container[str]) -> list[Arguments]:
+    room = ARGUMENT_CHARS
+    read = []
+    for index, call in enumerate(calls):
+        act = call.name in acts
+        read.append(Arguments(call.name, call.arguments, f"calls[{index}].arguments", act=act, room=room))
+        room = max(room - read[-1].chars, 0)
+    return read
 
 
 @lru_cache(maxsize=4096)

@@ -10,6 +10,7 @@ from itertools import accumulate, combinations, permutations
 from evidence_ledger.checks.text.grounding.values.value import UNIT, Value, amount_key
 
 CENT = UNIT // 100
+_ALWAYS_FEW = 3
 _LONGEST_SUM = 12
 
 # A way to write a working, and the amounts that fill its gaps.
@@ -32,7 +33,7 @@ def find_working(value: Value, rounds: Iterable[Results], *, chance: int) -> str
         # A whole number of cents is never rounded to less than the figure shows, or 47.60 would pass for 48.
         near = [each for each in near if each % step == 0 or each % CENT or value.step > UNIT]
         reached.update((each + step // 2) // step for each in near)
-        if number and (len(reached) - 1) * 100 > chance * neighbours:
+        if number and len(reached) > max(chance * neighbours // 100 + 1, _ALWAYS_FEW):
             break
         for each in near:
             if 2 * abs(each - target) <= value.step:

@@ -60,7 +60,8 @@ class Calendar:
         distances = {abs((day - anchor).days) for anchor in anchors}
         if not distances.isdisjoint(_offsets(words)):
             return True
-        if weekday in self._asked and min(distances) <= 14:
+        is_named = weekday in self._asked or (weekday in words and self._origins.mentions(weekday))
+        if is_named and min(distances) <= 14:
             return True
         if self._origins.of(f"{DAY}{day.day}") and f"{day.day}" in self._asked and min(distances) <= 31:
             return not re.search(rf"(?:{'|'.join(MONTHS)}) {day.day}\D", self._asked)

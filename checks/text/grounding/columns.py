@@ -41,7 +41,7 @@ def read_figures(text: str, *, money: bool) -> Figures:
             figures.amounts.append(mention.value.amount)
     columns = _columns(document.records, figures.counts)
     if money and any(_is_money(name, cells) for (_, name), cells in columns.items()):
-        columns = {place: cells for place, cells in columns.items() if _is_money(place[1], cells)}
+        columns = {place: cells for place, cells in columns.items() if _is_money(place[1], cells) or _is_large(cells)}
     for cells in columns.values():
         figures.amounts += [value.amount for _, value in cells if not is_small_count(value)]
         _add_totals([(count, value.amount) for count, value in cells], figures)
@@ -52,6 +52,10 @@ def read_figures(text: str, *, money: bool) -> Figures:
 def _is_money(name: str, cells: list[tuple[int, Value]]) -> bool:
     is_named = any(word.removesuffix("s") in _AMOUNT_FIELDS for word in name_words(name))
     return is_named or any(value.kind == "money" or value.step == UNIT // 100 for _, value in cells)
+
+
+def _is_large(cells: list[tuple[int, Value]]) -> bool:
+    return any(value.amount >= 100 * UNIT for _, value in cells)
 
 
 def _columns(records: list[Record], counts: list[int]) -> dict[tuple[object, str], list[tuple[int, Value]]]:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from xxhash import xxh3_64_hexdigest
 
 from evidence_ledger.checks.text.directions import DirectionCache
 from evidence_ledger.checks.text.grounding.grounds import Ground, GroundStore, Role, Trust, key_list, unescaped
-from evidence_ledger.checks.text.grounding.lexicon import word_set
+from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
 from evidence_ledger.checks.text.grounding.messages import Part
 from evidence_ledger.checks.text.grounding.prompts import read_prompt
 from evidence_ledger.checks.text.grounding.values.scan import keys_given
@@ -19,13 +20,16 @@ from evidence_ledger.schemas.reasons import ADVICE_MARK
 
 GROUND_CHARS = 32_000
 ATTEMPT_CHARS = 1_000_000
-"""Of one attempt's new text, this much is taken in."""
+"""Of one attempt's new text, this much is taken in; less, if it is dense with values."""
+_ECHOED_CHARS = 100_000
 _LEAST_CHARGE = 200
+_CHARS_OF_A_KEY = 20
 _STANDING_GROUNDS = 4
 _LONGEST_TOOL_NAME = 100
 
 _ADVICE = re.compile(re.escape(ADVICE_MARK) + r'(?:[^\n"\\]|\\u)*+')
-_SETTING = re.compile(rf'"(?:\w{{1,20}}_)?(?:{"|".join(sorted(word_set("arguments", "settings")))})": ?\d+')
+_SETTINGS = word_set("arguments", "settings")
+_NUMBER_FIELD = re.compile(r'"(\w{1,40}+)": ?\d+')
 _IMAGE = re.compile(r'"type": ?"(?:image|audio)|data:image/')
 
 
@@ -87,7 +91,8 @@ class Intake:
             trust = "directions"
         elif any(name in self._policy.outside for name in ([tool] if tool else notes.last_tools)):
             trust = "outside"
-        asked = _SETTING.sub("", notes.last_arguments if arguments is None else arguments[:ATTEMPT_CHARS])
+        asked = notes.last_arguments if arguments is None else arguments[:_ECHOED_CHARS]
+        asked = _NUMBER_FIELD.sub(_without_setting, asked)
         self._add("tool", text, trust, tool, echoed=keys_given(unescaped(asked)))
 
     def take_prompt(self, text: str) -> None:
@@ -135,8 +140,8 @@ class Intake:
             if self._room <= 0:
                 self._notes.has_loss = True
                 return
-            self._room -= max(len(piece), _LEAST_CHARGE)
-            keys = keys_given(unescaped(piece))
+            keys = _keys_of_instructions(piece) if role == "system" else keys_given(unescaped(piece))
+            self._room -= max(len(piece), _CHARS_OF_A_KEY * len(keys), _LEAST_CHARGE)
             ground = Ground(
                 role=role,
                 step_id=self._attempt.step_id,
@@ -152,6 +157,17 @@ class Intake:
             whole = []
             if role == "system" and len(self._notes.standing) < _STANDING_GROUNDS:
                 self._notes.standing.append(ground.number)
+
+
+@lru_cache(maxsize=64)
+def _keys_of_instructions(text: str) -> dict[str, None]:
+    """A fleet's runs share a few system prompts."""
+    return keys_given(unescaped(text))
+
+
+def _without_setting(field: re.Match[str]) -> str:
+    """A price of 50 in a result is no echo of a limit of 50."""
+    return field[0] if _SETTINGS.isdisjoint(name_words(field[1])[-1:]) else ""
 
 
 def _text_key(text: str) -> str:

@@ -59,6 +59,9 @@ def read_parts(node: Any, role: PartKind, depth: int = 0) -> Iterator[Part]:
 
 
 def _read_object(node: dict[str, Any], role: PartKind, depth: int) -> Iterator[Part]:
+    if len(node) == 2 and node.get("role") in ("system", "user", "assistant") and isinstance(node.get("content"), str):
+        yield Part(node["role"], node["content"])  # the usual message, without the questions that follow
+        return
     block = _first_text(node, "type", "part_kind").replace("-", "_")
     named = role_of(node)
     result = next((node[key] for key in _RESULT_KEYS if isinstance(node.get(key), dict)), None)

@@ -11,6 +11,7 @@ from evidence_ledger.checks.text.grounding.values.scan import only_value
 from evidence_ledger.checks.text.records import Field
 
 _COUNTED = re.compile(r"\b(?:two|three|four|five|six|[2-9])\b(?![.)])")
+_MOST_READINGS = 12
 _COMPARING = word_set("records", "comparing")
 
 
@@ -20,20 +21,22 @@ def may_be_misplaced(stated: Stated) -> bool:
 
 def misplaced_values(sentence: Sentence, subjects: Subjects) -> Iterator[Mismatch]:
     handles = sentence.named or sentence.heading
-    if not handles:
+    readings = [reading for handle in handles for reading in subjects.readings[handle][:_MOST_READINGS]]
+    strays = [
+        stated
+        for stated in filter(may_be_misplaced, sentence.stated if readings else ())
+        if stated.value.keys[0] not in handles and not _field_with(readings[0].row, stated)
+    ]
+    if not strays or len(handles) > _MOST_READINGS:
         return
-    readings = [reading for handle in handles for reading in subjects.readings[handle]]
     innermost = [each for each in readings if not any(other.row.owner is each.row for other in readings)]
-    if len({each.row.handles[0] for each in innermost}) != 1:
+    words = set(WORD.findall(sentence.text))
+    if len({each.row.handles[0] for each in innermost}) != 1 or not _COMPARING.isdisjoint(words):
         return
-    words = WORD.findall(sentence.text)
-    if not _COMPARING.isdisjoint(words):
-        return
-    for stated in filter(may_be_misplaced, sentence.stated):
-        if stated.value.keys[0] not in handles:
-            mismatch = _stale(stated, innermost) or _of_another_row(stated, innermost, subjects)
-            if mismatch and (sentence.named or not set(words).isdisjoint(_singular(mismatch.field.name))):
-                yield mismatch
+    for stated in strays[:_MOST_READINGS]:
+        mismatch = _stale(stated, innermost) or _of_another_row(stated, innermost, subjects)
+        if mismatch and (sentence.named or not words.isdisjoint(_singular(mismatch.field.name))):
+            yield mismatch
 
 
 def _singular(name: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
+from evidence_ledger.checks.identity.numbers import NUMBER_WORDS
 from evidence_ledger.checks.text.grounding import arithmetic
 from evidence_ledger.checks.text.grounding.arithmetic import Results, distinct
 from evidence_ledger.checks.text.grounding.columns import Figures, read_figures
@@ -16,12 +17,21 @@ from evidence_ledger.checks.text.grounding.values.scan import find_values, only_
 from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, is_small_count
 
 _PERCENT = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d{1,3})? ?%")
+_COUNTS = {word: number for word, number in NUMBER_WORDS.items() if 1 < number <= 12}
+_COUNTS |= {str(number): number for number in _COUNTS.values()} | {"both": 2, "twice": 2, "double": 2, "triple": 3}
+_COUNT = re.compile(rf"(?<![\w$.,:/-])({'|'.join(_COUNTS)})(?=\Z| ?[x×*]| [a-z(]|[,)\n])")
+_YEARLY = re.compile(r"year|annual")
 _REACH = 40
 _MOST_RESULTS = 6
 _MOST_AMOUNTS = 24
 _MOST_COUNTS = 4
 _MOST_ROWS = 6
 _FEW = 4
+
+
+def counts_in(text: str) -> list[int]:
+    """The small counts of a text in lower case, in digits or in words."""
+    return [_COUNTS[word] * UNIT for word in _COUNT.findall(text)]
 
 
 class Operands:
@@ -37,6 +47,8 @@ class Operands:
         place = stated.index(figure)
         self._before = list(filter(self._is_usable, stated[max(place - _REACH, 0) : place]))
         self._after = list(filter(self._is_usable, stated[place + 1 : place + _REACH]))
+        if _YEARLY.search(figure.after[:12]):
+            counts = [*counts, 12 * UNIT]
         self._small_counts = distinct([count for count in counts if count > UNIT], _MOST_COUNTS)
 
     def _is_usable(self, other: Stated) -> bool:
@@ -44,7 +56,7 @@ class Operands:
         return other.outcome == "traced" and not is_same and (other.is_trusted or not self._figure.act)
 
     def _terms(self, stated: list[Stated]) -> list[int]:
-        kinds = ("money",) if self._is_money else ("money", "figure")
+        kinds = ("money",) if self._is_money else FIGURES
         return [each.value.amount for each in stated if each.value.kind in kinds]
 
     def rounds(self) -> Iterator[Results]:
@@ -62,6 +74,7 @@ class Operands:
             | arithmetic.running_sums(before)
             | arithmetic.running_sums(after[::-1])
             | arithmetic.multiples(before[-2:] + after[:1], counts)
+            | arithmetic.multiples(before[-1:], before[-2:-1])
         )
         columns = self._named_columns()
         named: Results = {}
@@ -73,6 +86,8 @@ class Operands:
         shown = distinct(after[:4][::-1] + before, 8)
         latest = distinct(self._spoken[-_FEW:] + self._latest_few(), 6)
         yield named | arithmetic.remainders(latest, shown[-3:]) | arithmetic.shares(shown[-3:], self._percents)
+        standing = self._standing()
+        yield arithmetic.across(shown[-3:], standing) | arithmetic.multiples(standing, self._small_counts[-2:])
         yield read.totals | arithmetic.pairs(latest[-_FEW:]) | arithmetic.priced(shown[-2:], counts[-2:])
         totals = [*named, *read.totals][:8]
         yield arithmetic.multiples(distinct(latest + shown, 6) + totals[:_FEW], counts)
@@ -88,10 +103,11 @@ class Operands:
         yield arithmetic.priced(read.amounts[:6], counts)
 
     def _percent_rounds(self) -> Iterator[Results]:
-        shown = distinct(self._terms(self._after)[:2] + self._terms(self._before), 5)
+        near = [each.value for each in self._after[:2] + self._before]
+        shown = distinct([value.amount for value in near if value.kind in ("money", "figure")], 5)
         rest: Results = {100 * UNIT - each: ("100 − {}", (each,)) for each in self._percents}
         yield arithmetic.ratios(shown[-2:]) | arithmetic.pairs(self._percents) | rest
-        yield self._read.shares
+        yield self._read.shares | arithmetic.ratios(shown[-1:] + self._latest_few()[-3:])
         yield arithmetic.ratios(shown + self._small_counts)
         yield arithmetic.ratios(self._spoken[-_FEW:] + shown + list(self._read.totals)[:2])
         yield arithmetic.ratios(self._read.amounts[:8] + self._read.counts)
@@ -117,6 +133,12 @@ class Operands:
     def _results(self) -> list[Figures]:
         texts = (each.text for each in self._grounds if each.role != "system" and each.keys.strip())
         return [read_figures(text, money=self._is_money) for text in islice(texts, _MOST_RESULTS)]
+
+    def _standing(self) -> list[int]:
+        """The prices and fees in the system's instructions, if they are few."""
+        instructions = [each.text for each in self._grounds if each.role == "system"][-1:]
+        amounts = [amount for text in instructions for amount in read_figures(text, money=True).amounts]
+        return amounts if len(amounts) <= _FEW else []
 
     def _latest_few(self) -> list[int]:
         """A short result or message, such as an error that names the right total, is all about its figures."""

@@ -17,7 +17,8 @@ _COPIED_WORDS = 5
 _USER_TURNS = 8
 _TURN_CHARS = 2_000
 _MOST_PLACES = 4
-_MOST_COPY_CHECKS = 100
+_CHECK_CHARS = 1_000
+_MOST_COPY_WORK = 200_000
 _RANKS = {"own": 0, "outside": 1, "directions": 2}
 
 
@@ -29,7 +30,7 @@ class Origins:
         self._found: dict[str, Ground | None] = {}
         self._words: dict[int, str] = {}
         self._places: dict[int, dict[str, list[tuple[int, int]]]] = {}
-        self._copy_checks = 0
+        self._copy_work = 0
 
     @cached_property
     def recent(self) -> list[Ground]:
@@ -85,8 +86,9 @@ class Origins:
         is_same_attempt = (later.step_id, later.attempt) == (earlier.step_id, earlier.attempt)
         if is_same_attempt and earlier.role == "source" and later.role == "tool":  # the source was taken from it
             return True
-        self._copy_checks += 1
-        if self._copy_checks > _MOST_COPY_CHECKS:
+        unread = [each for each in (later, earlier) if each.number not in self._words]
+        self._copy_work += _CHECK_CHARS + sum(len(each.text) for each in unread)
+        if self._copy_work > _MOST_COPY_WORK:  # too much to compare, so outside text does not get the doubt
             return earlier.role != "model"
         original = self.words_of(earlier)
         if original.count(" ") > 2 and original in self.words_of(later) and len(self._places_of(later, key)) < 2:
@@ -121,6 +123,16 @@ class Origins:
 
     def _includes(self, later: Ground, earlier: Ground) -> bool:
         return later.number > earlier.number and self.words_of(earlier) in self.words_of(later)
+
+    def has_near_miss(self, key: str) -> bool:
+        """Whether a recent result or the user gave a value that differs from this one in one character."""
+        half = len(key) // 2
+        for ground in self.recent:
+            if ground.role != "system" and (f"\n{key[:half]}" in ground.keys or f"{key[half:]}\n" in ground.keys):
+                others = (other for other in ground.keys.split("\n") if len(other) == len(key))
+                if any(sum(map(str.__ne__, key, other)) == 1 for other in others):
+                    return True
+        return False
 
     def has_words(self, text: str) -> bool:
         phrase = _joined(_WORD.findall(text.lower()))

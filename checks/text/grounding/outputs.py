@@ -6,7 +6,7 @@ from evidence_ledger.checks.text.grounding.arguments import leaves, parse_or_tex
 from evidence_ledger.checks.text.grounding.messages import read_parts, role_of
 from evidence_ledger.schemas.events import Attempt, Call
 
-REPLY_CHARS = 200_000
+REPLY_CHARS = 50_000
 """This much of a step's output is checked."""
 
 

@@ -1,7 +1,7 @@
 """Reads "the order is pending" and its kin: a word that a sentence says of something, and of what."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
@@ -17,10 +17,12 @@ _AUXILIARIES = frozenset(["s", "has", "have", "which", "already", "now", "it", "
 _ADVERBS = (
     r"(?:(?:currently|now|still|already|successfully|indeed|just|also|marked|listed|shown|showing|as|in|on|an?) )*+"
 )
-_PREDICATE = re.compile(
+_LEAD_UP = re.compile(
     r"(?:\b(?P<verb>is|are|was|were|been|has|remains|shows|to|your|the)\b|(?P<label>status|state)\W{0,3}:|[(–|-])"
-    rf"(?=[ *_\"'“]*+{_ADVERBS}[ *_\"'“]*+(?P<word>[a-z]++))"
+    rf"[ *_\"'“]*+{_ADVERBS}[ *_\"'“]*+\Z"
 )
+_LEAD_UP_CHARS = 40
+_MOST_PLACES = 20
 _REACH = 200
 _SUBJECT_WORDS = 12
 
@@ -67,17 +69,18 @@ class Predicate(msgspec.Struct, gc=False):
         return not (self.verb and rest and rest[-1] in _PREPOSITIONS and "which" not in self.subject[-2:])
 
 
-def read_predicates(sentence: str, wanted: Container[str]) -> Iterator[Predicate]:
-    """Those that say how things are, as against how they would be or once were."""
-    for match in _PREDICATE.finditer(sentence):
-        if match["word"] not in wanted:
+def read_predicates(sentence: str, words: Iterable[str]) -> Iterator[Predicate]:
+    """The places at which one of the words says how things are, as against how they would be or once were."""
+    for word, start in _places(sentence, words):
+        match = _LEAD_UP.search(sentence, max(start - _LEAD_UP_CHARS, 0), start)
+        if match is None:
             continue
         predicate = Predicate(
-            word=match["word"],
-            start=match.start("word"),
+            word=word,
+            start=start,
             verb=match["verb"] or "",
             subject=WORD.findall(sentence[max(match.start() - _REACH, 0) : match.start()]),
-            rest=sentence[match.end("word") : match.end("word") + _REACH],
+            rest=sentence[start + len(word) : start + _REACH],
             is_labelled=bool(match["label"]),
         )
         if predicate.verb == "to":
@@ -86,6 +89,23 @@ def read_predicates(sentence: str, wanted: Container[str]) -> Iterator[Predicate
             is_stated = bool(match["verb"] or match["label"]) or not predicate.rest.lstrip(" ")[:1].strip(").*|")
         if is_stated and _UNREAL.isdisjoint(predicate.subject) and _MODALS.isdisjoint(predicate.subject[-2:]):
             yield predicate
+
+
+def has_lead_up(text: str, words: Iterable[str]) -> bool:
+    """A quick test of a whole reply."""
+    matches = (_LEAD_UP.search(text, max(start - _LEAD_UP_CHARS, 0), start) for _, start in _places(text, words))
+    return any(matches)
+
+
+def _places(text: str, words: Iterable[str]) -> Iterator[tuple[str, int]]:
+    for word in words:
+        start = text.find(word)
+        for _ in range(_MOST_PLACES):
+            if start < 0:
+                break
+            if not text[start - 1 : start].isalnum() and not text[start + len(word) : start + len(word) + 1].isalnum():
+                yield word, start
+            start = text.find(word, start + 1)
 
 
 def _end_of_name(words: list[str], start: int, row: Row) -> int:

@@ -4,12 +4,13 @@ import re
 
 from msgspec.structs import replace
 
-from evidence_ledger.checks.identity.numbers import CURRENCIES, NUMBER_WORDS
+from evidence_ledger.checks.identity.numbers import CURRENCIES
 from evidence_ledger.checks.identity.words import ASCII_WORDS
 from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.grounding.values.scan import find_values
-from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, Mention, Value, is_small_count
+from evidence_ledger.checks.text.grounding.values.value import FIGURES, Mention, Value, is_small_count
 
+_MOST_VALUES = 1_000
 _FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _INLINE_CODE = re.compile(r"`[^`\n]*+`")
 _LIST_NUMBER = re.compile(r"(?:\A|\n)[ \t#*>|-]*\Z")
@@ -17,7 +18,6 @@ _CALLED_AN_ID = re.compile(
     r"\b(?:id|number|reference|(?:confirmation|booking|promo|discount) code)(?: is)?\W{1,6}\Z", re.I
 )
 _NEXT_WORD = re.compile(r"[ \u00a0-]?([^\W\d_]+|[%€£$])")
-_COUNT_WORDS = {word: number for word, number in NUMBER_WORDS.items() if 1 < number <= 12} | {"both": 2, "twice": 2}
 
 
 class Reply:
@@ -33,9 +33,8 @@ class Reply:
         if "`" in self.prose:
             self.prose = _INLINE_CODE.sub(self._set_aside_expression, self.prose)
         self.words = self.prose.lower().encode().translate(ASCII_WORDS).decode().split()
-        self.counts: list[int] = []
         self.stated: list[Stated] = []
-        for mention in find_values(self.prose):
+        for mention in find_values(self.prose)[:_MOST_VALUES]:
             self._add(mention)
 
     def _set_aside(self, code: re.Match[str]) -> str:
@@ -48,20 +47,13 @@ class Reply:
             return self._set_aside(code)
         return code[0]
 
-    def spelled_counts(self) -> list[int]:
-        return [_COUNT_WORDS[word] * UNIT for word in filter(_COUNT_WORDS.__contains__, self.words)]
-
     def _add(self, mention: Mention) -> None:
         value = mention.value
         if value.kind == "figure":
             value = self._with_unit(mention)
-        if value.kind == "figure":
-            if self._is_numbering(mention):
-                return
-            if is_small_count(value):
-                self.counts.append(value.amount)
-                return
-        elif value.kind == "name" and mention.end - mention.start < 5:
+        if value.kind == "figure" and (is_small_count(value) or self._is_numbering(mention)):
+            return
+        if value.kind == "name" and mention.end - mention.start < 5:
             return
         required = value.specific and (value.kind not in FIGURES or value.amount > 0)
         if not required and value.kind in ("id", "name") and self.prose[mention.start : mention.end].isupper():

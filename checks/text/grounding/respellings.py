@@ -20,7 +20,7 @@ _NEXT_UNIT = re.compile(r"[ °-]*([a-z]+)")
 _GLUED_UNIT = re.compile(r"([a-z]+)\Z")
 _MASKED = re.compile(r"(?:end(?:ing|s)|last (?:four|4)|[*x•.]{2})\D{0,16}\Z")
 _MOST_FIGURES = 2_000
-_SHORTEST_NEAR_MISS = 5
+_SHORTEST_ID = 5
 _LONGEST_ID = 64
 
 # For each unit's word: its base, and its size in millionths of that.
@@ -140,7 +140,7 @@ class Respellings:
     def _regrouped(self, key: str) -> Ground | None:
         """An id that a ground has in other groups, as AB 12 34 for AB1234."""
         origins = self._origins
-        if len(key) < _SHORTEST_NEAR_MISS or origins.holders(key):
+        if len(key) < _SHORTEST_ID or origins.holders(key):
             return None
         # Other marks, such as the underscore of card_7781, make one value of what they join.
         spaced = r"(?<![\w-])" + r"[ ().-]{0,2}".join(map(re.escape, key[:_LONGEST_ID])) + r"(?![\w-])"
@@ -149,15 +149,3 @@ class Respellings:
             if may_hold and re.search(spaced, ground.text, re.IGNORECASE):
                 return ground
         return None
-
-    def has_near_miss(self, key: str) -> bool:
-        """Whether a recent result or the user gave a value that differs from this one in one character."""
-        if len(key) < _SHORTEST_NEAR_MISS:
-            return False
-        half = len(key) // 2
-        for ground in self._origins.recent:
-            if ground.role != "system" and (f"\n{key[:half]}" in ground.keys or f"{key[half:]}\n" in ground.keys):
-                for other in ground.keys.split("\n"):
-                    if len(other) == len(key) and sum(map(str.__ne__, key, other)) == 1:
-                        return True
-        return False

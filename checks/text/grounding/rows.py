@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
+from evidence_ledger.checks.identity.lexicon import WordCache
 from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
 from evidence_ledger.checks.text.grounding.values.scan import only_value
@@ -16,6 +17,7 @@ _ID_FIELDS = frozenset(["id", "number", "no", "key", "code", "ref", "reference",
 _NAME_FIELDS = frozenset(["name", "title", "item", "product", "label", "plan", "model", "service", "city"])
 _MOST_RECORDS = 300
 _LONGEST_NAME = 4
+_LONGEST_LABEL = 80
 
 
 class Row(msgspec.Struct, eq=False, gc=False):
@@ -29,6 +31,7 @@ class Row(msgspec.Struct, eq=False, gc=False):
     """What it is, such as "order", if its id's field or its list says."""
     fields: list[Field]
     owner: "Row | None"
+    by_key: dict[str, Field] | None = None
 
     @property
     def state(self) -> Field | None:
@@ -36,11 +39,10 @@ class Row(msgspec.Struct, eq=False, gc=False):
         return next(own, None)
 
     def field_with(self, key: str) -> Field | None:
-        for field in self.fields:
-            value = only_value(field.value)
-            if value and key in value.gives:
-                return field
-        return None
+        if self.by_key is None:
+            values = ((field, only_value(field.value)) for field in reversed(self.fields))
+            self.by_key = {key: field for field, value in values if value for key in value.gives}
+        return self.by_key.get(key)
 
 
 @lru_cache(maxsize=256)
@@ -69,17 +71,29 @@ def read_rows(text: str) -> dict[str, list[Row]]:
     return by_handle
 
 
+def _use_of(name: str) -> str:
+    words = name_words(name)
+    if not words or words[0] in ("first", "last"):
+        return ""
+    if words[-1] in _ID_FIELDS:
+        return "id"
+    return "name" if words[-1] in _NAME_FIELDS else ""
+
+
+_USES = WordCache(_use_of)
+
+
 def _as_row(record: Record, owner: Row | None) -> Row | None:
     """Its first id is its own. Later ones, such as an order's user_id, are those of other records."""
     id_field = None
     name_field = None
     for field in record.fields:
-        words = name_words(field.name)
-        if words and len(field.value) < 80:
-            if id_field is None and words[-1] in _ID_FIELDS:
-                id_field = field
-            elif name_field is None and words[-1] in _NAME_FIELDS and words[0] not in ("first", "last"):
-                name_field = field
+        use = _USES[field.name]
+        if use and len(field.value) < _LONGEST_LABEL:
+            if use == "id":
+                id_field = id_field or field
+            else:
+                name_field = name_field or field
     if id_field is None and record.fields and (first := only_value(record.fields[0].value)) and first.kind == "id":
         id_field = record.fields[0]
     handles = []

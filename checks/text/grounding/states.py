@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evidence_ledger.checks.text.grounding.lexicon import WORDS, name_words, word_set
 from evidence_ledger.checks.text.grounding.origins import Origins
-from evidence_ledger.checks.text.grounding.predicates import Predicate, read_predicates
+from evidence_ledger.checks.text.grounding.predicates import Predicate, has_lead_up, read_predicates
 from evidence_ledger.checks.text.grounding.replies import Reply
 from evidence_ledger.checks.text.grounding.rows import WORD
 from evidence_ledger.checks.text.grounding.stated import Stated
@@ -29,8 +29,13 @@ _UNDONE = _ALIKE["pending"] | _ALIKE["unpaid"]
 _STEM = 5
 
 
-def may_state(reply: Reply) -> bool:
-    return not _WANTED.isdisjoint(reply.words) and any(read_predicates(reply.prose.lower(), _WANTED))
+def state_words(reply: Reply) -> list[str]:
+    """Those of the reply's words that may state something of a record."""
+    lowered = reply.prose.lower()
+    words = dict.fromkeys(filter(_WANTED.__contains__, reply.words))
+    if "stat" not in lowered:
+        words = dict.fromkeys(word for word in words if word not in _VAGUE)
+    return [word for word in words if has_lead_up(lowered, [word])]
 
 
 class StateCheck:
@@ -42,8 +47,8 @@ class StateCheck:
         self._origins = origins
         self._named = named
 
-    def mismatches(self, sentence: Sentence) -> Iterator[Mismatch]:
-        for predicate in read_predicates(sentence.text, _WANTED):
+    def mismatches(self, sentence: Sentence, words: list[str]) -> Iterator[Mismatch]:
+        for predicate in read_predicates(sentence.text, words):
             readings = self._latest(sentence.named or sentence.heading or self._named)
             if predicate.word in _ALIKE:
                 found = _wrong_state(predicate, readings, sentence)
@@ -52,7 +57,9 @@ class StateCheck:
             if found and not self._was_said_since(predicate.word, found[0]):
                 start = sentence.start + predicate.start
                 value = Value("name", (predicate.word,), ())
-                stated = Stated(value, self._reply.prose, start, start + len(predicate.word), self._reply.where, True)
+                stated = Stated(
+                    value, self._reply.prose, start, start + len(predicate.word), self._reply.where, required=True
+                )
                 yield Mismatch(stated, *found)
 
     def _latest(self, handles: list[str]) -> list[Reading]:

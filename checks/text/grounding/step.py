@@ -3,13 +3,14 @@
 import msgspec
 
 from evidence_ledger.checks.text.attempts import Analysis
-from evidence_ledger.checks.text.grounding.arguments import Arguments
+from evidence_ledger.checks.text.grounding.arguments import read_calls
 from evidence_ledger.checks.text.grounding.arithmetic import distinct
 from evidence_ledger.checks.text.grounding.enclosing import repeats_inner_step
 from evidence_ledger.checks.text.grounding.excuses import is_excused
 from evidence_ledger.checks.text.grounding.fields import find_mismatches
 from evidence_ledger.checks.text.grounding.grounds import GroundStore
 from evidence_ledger.checks.text.grounding.intake import Intake
+from evidence_ledger.checks.text.grounding.operands import counts_in
 from evidence_ledger.checks.text.grounding.outputs import read_output
 from evidence_ledger.checks.text.grounding.own_words import keep_own_words
 from evidence_ledger.checks.text.grounding.replies import Reply
@@ -61,10 +62,7 @@ class _Step:
         texts, calls = read_output(attempt)
         self._calls = attempt.calls or calls
         self._replies = [Reply(text, where) for where, text in texts]
-        self._arguments = [
-            Arguments(call.name, call.arguments, f"calls[{index}].arguments", act=call.name in policy.acts)
-            for index, call in enumerate(self._calls)
-        ]
+        self._arguments = read_calls(self._calls, policy.acts)
 
     def check(self) -> GroundedStep:
         notes = self._notes
@@ -104,7 +102,7 @@ class _Step:
 
     def _counts(self) -> list[int]:
         counts = [count for each in self._arguments for count in each.counts]
-        return counts + [count for reply in self._replies for count in reply.counts + reply.spelled_counts()]
+        return counts + [count for reply in self._replies for count in counts_in(reply.prose.lower())]
 
     def _untrusted_names(self, tracer: Tracer) -> list[Stated]:
         names = [each for arguments in self._arguments for each in arguments.names][:_MOST_NAMES]

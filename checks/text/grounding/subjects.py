@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import islice
 
 import msgspec
 
@@ -13,9 +14,10 @@ from evidence_ledger.checks.text.grounding.rows import WORD, Row, read_rows
 from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.records import Field
 
-_SENTENCE = re.compile(r"(?:[^\n.!?]|[.!?](?![\s*]|\Z)|(?<=\d)\.(?= \*\*))++[.!?]?")
+_SENTENCE = re.compile(r"(?:[^\n.!?]++|[.!?](?![\s*]|\Z)|(?<=\d)\.(?= \*\*))++[.!?]?")
 _ITEM = re.compile(r"[ \t]*(?:[-*•]) ")
-_MOST_RESULTS = 8
+_LAST_RESULTS = 3
+_MOST_IDS = 6
 _MOST_CHARS = 24_000
 _MOST_SENTENCES = 200
 _MOST_NAMES = 200
@@ -58,36 +60,37 @@ class Subjects:
         self._reply = reply
         self.readings: dict[str, list[Reading]] = {}
         """By handle, newest first."""
-        results = [ground for ground in origins.recent if ground.role in ("tool", "source")][:_MOST_RESULTS]
-        oldest = results[-1].number if results else 0
-        for each in reply.stated[:_MOST_RESULTS]:
-            if each.ground and each.ground.number < oldest and each.value.kind in ("id", "name"):
-                results += [held for held in origins.holders(each.value.keys[0])[-1:] if held.role == "tool"]
+        results = [ground for ground in origins.recent if ground.role in ("tool", "source")][:_LAST_RESULTS]
+        names = [each.value.keys[0] for each in reply.stated if each.ground and each.value.kind in ("id", "name")]
+        for key in list(dict.fromkeys(names))[:_MOST_IDS]:
+            if not any(ground.holds(key) for ground in results):
+                results += [held for held in origins.holders(key)[-1:] if held.role == "tool"]
         room = _MOST_CHARS
         for _, ground in sorted({ground.number: ground for ground in results}.items(), reverse=True):
             if room > 0:
                 room -= len(ground.text)
                 for handle, rows in read_rows(ground.text).items():
                     self.readings.setdefault(handle, []).extend(Reading(row, ground) for row in rows)
+        words = " ".join(reply.words)
+        self._names = [each for each in islice(self.readings, _MOST_NAMES) if each[-1].isalpha() and each in words]
+        self.is_any_named = bool(self._names) or any(each.value.keys[0] in self.readings for each in reply.stated)
 
     def sentences(self) -> Iterator[Sentence]:
         reply = self._reply
         lowered = reply.prose.lower()
         if len(lowered) != len(reply.prose):  # offsets would not hold
             return
-        words = " ".join(reply.words)
-        names = [each for each in list(self.readings)[:_MOST_NAMES] if not each[-1].isdigit() and each in words]
         starts = [each.start for each in reply.stated]
         heading: list[str] = []
         heading_depth = -1
-        for _, match in zip(range(_MOST_SENTENCES), _SENTENCE.finditer(lowered), strict=False):
+        for match in islice(_SENTENCE.finditer(lowered), _MOST_SENTENCES):
             stated = reply.stated[bisect_left(starts, match.start()) : bisect_left(starts, match.end())]
             keys = [each.value.keys[0] for each in stated if each.value.kind in ("id", "name", "figure")]
-            named = [key for key in keys if key in self.readings] + _names_in(match[0], names)
+            named = [key for key in keys if key in self.readings] + _names_in(match[0], self._names)
             item = _ITEM.match(match[0])
             depth = item.end() if item else 0
             if named or not item or depth < heading_depth:
-                heading = named if named else []
+                heading = named
                 heading_depth = depth
             yield Sentence(match[0], match.start(), stated, list(dict.fromkeys(named)), heading)
 

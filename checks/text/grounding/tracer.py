@@ -7,7 +7,7 @@ from evidence_ledger.checks.text.grounding.arithmetic import find_working
 from evidence_ledger.checks.text.grounding.calendar import Calendar
 from evidence_ledger.checks.text.grounding.grounds import GroundStore
 from evidence_ledger.checks.text.grounding.lexicon import word_set
-from evidence_ledger.checks.text.grounding.operands import Operands
+from evidence_ledger.checks.text.grounding.operands import Operands, counts_in
 from evidence_ledger.checks.text.grounding.origins import ALLOWED, WORKED_OUT, Origins
 from evidence_ledger.checks.text.grounding.respellings import Respellings
 from evidence_ledger.checks.text.grounding.rows import WORD
@@ -16,7 +16,6 @@ from evidence_ledger.checks.text.grounding.values.value import FIGURES
 
 MOST_SEARCHES = 40
 """How many values of one step get more than a look-up in the index."""
-_MOST_SEGMENTS = 20
 _WORKED_WORDS = word_set("replies", "worked")
 # In percent: how often a wrong figure may pass, if its sentence says that it was worked out, and if not.
 _CHANCE_IF_WORKED = 8
@@ -84,8 +83,8 @@ class Tracer:
     def _search(self, each: Stated) -> Outcome:
         value = each.value
         if not each.required:
-            is_code = value.kind in ("id", "name") and each.written.isupper()
-            if not (is_code and self._may_search() and self._respellings.has_near_miss(value.keys[0])):
+            is_code = value.kind in ("id", "name") and each.written.isupper() and len(value.keys[0]) > 4
+            if not (is_code and self._may_search() and self.origins.has_near_miss(value.keys[0])):
                 return "left_alone"
         if not self._may_search():
             is_sure = each.act or value.kind in ("id", "email", "url")
@@ -104,7 +103,7 @@ class Tracer:
 
     def _operands(self, each: Stated) -> Operands:
         if self._counts is None:
-            self._counts = self._read_counts()
+            self._counts = counts_in("".join(self.origins.user_turns[:1])) + self._read_counts()
         return Operands(each, self._stated, self.origins, spoken=self._notes.amounts, counts=self._counts)
 
     def _was_allowed(self, each: Stated) -> bool:
@@ -120,11 +119,19 @@ class Tracer:
         value = each.value
         if value.kind in ("date", "time"):
             return self._calendar.may_follow(each)
-        if value.kind == "path":  # a folder, and a name from its listing
-            return all(map(self.origins.has_words, value.keys[0].split("/")[:_MOST_SEGMENTS]))
+        if value.kind == "path":
+            return self._may_be_a_path(each)
         if value.kind == "id" and " " in each.written and not each.act:  # or several numbers in a row
             return all(map(self.origins.of, each.written.split()))
         return False
+
+    def _may_be_a_path(self, each: Stated) -> bool:
+        """A name from a folder's listing, or a look into a known folder; but no slip in a known path."""
+        key = each.value.keys[0]
+        if self.origins.has_near_miss(key):
+            return False
+        is_look = each.is_argument and not each.act and self.origins.has_words(key.partition("/")[0])
+        return is_look or self.origins.has_words(key.rpartition("/")[2])
 
 
 def _chance_for(figure: Stated) -> int:

@@ -20,6 +20,8 @@ MONEY_SCALES = SCALE_WORDS | {"m": 10**6, "mm": 10**6, "t": 10**12}
 
 def read_figure(numeral: str, kind: Kind = "figure", scale: int = 1) -> Value | None:
     """None if the digits and separators make no number, as in 1,2,3 or 1.2.3."""
+    if numeral.isdecimal() and len(numeral) <= MOST_DIGITS and scale == 1:
+        return _whole_number(str(int(numeral)), kind)
     readings = [match for form in (_POINT, _COMMA) if (match := form.fullmatch(numeral))]
     amounts = [_amount(match[1], match[2] or "", scale) for match in readings]
     if not amounts or len(readings[0][1]) > MOST_DIGITS + 4:
@@ -27,13 +29,16 @@ def read_figure(numeral: str, kind: Kind = "figure", scale: int = 1) -> Value | 
     amount, step = amounts[0]
     keys = [amount_key(each) for each, _ in amounts]
     gives = keys.copy()
-    if kind == "figure" and scale == 1 and numeral.isdigit():
-        if len(numeral) > 2:
-            keys.append(PART + numeral)
-        gives += _as_serial(numeral)
-    elif kind == "figure" and "," in numeral and ",0" not in numeral:  # in a line of CSV, these may be several numbers
+    if kind == "figure" and "," in numeral and ",0" not in numeral:  # in a line of CSV, these may be several numbers
         gives += [each.keys[0] for piece in numeral.split(",") if (each := read_figure(piece))]
     return Value(kind, tuple(dict.fromkeys(keys)), tuple(gives), amount=amount, step=step)
+
+
+def _whole_number(digits: str, kind: Kind) -> Value:
+    """A bare one may also be the number in an id, as in "order 1742"."""
+    if kind != "figure" or len(digits) < 3:
+        return Value(kind, (digits,), (digits,), amount=int(digits) * UNIT, step=UNIT)
+    return Value(kind, (digits, PART + digits), (digits, *_as_serial(digits)), amount=int(digits) * UNIT, step=UNIT)
 
 
 def _amount(whole: str, fraction: str, scale: int) -> tuple[int, int]:
@@ -47,7 +52,7 @@ def _as_serial(digits: str) -> list[str]:
     """What else a long run of digits may be: a number whose end is quoted, or a Unix time."""
     if len(digits) < _SHORTEST_SERIAL:
         return []
-    keys = [digits, ENDING + digits[-4:]]
+    keys = [ENDING + digits[-4:]]
     if len(digits) > 10:  # a telephone number with its country
         keys.append(digits[-10:])
     if _UNIX_TIME.fullmatch(digits):

@@ -11,6 +11,7 @@ _DOMAINS = word_set("values", "domains")
 _RUNS = re.compile(r"\d+|[^\W\d_]+")
 _HEX = re.compile(r"[0-9a-f]{16,}")
 _DOTTED = re.compile(r"v?(\d+(?:\.\d+)+)")
+_VERSION_WITHIN = re.compile(r"(?<![\d.])\d+(?:\.\d+)+")
 _FILE = re.compile(r"[\w.-]{2,}\.[A-Za-z][A-Za-z0-9]{0,4}")
 _SCHEME = re.compile(r"(?:https?://)?(?:www\.)?")
 _MOST_SEGMENTS = 12
@@ -28,10 +29,18 @@ def read_name(word: str) -> Value | None:
             return _dotted(dotted[1])
         if _FILE.fullmatch(word):
             stem = read_name(word.rpartition(".")[0].replace(".", "-"))
-            return Value("path", (word.lower(),), (word.lower(), *(stem.gives if stem else ())), specific=False)
+            versions = _VERSION_WITHIN.findall(word)
+            return Value(
+                "path", (word.lower(),), (word.lower(), *versions, *(stem.gives if stem else ())), specific=False
+            )
     key = "".join(runs)
     if digits:
-        return Value("id", (key,), (key, *_parts(key, runs, digits)), specific=_is_serial(word, runs, digits))
+        return Value(
+            "id",
+            (key,),
+            (key, *_parts(key, runs, digits), *_VERSION_WITHIN.findall(word)),
+            specific=_is_serial(word, runs, digits),
+        )
     if "_" in word.strip("_") or (len(word) > 2 and word.isupper()):
         return Value("name", (key,), (key,), specific=False)
     return None

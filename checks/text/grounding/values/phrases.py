@@ -35,7 +35,7 @@ _GROUPED = re.compile(
     r"|(?P<thousands>[1-9]\d{0,2}(?:[ \u00a0\u202f]\d{3}){1,4}(?:,\d\d)?)"
     r")(?![\w:]|[.,-]\d)"
 )
-_GAP = re.compile(r"[ )\u00a0\u202f](?<=\d.)[ (]?\d")
+_GAP = re.compile(r"[0-9][ )\u00a0\u202f][ (]?(?:[0-9]|[A-Z]{4} \d)")
 _EAST_ASIAN_DATE = re.compile(r"(?<!\d)(?:(\d{4})[年년] ?)?(\d\d?)[月월] ?(\d\d?)[日号일]")
 
 
@@ -103,9 +103,7 @@ def _read_scaled(text: str, start: int, end: int) -> Iterator[Mention]:
 
 def grouped_digits(text: str) -> Iterator[Mention]:
     """Telephone, card and account numbers, and thousands that are set apart by spaces."""
-    if not _GAP.search(text):
-        return
-    for match in _GROUPED.finditer(text):
+    for match in _near_gaps(text):
         joined = "".join(match[0].replace("(0)", "").split())
         if match["phone"]:
             key = "".join(filter(str.isalnum, joined))
@@ -116,6 +114,18 @@ def grouped_digits(text: str) -> Iterator[Mention]:
             value = figure and replace(figure, specific=" " not in match[0])
         if value:
             yield Mention(value, match.start(), match.end())
+
+
+def _near_gaps(text: str) -> Iterator[re.Match[str]]:
+    """The long pattern is tried only where the short one finds digits on both sides of a space."""
+    at = 0
+    while gap := _GAP.search(text, at):
+        match = _GROUPED.search(text, max(gap.start() - 8, at), gap.end() + 2 * _REACH)
+        if match and match.start() <= gap.start():
+            yield match
+            at = match.end()
+        else:
+            at = gap.start() + 1
 
 
 def east_asian_dates(text: str) -> Iterator[Mention]:

@@ -14,6 +14,7 @@ _SEPARATORS = b"\t\n\r\x0b\x0c\x1c\x1d\x1e\x1f\"'`()[]{}<>|*;!^"
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 # Typographic marks, and the scripts that set no spaces around a value.
 _WIDE_SEPARATORS = re.compile("[\x80-\xa0«»°×\u0e00-\u0e7f\u1680\u2000-\u206f\u2190-\ud7ff\ue000-\U0010ffff]")
+_PLAIN_NUMBER = re.compile(r"([1-9][0-9]{0,3})(\.[0-9]{1,2})?,?")
 _PUNCTUATION = ".,:?"
 _LONGEST_FIELD = 80
 _SPELLED = {word: str(number) for word, number in NUMBER_WORDS.items()} | {
@@ -27,12 +28,15 @@ _SPELLED |= {"noon": "12:00", "midnight": "00:00", "dozen": "12", "half": "50"}
 
 def _read(token: str) -> tuple[Mention, ...]:
     word = token.rstrip(_PUNCTUATION)
-    if not word or (word.isalpha() and not word.isupper()):
+    if not word or ((word.isalpha() or word.replace("-", "").isalpha()) and not word.isupper()):
         return ()
     return tuple(read_token(word))
 
 
 def _gives(token: str) -> tuple[str, ...]:
+    plain = _PLAIN_NUMBER.fullmatch(token)
+    if plain:  # most of the new tokens in a table
+        return (plain[1] + (plain[2] or "").rstrip("0").rstrip("."),)
     if spelled := _SPELLED.get(token.rstrip(_PUNCTUATION).lower()):
         return (spelled,)
     return tuple(key for mention in _MENTIONS[token] for key in mention.value.gives)
@@ -41,6 +45,7 @@ def _gives(token: str) -> tuple[str, ...]:
 _MENTIONS = WordCache(_read)
 _GIVES = WordCache(_gives)
 _PHRASE_READERS = WordCache(lambda token: reader_for(token.rstrip(_PUNCTUATION)))
+_MATTERS = WordCache(lambda token: bool(_GIVES[token] or _PHRASE_READERS[token]))
 
 
 def _spaced(text: str) -> str:
@@ -67,7 +72,7 @@ def _phrases(text: str, spaced: str, tokens: Iterable[str]) -> Iterator[Mention]
 def keys_given(text: str) -> dict[str, None]:
     """Every key that the text answers for as a ground, in a fixed order."""
     spaced = _spaced(text)
-    tokens = dict.fromkeys(spaced.split())
+    tokens = dict.fromkeys(filter(_MATTERS.__getitem__, spaced.split()))
     keys = dict.fromkeys(chain.from_iterable(map(_GIVES.__getitem__, tokens)))
     for mention in _phrases(text, spaced, tokens):
         keys.update(dict.fromkeys(mention.value.gives))
@@ -76,21 +81,34 @@ def keys_given(text: str) -> dict[str, None]:
 
 def find_values(text: str) -> list[Mention]:
     """The values in the order of the text, each as a whole: none lies within another."""
+    if len(text) <= _LONGEST_FIELD and " " not in text:
+        return list(_OF_FIELD[text])
+    return _find_values(text)
+
+
+def _find_values(text: str) -> list[Mention]:
     spaced = _spaced(text)
-    tokens = spaced.split()
+    tokens = list(filter(_MATTERS.__getitem__, spaced.split()))
+    if not tokens:
+        return []
     mentions = list(_phrases(text, spaced, dict.fromkeys(tokens)))
+    has_phrases = bool(mentions)
     at = 0
     for token in filter(_MENTIONS.__getitem__, tokens):
         at = spaced.find(f" {token} ", at)
         for within in _MENTIONS[token]:
             mentions.append(Mention(within.value, at + within.start, at + within.end))
         at += len(token)
-    mentions.sort(key=lambda mention: (mention.start, -mention.end))
+    if has_phrases:
+        mentions.sort(key=lambda mention: (mention.start, -mention.end))
     wholes: list[Mention] = []
     for mention in mentions:
         if not wholes or mention.start >= wholes[-1].end or _is_second_day(mention, wholes[-1]):
             wholes.append(mention)
     return wholes
+
+
+_OF_FIELD = WordCache(_find_values)
 
 
 def _is_second_day(mention: Mention, before: Mention) -> bool:

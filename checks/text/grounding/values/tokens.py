@@ -11,7 +11,7 @@ from evidence_ledger.checks.identity.numbers import CURRENCIES, UNITS
 from evidence_ledger.checks.text.grounding.lexicon import word_set
 from evidence_ledger.checks.text.grounding.values import dates, names
 from evidence_ledger.checks.text.grounding.values.figures import MONEY_SCALES, MOST_DIGITS, SCALE_WORDS, read_figure
-from evidence_ledger.checks.text.grounding.values.value import DAY, ENDING, PART, Kind, Mention, Value
+from evidence_ledger.checks.text.grounding.values.value import DAY, ENDING, PART, UNIT, Kind, Mention, Value
 
 _SET_PHRASES = word_set("values", "set_phrases")
 _SIGNS = "$€£¥₹₽₩"
@@ -23,14 +23,14 @@ _GRAMMAR = re.compile(
       (?P<clock>T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?P<zone>Z|[+-]\d\d:?\d\d)?)?
     | (?P<local>(?P<first>\d\d?)(?P<slash>[-/.])(?P<second>\d\d?)(?P=slash)(?P<last>[12]\d{{3}}|(?<=/)\d\d)\b(?![-.]\d))
     | (?P<time>(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::\d\d(?:\.\d+)?)?|(?=[ap]m\b))(?:(?P<half>[ap])m|Z)?\b)
-    | (?P<path>(?:[a-z]:(?=\\)|[\w.~-]{{0,100}}+)(?:[/\\]++[\w.@-]{{0,100}}\w){{1,40}}+)
+    | (?P<path>(?:[a-z]:(?=\\)|[\w.~-]{{0,100}}+)(?:[/\\]{{1,3}}+[\w.@-]{{0,100}}\w){{1,40}}+)
     | (?P<word>[{_SIGNS}]?(?:(?<![\w.])\.(?=\d))?\w++(?:(?:[-.]|(?<=\d),(?=\d))\w++)*+[%{_SIGNS}]?)
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 _NUMBER = re.compile(rf"([{_SIGNS}]|usd|eur|gbp)?(\.?\d(?:[\d.,]*\d)?)(-?[^\W\d_]+(?:-[^\W\d_]+)*|[%{_SIGNS}])?")
 _RANGE = re.compile(rf"[{_SIGNS}]?(?:0|[1-9][\d.,]*)-[1-9][\d.,]*(?:%|[a-z]{{1,3}})?")
-_SHORT_PHONE = re.compile(r"\d{3}-\d{4}|\d{5,}-\d+|\d+-\d{5,}")
+_SERIAL_PAIR = re.compile(r"(?!\d+00-\d+00\Z)(?:\d{3}-\d{4}|\d{5,}-\d+|\d+-\d{5,})")
 _YEAR_MONTH = re.compile(r"((?:19|20)\d\d)-(0[1-9]|1[0-2])")
 _DAY_MONTH = re.compile(r"(\d\d?)/(\d\d?)")
 _SEGMENT = re.compile(r"[^/\\?&=#:]+")
@@ -104,7 +104,7 @@ def _read_word(word: str, start: int) -> Iterator[Mention]:
     value = _read_number(lowered)
     if value is None:
         separator = "," if "," in word else None
-        if _RANGE.fullmatch(lowered) and not (_SHORT_PHONE.fullmatch(word) or _YEAR_MONTH.fullmatch(word)):
+        if _RANGE.fullmatch(lowered) and not (_SERIAL_PAIR.fullmatch(word) or _YEAR_MONTH.fullmatch(word)):
             separator = "-"
         if separator:
             for piece in word.split(separator):
@@ -125,6 +125,8 @@ def _read_number(word: str) -> Value | None:
     if not match:
         return None
     currency, numeral, suffix = match[1], match[2], match[3] or ""
+    if suffix == "h" and numeral.isdecimal() and (hour := dates.time_value(numeral[:3], None, None)):
+        return Value("figure", (numeral,), (numeral, *hour.keys), amount=int(numeral[:3]) * UNIT, step=UNIT)
     if suffix in _ORDINALS:
         return Value("name", (DAY + numeral,), (DAY + numeral, numeral), specific=False)
     if numeral.isdigit() and (len(numeral) > MOST_DIGITS or (numeral[0] == "0" and len(numeral) > 2)):
