@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.lexicon import entries, word_set
-from evidence_ledger.checks.text.language.terms import MUTUAL, TERMS
+from evidence_ledger.checks.text.language.terms import MUTUAL, STAND_INS, TERMS, VAGUE
 
 
 def _contrasts() -> dict[str, tuple[frozenset[str], frozenset[str]]]:
@@ -51,6 +51,18 @@ def is_near_copy(claim_terms: ClaimTerms, words: list[str], missing: set[str]) -
     return sum(pair in theirs for pair in ours) >= _NEAR_COPY_SHARE * len(ours)
 
 
+def has_word_replaced(claim_terms: ClaimTerms, words: list[str], missing: set[str]) -> bool:
+    """Whether another word stands between the two neighbours of a missing one. A vague word may stand for another."""
+    theirs = ["", *map(_key, words), ""]
+    between = {(left, right): key for left, key, right in zip(theirs, theirs[1:], theirs[2:], strict=False)}
+    ours = ["", *map(_key, claim_terms.words), ""]
+    for left, key, right in zip(ours, ours[1:], ours[2:], strict=False):
+        other = between.get((left, right))
+        if key in missing and other and other not in STAND_INS and not VAGUE.issuperset([key, other]):
+            return True
+    return False
+
+
 def _key(word: str) -> str:
     return TERMS[word] or word
 
@@ -77,7 +89,7 @@ def has_sides_swapped(claim_terms: ClaimTerms, words: list[str], found: list[str
 
     `found` are the claim's terms in the order of the sentence.
     """
-    if len(found) < 3 or not _has_crossing(claim_terms.sequence, found):
+    if found == claim_terms.sequence or not _has_crossing(claim_terms.sequence, words):
         return False
     ours = links_of(claim_terms.words)[:-1]
     theirs = links_of(words)[:-1]
@@ -97,15 +109,12 @@ def has_sides_swapped(claim_terms: ClaimTerms, words: list[str], found: list[str
     return False
 
 
-def _has_crossing(sequence: list[str], found: list[str]) -> bool:
-    """Whether some term has passed another that is two or more places before it, as it must in a swap."""
-    furthest = 0
-    for term in found:
-        place = sequence.index(term) if term in sequence else furthest
-        if place + 2 <= furthest:
-            return True
-        furthest = max(furthest, place)
-    return False
+def _has_crossing(sequence: list[str], words: list[str]) -> bool:
+    """A cheap test for any swap: an inner term follows a later one, or comes right before the first."""
+    places = {term: place for place, term in enumerate(sequence)}
+    order = [places.get(term, -1) for term in map(TERMS.__getitem__, words) if term]
+    last = len(sequence) - 1
+    return any(0 < second < first or (second == 0 and 0 < first < last) for first, second in pairwise(order))
 
 
 def _has_subject_as_object(claim_terms: ClaimTerms, ours: list[Link], theirs: list[Link]) -> bool:

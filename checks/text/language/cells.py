@@ -22,6 +22,8 @@ _UNITS = dict(entry.split(":") for entry in entries("records", "units"))
 _CURRENCY_FIELDS = ("currency", "currency_code", "unit", "units")
 # As `df` and Kubernetes print sizes.
 _SIZE = re.compile(r"[\d.]++(?:[GT]|[KMGT]i)")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_SCALE_OF_A_TABLE = re.compile(r"(?:\bin|[$€£]|USD|EUR) ?(thousand|million|billion)s?\b")
 _LONGEST_LABEL = 200
 _LONGEST_VALUE = 200
 _SHORTEST_PROSE = 5
@@ -46,7 +48,8 @@ def _terms(words: list[str]) -> set[str]:
 class Cell:
     """One field of a row."""
 
-    def __init__(self, field: Field, record: Record, path: list[str], unit: str) -> None:
+    def __init__(self, field: Field, record: Record, row: "Row", *, path: list[str], unit: str) -> None:
+        self.row = row
         self.label_words = _label_words(field.name)
         self.label = _terms(self.label_words)
         self.path = _terms(path)  # the keys that enclose it
@@ -63,7 +66,8 @@ class Cell:
         if mentions:
             self.qualifiers.update(terms_outside(tokens, mentions))
         is_first = field is record.fields[0] and len(record.fields) > 1 and not self.is_generic and self.truth is None
-        leads = is_first and (record.is_row or not self.quantities)
+        is_measure = any(quantity.unit for quantity in self.quantities) and not self.qualifiers
+        leads = is_first and not is_measure and (record.is_row or not self.quantities)
         self.is_identity = leads or not _IDENTIFYING.isdisjoint(self.label_words[-1:])
 
 
@@ -77,7 +81,9 @@ def _with_unit(value: str, label_words: list[str], label: str, unit: str) -> str
     if "$" in label and "m" in label_words:
         units.insert(0, "million")
     units += [sign for sign in "$€£%" if sign in label]
-    return " ".join([value, *(units or [unit])])
+    if not units and not (unit in _UNITS.values() and _YEAR.fullmatch(value)):
+        units.append(unit)
+    return " ".join([value, *units])
 
 
 class Row:
@@ -94,7 +100,8 @@ class Row:
         for part in self.parts:
             path = [word for record in part.lineage() for word in _label_words(record.name)][:_LONGEST_LABEL]
             units = [field.value[:12] for field in part.fields if field.name.lower() in _CURRENCY_FIELDS]
-            cells += [Cell(field, part, path, "".join(units[:1])) for field in part.fields]
+            units += _SCALE_OF_A_TABLE.findall(part.name[:_LONGEST_LABEL])
+            cells += [Cell(field, part, self, path=path, unit="".join(units[:1])) for field in part.fields]
         return cells
 
     def cells_for(self, keys: set[str]) -> list[Cell]:

@@ -1,6 +1,11 @@
 """One sentence of a passage, set against a claim: how much of it is there, and what speaks against it."""
 
-from evidence_ledger.checks.text.language.alignment import has_other_small_word, has_sides_swapped, is_near_copy
+from evidence_ledger.checks.text.language.alignment import (
+    has_other_small_word,
+    has_sides_swapped,
+    has_word_replaced,
+    is_near_copy,
+)
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.coordination import CONJUNCTIONS, mixes_clauses, pairs_up
 from evidence_ledger.checks.text.language.figures import rivals, unmet
@@ -10,7 +15,7 @@ from evidence_ledger.checks.text.language.passages import Match, Passage
 from evidence_ledger.checks.text.language.polarity import bearing_clauses, is_negated
 from evidence_ledger.checks.text.language.scope import says_less
 from evidence_ledger.checks.text.language.set_aside import set_aside
-from evidence_ledger.checks.text.language.subjects import implied_terms
+from evidence_ledger.checks.text.language.subjects import has_other_subject, implied_terms
 from evidence_ledger.checks.text.language.swaps import (
     has_opposite,
     has_other_name,
@@ -145,7 +150,7 @@ class Comparison:
         is_one_of_few = len(missing) == 1 and len(claim_terms.terms) <= _FEW_TERMS
         if (is_copy or is_brief or is_one_of_few) and replacements(claim_terms, missing, self.words):
             return True
-        if is_copy and not VAGUE.issuperset(other for _, other in replacements(claim_terms, self.missing, self.words)):
+        if is_copy and has_word_replaced(claim_terms, self.words, self.missing - set(claim_terms.opening_name)):
             return True
         absent = self.absent - VAGUE
         lacking = absent - claim_terms.subject_terms
@@ -163,7 +168,7 @@ class Comparison:
         claim_terms = self.claim_terms
         if has_roles_reversed(claim_terms, self.words):
             return "roles_reversed"
-        if lacks_signed_name(claim_terms, self.sentence):
+        if lacks_signed_name(claim_terms, self.sentence) or has_other_subject(claim_terms, self.sentence, self.words):
             return "other_name"
         if len(claim_terms.words) > _MOST_ALIGNED_WORDS:
             return None

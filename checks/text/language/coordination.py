@@ -112,7 +112,7 @@ def _is_another_case(claim_terms: ClaimTerms, head_words: list[str], tail_words:
     in_one_only = [term for term in claim_terms.sequence if (term in head) != (term in tail)]
     if not in_one_only or in_one_only[0] not in head or in_one_only[-1] not in tail or tail_words[0] in _REFERRING:
         return False
-    harmless = claim_terms.terms | claim_terms.numerals | STAND_INS
+    harmless = STAND_INS.union(map(TERMS.__getitem__, claim_terms.words))
     if max(len(head), len(tail)) > _LONGEST_CLAUSE or harmless.issuperset(head[head.index(in_one_only[0]) :]):
         return False
     start = next(place for place, word in enumerate(tail_words) if TERMS[word] in in_one_only)

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ledger.checks.identity.quantity import Quantity
+from evidence_ledger.checks.identity.quantity import Quantity, as_year
 from evidence_ledger.checks.identity.scanner import find_quantities
 from evidence_ledger.checks.identity.tokens import tokenize
 from evidence_ledger.checks.text.language.agreement import agree, comparable, establishes
@@ -14,6 +14,7 @@ _SEPARATORS = frozenset([",", ";", "and", "but", "while", "whereas", "versus", "
 # "By 2% to 6%" is no range.
 _STEP_AND_RESULT = re.compile(r"(\bby \D?\d[\d.,]*+%?(?: \w++)??) to ")
 _CLAUSE_IN_BRACKETS = re.compile(r"\(([a-zA-Z]++ [a-zA-Z][^()]{0,80}+)\)")
+_EARLIER = frozenset(["used", "formerly", "previously", "originally"])
 _REACH = 12
 # Past these, a claim or sentence is a table, and its quantities are only looked up.
 _MOST_CLAIMED = 16
@@ -101,8 +102,12 @@ def _is_closer(claim_terms: ClaimTerms, index: int, other: Figure, match: Figure
     """In "900 staff and 12 offices", 900 is closer to a claim about staff."""
     terms = claim_terms.terms
     counted = claim_terms.counted(index)
+    if match.is_current and not _EARLIER.isdisjoint(claim_terms.words):
+        return True
     if counted in match.after[:2] and counted not in other.context:
-        return False
+        # Unless the other leaves the word out: "Borealis has 900 staff, and Acme has 400".
+        is_alike = not other.after and other.quantity.unit == match.quantity.unit and not as_year(other.quantity)
+        return is_alike and other.context <= terms and bool(other.context - match.context)
     if _is_for_the_claimed_case(terms, other, match):
         return True
     if match.context <= terms and (match.is_current or len(match.context - other.context) > 1):

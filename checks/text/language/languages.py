@@ -28,7 +28,10 @@ _CURRENCY_AFTER_OF = re.compile(r"(?<=illion) (?:de |d['’]|di )(?=euro|d[oó]l
 
 def language_of(words: list[str]) -> str:
     """By the commonest words. Plain letters without any are taken for terse English."""
-    if not _FOREIGN_WORDS.isdisjoint(words):
+    foreign = _FOREIGN_WORDS.intersection(words)
+    if len(foreign) == 1 and "".join(words).isascii() and not _ENGLISH_WORDS.isdisjoint(words):
+        return ENGLISH  # "per", "die" or "van"
+    if foreign:
         votes = Counter(language for word in words for language in _LANGUAGES_OF.get(word, ()))
         language, count = votes.most_common(1)[0]
         if count > votes[ENGLISH] and (count > 1 or not "".join(words).isascii()):

@@ -27,11 +27,13 @@ def judge_rows(claim_terms: ClaimTerms, rows: Rows) -> Support:
     candidates = rows.candidates(claim.keys | set(keys_of(claim_terms.words))) or rows.rows[:1]
     if len(rows.rows) <= _FEW_ROWS:
         candidates = list(dict.fromkeys(candidates + rows.rows))
-    matches = [RowMatch(claim, row.cells_for(claim.keys)) for row in candidates]
+    matches = [RowMatch(claim, row) for row in candidates]
     answers = [(_judge_row(match, rows), match) for match in matches]
-    for answer, match in answers:
-        if answer.stance == "supports":
-            return answer if _holds_for_all_that_it_names(match, rows, answers) else unconfirmed(OTHER_ROW)
+    supporting = [match for answer, match in answers if answer.stance == "supports"]
+    if any(_holds_for_all_that_it_names(match, rows, answers) for match in supporting):
+        return SUPPORTED
+    if supporting:
+        return unconfirmed(OTHER_ROW)
     # The row that the claim names has the say.
     answer, _ = max(answers, key=lambda pair: (_is_identified(pair[1]), pair[0].stance == "refutes", pair[0].score))
     return answer
@@ -45,10 +47,16 @@ def _holds_for_all_that_it_names(match: RowMatch, rows: Rows, answers: list[tupl
     """A claim about all rows, or one that picks none, has to hold for each row that has the field."""
     claim = match.claim
     is_about_all = not _EVERY.isdisjoint(claim.whole.words)
-    picks_a_row = _is_identified(match) or len(match.given) > 1 or _picks_by_path(match, answers)
+    # The row's own cells come first, so this is the innermost row that the claim draws on.
+    own = [cell for cell in match.given if cell.row is match.given[0].row]
+    label = own[-1].label
+    if len(own) == 1 and any(cell.label == label and cell.row is not own[0].row for cell in match.others):
+        is_outer_named = any(cell.is_identity for cell in match.given[1:])
+        if is_outer_named and claim.naming(label) and not claim.naming(own[0].path):
+            return False  # the claim names the row around it, which has that field itself
+    picks_a_row = len(own) > 1 or own[0].is_identity or _picks_by_path(match, answers)
     if picks_a_row and not is_about_all:
         return True
-    label = match.given[-1].label
     having = [answer for answer, other in answers if any(cell.label == label for cell in other.cells)]
     rows_with_it = min((len(rows.index.get(term, ())) for term in label), default=len(rows.rows))
     return len(having) >= rows_with_it and all(answer.stance == "supports" for answer in having)

@@ -1,12 +1,14 @@
 """Text from a PDF, whose spaces are lost or fall inside words, divided again as the claim divides it."""
 
+import re
 from bisect import bisect_right
 from itertools import accumulate
 
-from evidence_ledger.checks.identity.words import plain, split_words
+from evidence_ledger.checks.identity.words import plain
 from evidence_ledger.checks.text.language.passages import Passage
 from evidence_ledger.checks.text.language.text import Text
 
+_STOP = re.compile(r"[.!?](?!\d)")
 _SHORTEST_CLAIM = 16
 _MOST_SEARCHES = 1000
 _MOST_SENTENCES = 8
@@ -37,21 +39,27 @@ class SqueezedPage:
         return found if len(found) <= _MOST_SENTENCES else range(0)
 
     def respaced(self, claim: str, claim_words: list[str]) -> str | None:
-        """Those sentences with the claim's own spacing, unless that is how they stand or words are glued to it."""
+        """Those sentences with the claim's own spacing, unless other words are glued to it."""
         text = plain(" ".join(self._page.bare[place] for place in self.places(claim_words)))
-        if not text or f" {' '.join(claim_words)} " in f" {' '.join(split_words(text))} ":
+        if not text:
             return None
         claim = plain(claim).rstrip(". ")
         positions = _kept_positions(text)
         wanted = "".join(claim[position].lower()[0] for position in _kept_positions(claim))
         start = "".join(text[position].lower()[0] for position in positions).find(wanted)
-        if start < 0 or not wanted:
+        if start < 0 or not wanted or f" {claim}. " in f" {text} ":
             return None
         before = text[: positions[start]]
         after = text[positions[start + len(wanted) - 1] + 1 :]
         if before[-1:].isalnum() or (after[:1].isalnum() and not after.startswith(_NEW_PHRASES)):
             return None
-        return f"{before} {claim} {after}"
+        # Full stops without a space after them would not end the sentences around it.
+        return f"{_STOP.split(before)[-1]} {claim} {_STOP.split(after)[0]}{_stop_of(after)}"
+
+
+def _stop_of(text: str) -> str:
+    stop = _STOP.search(text)
+    return stop[0] if stop else ""
 
 
 def _kept_positions(text: str) -> list[int]:

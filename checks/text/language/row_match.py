@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from evidence_ledger.checks.identity.morphology import NEGATIONS
 from evidence_ledger.checks.identity.quantity import Quantity
@@ -10,7 +10,7 @@ from evidence_ledger.checks.identity.scanner import find_quantities
 from evidence_ledger.checks.identity.tokens import tokenize
 from evidence_ledger.checks.identity.words import plain, split_words
 from evidence_ledger.checks.text.language.agreement import establishes
-from evidence_ledger.checks.text.language.cells import Cell, keys_of
+from evidence_ledger.checks.text.language.cells import Cell, Row, keys_of
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.lexicon import entries, word_set
 from evidence_ledger.checks.text.language.terms import TERMS
@@ -20,7 +20,7 @@ _SWITCHED_ON = frozenset(keys_of(entries("records", "switched_on")))
 _SWITCHED_OFF = word_set("records", "switched_off")
 _ORIGINS = word_set("records", "origins")
 _DESTINATIONS = word_set("records", "destinations")
-_LAST_OF_AN_IDENTITY = frozenset(keys_of(entries("records", "identifying")))
+_ID_WORDS = frozenset(keys_of(entries("records", "identifying")))
 _NEGATIONS = NEGATIONS | word_set("support", "implied_negations")
 _SHORTEST_STEM = 5
 _MOST_PARTS = 12
@@ -77,11 +77,23 @@ def _is_variant(label: str, term: str) -> bool:
 class RowMatch:
     """The cells of a row, divided into those whose value the claim gives and the others."""
 
-    def __init__(self, claim: RowClaim, cells: list[Cell]) -> None:
+    def __init__(self, claim: RowClaim, row: Row) -> None:
+        cells = row.cells_for(claim.keys)
         self.claim = claim
+        self.row = row
         self.cells = cells
         self.given = [cell for cell in cells if self._is_given(cell)]
         self.others = [cell for cell in cells if cell not in self.given]
+        if len(self.given) <= _MOST_PARTS:
+            self.given = [cell for cell in self.given if cell.is_identity or not self._is_outnamed(cell)]
+            self.others = [cell for cell in cells if cell not in self.given]
+
+    def _is_outnamed(self, cell: Cell) -> bool:
+        """Whether the claim's words for this cell are the whole name of another: `price` beside `old_price`."""
+        named = self.claim.keys & cell.label
+        if not named or named == cell.label:
+            return False
+        return any(other.label == named and other.path == cell.path for other in self.others)
 
     def _is_given(self, cell: Cell) -> bool:
         claim = self.claim
@@ -121,8 +133,9 @@ class RowMatch:
             if cell.truth is not None:
                 explained |= _SWITCHED_ON.union(keys_of(["out", *_SWITCHED_OFF]))
         for cell in self.others:
-            if cell.is_identity:  # "order" names the row that has an `order_id`
-                explained |= self.claim.naming(cell.label - _LAST_OF_AN_IDENTITY)
+            if cell.is_identity and not cell.label.isdisjoint(_ID_WORDS):
+                # "order" names the row that has an `order_id`.
+                explained |= self.claim.naming(cell.label - _ID_WORDS)
         return explained
 
     def unmet_quantities(self) -> list[int]:
@@ -158,7 +171,12 @@ class RowMatch:
         if cell.truth is not None:
             says_off = part.is_switched_off and _SWITCHED_OFF.isdisjoint(cell.label_words)
             return (part.is_negated != says_off) == cell.truth
-        return part.is_negated and cell.value != ["0"] and _NEGATIONS.isdisjoint(cell.words)
+        if not part.is_negated or cell.value == ["0"] or not _NEGATIONS.isdisjoint(cell.words):
+            return False
+        # A value before the "not" picks the row, if a switch is what the claim denies.
+        opening = takewhile(lambda word: word not in _NEGATIONS, part.words)
+        denies_a_switch = any(other.truth is not None for other in self.given)
+        return not (denies_a_switch and set(cell.words).issubset(opening))
 
     def is_misplaced(self, cell: Cell) -> bool:
         """Whether the claim has the cell's value, but gives it to another field."""

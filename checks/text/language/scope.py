@@ -12,14 +12,14 @@ _CONDITIONS = word_set("scope", "conditions")
 _CONDITION = re.compile(
     r"""\b(?: (?<!even\ )(?<!as\ )if(?!\ (?:any|not|necessary|needed|so)\b) | unless | ^whether | provided\ that
             | (?<=,\ )provided(?!\ by) | (?:as|so)\ long\ as | assuming | suppose | on\ condition
-            | ^should | in\ case | in\ the\ event
+            | ^should | ^had | in\ case | in\ the\ event
             | (?<!not\ )only\ (?:when|while|after|once|in|on|for|with|to|during|at|from|under) )\b
         (?P<terms>[^,;]{0,120})""",
     re.IGNORECASE | re.VERBOSE,
 )
 _HEARSAY = word_set("scope", "hearsay")
 _REPORTED = re.compile(
-    rf"\b(?:{'|'.join(sorted(_HEARSAY))})\b(?= (?:\w+ )?that| to | (?:the|it|its|a|an|he|she|they) | (?-i:[A-Z])|,)",
+    rf"\b(?:{'|'.join(sorted(_HEARSAY))})\b(?= (?:\w+ )?that| to | of \w+ing| (?:the|it|its|a|an|he|she|they) | (?-i:[A-Z])|,)",
     re.IGNORECASE,
 )
 _TAKING_BACK = word_set("scope", "taking_back")

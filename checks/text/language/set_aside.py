@@ -163,4 +163,4 @@ def _loses(claim_terms: ClaimTerms, sentence: str, asserted: str, shared: set[st
     lost = shared.difference(map(TERMS.__getitem__, split_words(asserted)))
     if frame.is_clause:
         return not claim_terms.asserted and not lost.isdisjoint(claim_terms.sequence[-1:])
-    return bool(lost)
+    return not lost.issubset(map(claim_terms.counted, claim_terms.asserted))

@@ -1,7 +1,9 @@
 """A sentence may stand for the claim's subject with a surname, a pronoun or "the company"."""
 
 import re
+from itertools import takewhile
 
+from evidence_ledger.checks.identity.morphology import IS_VERB
 from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.lexicon import word_set
@@ -40,3 +42,20 @@ def _opens_with_a_stand_in(sentence: str) -> bool:
     if len(words) < 2:
         return False
     return words[0] in _PRONOUNS or (words[0] == "the" and TERMS[words[1]] in STAND_INS)
+
+
+def has_other_subject(claim_terms: ClaimTerms, sentence: str, words: list[str]) -> bool:
+    """Whether "Acme has" meets only "Acme's rival Borealis has"."""
+    size = len(claim_terms.opening_name)
+    if not 0 < size < len(claim_terms.words):
+        return False
+    verb = claim_terms.words[size]
+    if not IS_VERB[verb] or words.count(verb) != 1 or TERMS[words[words.index(verb) - 1]] in claim_terms.terms:
+        return False
+    before = sentence.partition(f" {verb} ")[0].split()
+    name = list(takewhile(str.istitle, reversed(before)))
+    if not name or len(name) == len(before) or not name[0].isalpha():
+        return False
+    terms = set(map(TERMS.__getitem__, split_words(" ".join(name))))
+    is_linked = not TERMS[before[-len(name) - 1].lower()]  # "Acme of Oslo", "Acme and Borealis"
+    return terms.isdisjoint(claim_terms.terms) and "" not in terms and not is_linked

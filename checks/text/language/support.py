@@ -88,7 +88,7 @@ def _judge(claim_terms: ClaimTerms, passage: Text, threshold: float) -> Support:
 
 def _judge_prose(claim_terms: ClaimTerms, passage: Text, threshold: float) -> Support:
     answer = _judge_sentences(claim_terms, passage.view(Passage), threshold)
-    if answer.stance == "supports" or answer.score == 1:
+    if answer.stance == "supports":
         return answer
     respaced = passage.view(SqueezedPage).respaced(claim_terms.raw, claim_terms.words)
     if respaced is None:
