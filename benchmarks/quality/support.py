@@ -7,6 +7,7 @@ from timeit import repeat
 from typing import NamedTuple
 
 from benchmarks.quality import read_rows
+from benchmarks.quality.labelled import Labelled, read_part
 from evidence_ledger.checks.text.language.prose import read_prose
 from evidence_ledger.checks.text.language.statements import read_statement
 from evidence_ledger.checks.text.language.support import assess_support
@@ -14,19 +15,15 @@ from evidence_ledger.checks.text.language.text import Text
 
 
 class Example(NamedTuple):
+    """A claim, its passages, and what the annotators made of them."""
+
     claim: str
     passages: list[str]  # the best of them counts
     label: str  # "supports", "refutes" or "neither"
 
 
-def factcheck(data: Path) -> Iterator[Example]:
-    labels = {"completely-support": "supports", "refute": "refutes"}
-    for answer in read_rows(data / "factcheck" / "benchmark.jsonl"):
-        for sentence in answer["sentences"].values():
-            columns = sentence["claims"], sentence["auto_evidence"], sentence["stance_claim_autoEvid"]
-            for claim, passages, stances in zip(*columns, strict=False):
-                for passage, stance in zip(passages, stances, strict=False):
-                    yield Example(claim, [passage], labels.get(stance, "neither"))
+def _examples(rows: list[Labelled]) -> list[Example]:
+    return [Example(row.pair.claim, [row.pair.passage], row.label) for row in rows]
 
 
 def wice(data: Path) -> Iterator[Example]:
@@ -48,11 +45,6 @@ def expertqa(data: Path) -> Iterator[Example]:
                 yield Example(text, passages, "supports" if claim["support"] == "Complete" else "neither")
 
 
-def fever_symmetric(data: Path) -> Iterator[Example]:
-    for row in read_rows(data / "fever-symmetric" / "dev.jsonl"):
-        yield Example(row["claim"], [row["evidence"]], row["label"].lower())
-
-
 def stance_of(example: Example) -> str:
     statement = read_statement(example.claim, None, None, None)
     stances = {assess_support(statement, Text(passage)).stance for passage in example.passages}
@@ -64,17 +56,21 @@ def _share(part: int, whole: int) -> float:
 
 
 def _print_agreement(name: str, examples: list[Example]) -> None:
-    pairs = [(stance_of(example), example.label) for example in examples]
-    said, labelled = zip(*pairs, strict=True)
-    right, claimed, true = pairs.count(("supports",) * 2), said.count("supports"), labelled.count("supports")
-    refuted, refutable = pairs.count(("refutes",) * 2), labelled.count("refutes")
-    wrongly, others = said.count("refutes") - refuted, len(pairs) - refutable
+    said = list(map(stance_of, examples))
+    labels = [example.label for example in examples]
+    pairs = list(zip(said, labels, strict=True))
+    right = pairs.count(("supports", "supports"))
+    claimed = said.count("supports")
+    true = labels.count("supports")
+    refuting = labels.count("refutes")
+    upheld = pairs.count(("supports", "refutes"))
+    wrongly_refuted = said.count("refutes") - pairs.count(("refutes", "refutes"))
     print(
         f"{name}: {len(pairs)} examples, {true} labelled as support\n"
         f"  supports: precision {_share(right, claimed):.3f}, recall {_share(right, true):.3f}, "
         f"F1 {_share(2 * right, claimed + true):.3f}\n"
-        f"  refutes: {wrongly} of {others} not so labelled ({_share(wrongly, others):.2%}), "
-        f"{refuted} of {refutable} so labelled, of which {pairs.count(('supports', 'refutes'))} were said to support"
+        f"  refuting passages called support: {upheld} of {refuting} ({_share(upheld, refuting):.1%})\n"
+        f"  refutes where not so labelled: {wrongly_refuted} of {len(pairs) - refuting}"
     )
 
 
@@ -96,18 +92,23 @@ def _made_up(sentence: str) -> list[tuple[str, str]]:
     filler = "Local officials welcomed the news after a long winter of talks about roads and housing."
     pairs = []
     for number in range(2000):
-        name, count = f"Acme{number % 500}", 100 + number
+        name = f"Acme{number % 500}"
+        count = 100 + number
         passage = " ".join([filler, sentence.format(name=name, count=count), filler, filler])
         pairs.append((f"{name} has {count} employees in its Oslo office.", passage))
     return pairs
 
 
 def report(data: Path) -> None:
-    examples = list(factcheck(data))
-    _print_agreement("Factcheck-Bench", examples)
+    held_out = read_part(data, held_out=True)
+    tuned_on = read_part(data, held_out=False)
+    examples = _examples(held_out.factcheck)
+    _print_agreement("Factcheck-Bench, held out", examples)
+    _print_agreement("FEVER Symmetric, held out", _examples(held_out.fever))
     _print_agreement("WiCE", list(wice(data)))
     _print_agreement("ExpertQA", list(expertqa(data)))
-    _print_agreement("FEVER Symmetric", list(fever_symmetric(data)))
+    _print_agreement("Factcheck-Bench, tuned on", _examples(tuned_on.factcheck))
+    _print_agreement("FEVER Symmetric, tuned on", _examples(tuned_on.fever))
     _print_cost("Restated", _made_up("{name} has {count} employees in its Oslo office, the company said."))
     _print_cost("Reworded", _made_up("The Oslo office of {name} now has {count} employees, the company said."))
     _print_cost("Unrelated", _made_up("Rain is forecast along the whole coast for the weekend."))
