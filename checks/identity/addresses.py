@@ -31,6 +31,8 @@ _Parts = tuple[str, str, str, str, str]
 
 
 class Address(msgspec.Struct, frozen=True, gc=False):
+    """The parts of a web address by which sources are named, trusted and joined."""
+
     document: str
     """The same for every address of one page. It has no scheme."""
     host: str
@@ -51,17 +53,31 @@ def parse_address(url: str) -> Address | None:
 def _parse(url: str, served_by: str, depth: int) -> Address | None:
     plain = _PLAIN.fullmatch(url)
     parts = plain.groups("") if plain else _split(url.strip())
-    if parts is None or (host := describe_host(parts[0])) is None:
+    if parts is None:
         return None
     name, port, path, query, fragment = parts
+    host = describe_host(name)
+    if host is None:
+        return None
     served_by = served_by or name
     if depth and (host.wrappers or name.endswith(TRANSLATED)):
         inner = _unwrap(host, f"{path}?{query}" if query else path)
-        if inner and (address := _parse(f"{inner}#{fragment}", served_by, depth - 1)):
+        address = _parse(f"{inner}#{fragment}", served_by, depth - 1) if inner else None
+        if address:
             return address
     site = f"{host.site}:{port}" if port else host.site
-    document = site + _page(path) + (_meaningful(query) if query else "")
-    return Address(document, host.site, path or "/", host.domain, port, fragment, served_by)
+    document = site + _page(path)
+    if query:
+        document += _meaningful(query)
+    return Address(
+        document=document,
+        host=host.site,
+        path=path or "/",
+        domain=host.domain,
+        port=port,
+        fragment=fragment,
+        served_by=served_by,
+    )
 
 
 def _split(url: str) -> _Parts | None:
@@ -106,13 +122,14 @@ def _page(path: str) -> str:
 
 
 def _meaningful(query: str) -> str:
+    """The query without its tracking parameters, in a fixed order."""
     prefixes, exact = _tracking()
-    kept = [
-        pair
-        for pair in query.split("&")
-        if (lower := pair.lower())
-        and not (lower.startswith(prefixes) or lower in exact or lower.partition("=")[0] in exact)
-    ]
+    kept = []
+    for pair in query.split("&"):
+        lower = pair.lower()
+        is_tracking = lower.startswith(prefixes) or lower in exact or lower.partition("=")[0] in exact
+        if lower and not is_tracking:
+            kept.append(pair)
     return "?" + "&".join(sorted(kept)) if kept else ""
 
 

@@ -22,10 +22,12 @@ DATE_FOLLOWERS = frozenset([*MONTHS, "of", "am", "pm", "年", "‐"])
 
 
 def read_date(tokens: list[str], at: int) -> tuple[Quantity, int] | None:
+    """The date or time that starts here, and where it ends."""
     token = tokens[at]
     if token in MONTHS:
         return _month_first(tokens, at)
-    if found := _numeric_date(token):
+    found = _numeric_date(token)
+    if found:
         return found, at + 1
     return _day_first(tokens, at) or _east_asian(tokens, at) or _time(tokens, at)
 
@@ -44,32 +46,43 @@ def _with_year(tokens: list[str], at: int, month: int, day: int) -> tuple[Quanti
 
 def _month_first(tokens: list[str], at: int) -> tuple[Quantity, int] | None:
     day = _DAY.fullmatch(tokens[at + 1])
-    found, end = _with_year(tokens, at + 1 + bool(day), MONTHS[tokens[at]], int(day[1]) if day else 0)
+    month = MONTHS[tokens[at]]
+    if day:
+        return _with_year(tokens, at + 2, month, int(day[1]))
+    found, end = _with_year(tokens, at + 1, month, 0)
     return (found, end) if end > at + 1 else None
 
 
 def _day_first(tokens: list[str], at: int) -> tuple[Quantity, int] | None:
     after = at + 1 + (tokens[at + 1] == "of")
-    if tokens[after] in MONTHS and (day := _DAY.fullmatch(tokens[at])):
+    day = _DAY.fullmatch(tokens[at]) if tokens[after] in MONTHS else None
+    if day:
         return _with_year(tokens, after + 1, MONTHS[tokens[after]], int(day[1]))
     return None
 
 
 def _east_asian(tokens: list[str], at: int) -> tuple[Quantity, int] | None:
-    if tokens[at + 1] != "年" or not _YEAR.fullmatch(year := tokens[at]):
+    year = tokens[at]
+    if tokens[at + 1] != "年" or not _YEAR.fullmatch(year):
         return None
-    if tokens[at + 3] != "月" or not (month := _DAY.fullmatch(tokens[at + 2])):
+    month = _DAY.fullmatch(tokens[at + 2])
+    if tokens[at + 3] != "月" or not month:
         return Quantity("date", year, (year,), step=_STEPS_IN_DAYS[1]), at + 2
-    if tokens[at + 5] == "日" and (day := _DAY.fullmatch(tokens[at + 4])):
+    day = _DAY.fullmatch(tokens[at + 4])
+    if tokens[at + 5] == "日" and day:
         return _date(year, int(month[1]), int(day[1])), at + 6
     return _date(year, int(month[1])), at + 4
 
 
 def _numeric_date(token: str) -> Quantity | None:
-    if match := _YEAR_FIRST.fullmatch(token):
+    match = _YEAR_FIRST.fullmatch(token)
+    if match:
         return _date(match[1], int(match[2]), int(match[3] or 0))
-    if match := _YEAR_LAST.fullmatch(token):
-        first, second, year = int(match[1]), int(match[3]), match[4]
+    match = _YEAR_LAST.fullmatch(token)
+    if match:
+        first = int(match[1])
+        second = int(match[3])
+        year = match[4]
         if match[2] == "." or first > 12 or first == second:
             return _date(year, second, first)
         found = _date(year, first, second)
@@ -82,7 +95,8 @@ def _numeric_date(token: str) -> Quantity | None:
 def _timestamp(token: str) -> Quantity | None:
     try:
         moment = datetime.fromisoformat(token.upper().rstrip("."))
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+        if moment.tzinfo:
+            moment = moment.astimezone(UTC)
     except (ValueError, OverflowError):
         return None
     parts = tuple(re.split("[-T:+]", moment.isoformat())[:6])
@@ -93,11 +107,28 @@ def _time(tokens: list[str], at: int) -> tuple[Quantity, int] | None:
     match = _CLOCK.fullmatch(NAMED_TIMES.get(tokens[at], tokens[at]))
     if not match:
         return None
-    half, end = (tokens[at + 1], at + 2) if tokens[at + 1] in ("am", "pm") else (match[4], at + 1)
+    half = match[4]
+    end = at + 1
+    if tokens[end] in ("am", "pm"):
+        half = tokens[end]
+        end += 1
     if not half and not match[2]:
         return None
-    hour = int(match[1]) % 12 + 12 * (half == "pm") if half else int(match[1])
-    minutes = (hour * 60 + int(match[2] or 0) - _ZONES.get(tokens[end], 0)) % 1440
-    parts = (f"{minutes // 60:02}", f"{minutes % 60:02}", *([match[3]] if match[3] else []))
-    key = ":".join(parts[:2] if match[3] == "00" else parts)
-    return Quantity("time", key, parts, step=Decimal(1 if match[3] else 60)), end + (tokens[end] in _ZONES)
+    hour = int(match[1])
+    if half:
+        hour %= 12
+    if half == "pm":
+        hour += 12
+    minutes = hour * 60 + int(match[2] or 0)
+    if tokens[end] in _ZONES:
+        minutes -= _ZONES[tokens[end]]
+        end += 1
+    minutes %= 24 * 60
+    parts = (f"{minutes // 60:02}", f"{minutes % 60:02}")
+    seconds = match[3]
+    key = ":".join(parts)
+    if not seconds:
+        return Quantity("time", key, parts, step=Decimal(60)), end
+    if seconds != "00":
+        key += f":{seconds}"
+    return Quantity("time", key, (*parts, seconds), step=Decimal(1)), end

@@ -18,6 +18,8 @@ _LONGEST_SUBJECT = 8
 
 
 class Frame(msgspec.Struct, gc=False):
+    """A sentence without what it asserts. Two claims meet when their frames have one key."""
+
     subject: str
     key: str
     negated: bool
@@ -38,14 +40,16 @@ def read_frame(tokens: list[str], mentions: list[Mention]) -> Frame:
     start, end = _subject_span(words)
     # "3 servers are", "1 server is" and "no server is" have one subject.
     is_counted = (0 in asserted and mentions[0][1] == 0) or (negated and tokens[0] == "no")
-    return Frame(join_key((forms if is_counted else words)[start:end]), key, negated, quantities, asserted)
+    subject = forms[start:end] if is_counted else words[start:end]
+    return Frame(subject=join_key(subject), key=key, negated=negated, quantities=quantities, asserted=asserted)
 
 
 def without_assertions(tokens: list[str], mentions: list[Mention]) -> tuple[list[str], list[Quantity], list[int]]:
     """The tokens without what they assert, each quantity as it is meant, and which of those are asserted."""
     if not mentions:
         return tokens, [], []
-    roles, end = Roles(tokens, mentions), 0
+    roles = Roles(tokens, mentions)
+    end = 0
     words: list[str] = []
     quantities: list[Quantity] = []
     asserted: list[int] = []
@@ -64,7 +68,8 @@ def without_assertions(tokens: list[str], mentions: list[Mention]) -> tuple[list
 def _affirmative(words: list[str]) -> tuple[list[str], bool]:
     """The words with "did not own" as "owned", and whether they were negated."""
     kept: list[str] = []
-    negations, past = [], False
+    negations = []
+    past = False
     for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
         if word in NEGATIONS:
             if after != "only" and word != "nor" and not (word == "no" and after[:1].isdigit()):
@@ -81,7 +86,10 @@ def _affirmative(words: list[str]) -> tuple[list[str], bool]:
 def _subject_span(words: list[str]) -> tuple[int, int]:
     """The words before the first verb, or else the first word. "The revenue of Acme is" is about Acme."""
     opens_with_period = len(words) > 2 and words[0] in FUNCTION_WORDS and words[1][0].isdigit()
-    first = start = 2 + (words[2] == "the") if opens_with_period else 0
+    first = 0
+    if opens_with_period:
+        first = 3 if words[2] == "the" else 2
+    start = first
     for at, word in enumerate(words[first + 1 : _LONGEST_SUBJECT], first + 1):
         if word == "of" or (word == "the" and at == start):
             start = at + 1

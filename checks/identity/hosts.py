@@ -14,6 +14,8 @@ _LONGEST_NAME = 253
 
 
 class Host(NamedTuple):
+    """A host name, with the site and the registrable domain that it belongs to."""
+
     name: str
     site: str
     """The name without labels such as `www` and `m`."""

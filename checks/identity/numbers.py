@@ -34,11 +34,15 @@ def spellings(table: dict[str, str]) -> dict[str, str]:
 
 
 class Unit(NamedTuple):
+    """A unit, as so many of its base unit."""
+
     base: str
     size: Decimal
 
 
 class Amount(NamedTuple):
+    """A number as it was written, before its scale and unit are applied."""
+
     number: Decimal
     step: Decimal
     scale: Decimal
@@ -63,6 +67,7 @@ _MONEY_SCALES = {"m": SCALES["mn"], "mm": SCALES["mn"], "t": SCALES["tn"]}
 _EXTENTS = frozenset(["tall", "long", "wide", "high", "deep", "away", "thick", "above", "below"])
 _CELSIUS = Unit("fahrenheit", Decimal("1.8"))
 _NO_UNIT = Unit("", ONE)
+_SHARES = {"a": ONE, "half": Decimal("0.5")}
 _ROUGHLY = Decimal("0.1")
 _NUMERAL = re.compile(r"([\d.,']*+(?:e[-+]?\d{1,3}(?!\d))?)([a-z]*+2?)")
 _FORMS: list[tuple[re.Pattern[str], dict[str, str | None]]] = [
@@ -97,35 +102,48 @@ def read_number(tokens: list[str], start: int) -> tuple[Quantity, int] | None:
         return Quantity("number", written, (written,), whole, whole, ONE, "", whole), start + 1
     bound, at = BOUNDS.read(tokens, start)
     between = tokens[at] == "between"
-    first = _read_amount(tokens, at + between)
+    if between:
+        at += 1
+    first = _read_amount(tokens, at)
     if first is None:
         return None
     end = first.end
     if tokens[end] in (("and",) if between else ("to", HYPHEN)) and tokens[start - 1] != "from":
         second = _read_amount(tokens, end + 1)
-        if second and (found := _range(first, second)):
+        found = _range(first, second) if second else None
+        if second and found:
             return found, second.end
     if between:
         return None
     if tokens[end] == "+" or tokens[end : end + 2] == ["or", "more"]:
-        bound, end = ">=", end + (1 if tokens[end] == "+" else 2)
+        bound = ">="
+        end += 1 if tokens[end] == "+" else 2
     bare = end == start + 1 and first.unit is None and first.scale is ONE and tokens[start][0].isdigit()
-    return _bounded(first, bound, (tokens[start],) if bare and "," not in tokens[start] else ()), end
+    parts = (written,) if bare and "," not in written else ()
+    return _bounded(first, bound, parts), end
 
 
 def _read_amount(tokens: list[str], at: int) -> Amount | None:
     negative = tokens[at] in MINUS
-    at += negative
+    if negative:
+        at += 1
     currency = CURRENCIES.get(tokens[at])
     if currency:
-        negative |= tokens[at + 1] == "-"
-        at += 1 + (tokens[at + 1] == "-")
-    if numeral := NUMERALS[tokens[at]]:
-        (number, step, suffix), at = numeral, at + 1
-    elif spelled := _read_spelled(tokens, at):
-        (number, at), step, suffix = spelled, ONE, ""
+        at += 1
+        if tokens[at] == "-":
+            negative = True
+            at += 1
+    numeral = NUMERALS[tokens[at]]
+    if numeral:
+        number, step, suffix = numeral
+        at += 1
     else:
-        return None
+        spelled = _read_spelled(tokens, at)
+        if spelled is None:
+            return None
+        number, at = spelled
+        step = ONE
+        suffix = ""
     scale, unit, end = _read_measure(tokens, at, suffix, currency)
     return Amount(number.copy_negate() if negative else number, step, scale, unit, end)
 
@@ -133,14 +151,18 @@ def _read_amount(tokens: list[str], at: int) -> Amount | None:
 def _read_measure(tokens: list[str], at: int, suffix: str, currency: Unit | None) -> tuple[Decimal, Unit | None, int]:
     """The scale and unit after a number, whether glued to it or not."""
     rest = [suffix, *tokens[at : at + 6]] if suffix else tokens[at : at + 7]
-    used, scale = 0, ONE
+    used = 0
+    scale = ONE
     if rest[0] in _MONEY_SCALES and (currency or rest[1] in CURRENCIES or (suffix == "m" and _is_counted(rest[1]))):
-        used, scale = 1, _MONEY_SCALES[rest[0]]
+        used = 1
+        scale = _MONEY_SCALES[rest[0]]
     while used < 2 and rest[used] in SCALES:
-        used, scale = used + 1, EXACT.multiply(scale, SCALES[rest[used]])
+        scale = EXACT.multiply(scale, SCALES[rest[used]])
+        used += 1
     unit, after = UNITS.read(rest, used)
     if currency and unit and rest[used] not in CURRENCIES:
-        unit, after = None, used
+        unit = None
+        after = used
     return scale, unit or currency, at + max(after - bool(suffix), 0)
 
 
@@ -151,44 +173,53 @@ def _is_counted(word: str) -> bool:
 
 def _read_spelled(tokens: list[str], at: int) -> tuple[Decimal, int] | None:
     """A number in words. A scale word at its end is left, since it tells the precision."""
-    if tokens[at] in ("a", "half") and tokens[at + 1 + (tokens[at + 1] == "a")] in SCALES:
-        return (ONE if tokens[at] == "a" else Decimal("0.5")), at + 1 + (tokens[at + 1] == "a")
+    if tokens[at] in _SHARES and tokens[_skip(tokens, at + 1, "a")] in SCALES:
+        return _SHARES[tokens[at]], _skip(tokens, at + 1, "a")
     if tokens[at] not in NUMBER_WORDS or (tokens[at] == "one" and _is_pronoun(tokens, at)):
         return None
-    total, (group, at) = 0, _read_hundreds(tokens, at)
+    total = 0
+    group, at = _read_hundreds(tokens, at)
     ceiling = INFINITY
     while 1000 <= SCALES.get(tokens[at], ZERO) < ceiling:
-        after = at + 1 + (tokens[at + 1] == "and")
+        after = _skip(tokens, at + 1, "and")
         if tokens[after] not in NUMBER_WORDS:
             break
         ceiling = SCALES[tokens[at]]
         total += group * int(ceiling)
         group, at = _read_hundreds(tokens, after)
     if total and tokens[at] in SCALES:
-        group, at = group * int(SCALES[tokens[at]]), at + 1
+        group *= int(SCALES[tokens[at]])
+        at += 1
     return Decimal(total + group), at
 
 
+def _skip(tokens: list[str], at: int, optional: str) -> int:
+    return at + 1 if tokens[at] == optional else at
+
+
 def _is_pronoun(tokens: list[str], at: int) -> bool:
-    return tokens[at + 1] in ("of", "another", "can", "who", "that") or tokens[at - 1] in (
-        "no",
-        "the",
-        "this",
-    )
+    if tokens[at - 1] in ("no", "the", "this"):
+        return True
+    return tokens[at + 1] in ("of", "another", "can", "who", "that")
 
 
 def _read_hundreds(tokens: list[str], at: int) -> tuple[int, int]:
     number, at = _read_tens(tokens, at)
     if tokens[at] != "hundred":
         return number, at
-    after = at + 1 + (tokens[at + 1] == "and")
-    rest, end = _read_tens(tokens, after) if tokens[after] in NUMBER_WORDS else (0, at + 1)
+    after = _skip(tokens, at + 1, "and")
+    if tokens[after] not in NUMBER_WORDS:
+        return number * 100, at + 1
+    rest, end = _read_tens(tokens, after)
     return number * 100 + rest, end
 
 
 def _read_tens(tokens: list[str], at: int) -> tuple[int, int]:
-    number, ones = NUMBER_WORDS[tokens[at]], NUMBER_WORDS.get(tokens[at + 1], 0)
-    return (number + ones, at + 2) if number >= 20 and 0 < ones < 10 else (number, at + 1)
+    number = NUMBER_WORDS[tokens[at]]
+    ones = NUMBER_WORDS.get(tokens[at + 1], 0)
+    if number >= 20 and 0 < ones < 10:
+        return number + ones, at + 2
+    return number, at + 1
 
 
 def _in_base_unit(amount: Amount) -> tuple[Decimal, Decimal, Decimal]:
@@ -197,16 +228,21 @@ def _in_base_unit(amount: Amount) -> tuple[Decimal, Decimal, Decimal]:
     face = EXACT.multiply(amount.number, amount.scale)
     value = EXACT.multiply(face, unit.size)
     step = EXACT.multiply(EXACT.multiply(amount.step, amount.scale), unit.size)
-    return (EXACT.add(value, 32) if unit == _CELSIUS else value), step, face
+    if unit == _CELSIUS:
+        value = EXACT.add(value, 32)
+    return value, step, face
 
 
 def _bounded(amount: Amount, bound: str | None, written: tuple[str, ...]) -> Quantity:
     value, step, face = _in_base_unit(amount)
     low = high = value
     if bound == "~":
-        bound, step = None, max(step, EXACT.multiply(value.copy_abs(), _ROUGHLY))
+        bound = None
+        step = max(step, EXACT.multiply(value.copy_abs(), _ROUGHLY))
+    elif bound in (">", ">="):
+        high = INFINITY
     elif bound:
-        low, high = (value, INFINITY) if bound[0] == ">" else (INFINITY.copy_negate(), value)
+        low = INFINITY.copy_negate()
     unit = (amount.unit or _NO_UNIT).base
     return Quantity("number", f"{bound or ''}{digits(value)}{unit}", written, low, high, step, unit, face)
 
@@ -215,11 +251,10 @@ def _range(first: Amount, second: Amount) -> Quantity | None:
     """In "4 to 5 million USD" the first number borrows the scale and unit of the second."""
     if first.scale is ONE and first.number < second.number:
         first = first._replace(scale=second.scale)
-    first, second = (
-        first._replace(unit=first.unit or second.unit),
-        second._replace(unit=second.unit or first.unit),
-    )
-    (low, step, face), (high, _, _) = _in_base_unit(first), _in_base_unit(second)
+    first = first._replace(unit=first.unit or second.unit)
+    second = second._replace(unit=second.unit or first.unit)
+    low, step, face = _in_base_unit(first)
+    high, _, _ = _in_base_unit(second)
     unit = (first.unit or _NO_UNIT).base
     if low >= high or unit != (second.unit or _NO_UNIT).base:
         return None

@@ -6,7 +6,9 @@ import msgspec
 
 # Nothing is divided, so no digit is ever lost.
 EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
-ZERO, ONE, INFINITY = Decimal(0), Decimal(1), Decimal("Infinity")
+ZERO = Decimal(0)
+ONE = Decimal(1)
+INFINITY = Decimal("Infinity")
 
 
 class Quantity(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):

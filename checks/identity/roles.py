@@ -19,18 +19,22 @@ _VERSION_WORDS = frozenset(["version", "release", "v"])
 
 
 class Roles:
+    """Reads what part each quantity plays in one sentence."""
+
     __slots__ = ("_about_version", "_last", "_only", "_tokens", "_verb")
 
     def __init__(self, tokens: list[str], mentions: list[Mention]) -> None:
         self._tokens = [*tokens, "", ""]
-        self._last, self._only = mentions[-1], len(mentions) == 1
+        self._last = mentions[-1]
+        self._only = len(mentions) == 1
         self._verb = next(compress(count(1), map(IS_VERB.__getitem__, tokens[1:])), -1)
         self._about_version = not _VERSION_WORDS.isdisjoint(tokens)
 
     def read(self, mention: Mention, follows_assertion: bool) -> tuple[Quantity, bool]:
         """The quantity as this sentence means it, and whether it is asserted."""
         quantity, start, end = mention
-        if moment := self._as_moment(mention):
+        moment = self._as_moment(mention)
+        if moment:
             return moment, self._dates_an_event(start)
         if quantity.parts:
             is_identifier = self._is_identifier(mention)
@@ -49,7 +53,8 @@ class Roles:
         quantity, start, end = mention
         if quantity.kind in ("date", "time"):
             return quantity
-        year, before = as_year(quantity), self._tokens[start - 1]
+        year = as_year(quantity)
+        before = self._tokens[start - 1]
         if year is None or before in ("in", "since", "during", "until", "year"):
             return year
         if before in _TIME_PREPOSITIONS:
@@ -62,12 +67,16 @@ class Roles:
 
     def _dates_an_event(self, start: int) -> bool:
         tokens = self._tokens
-        at = start - 1 - (tokens[start - 1] in _TIME_PREPOSITIONS)
+        at = start - 1
+        if tokens[at] in _TIME_PREPOSITIONS:
+            at -= 1
         if at < 0:
             return tokens[-3] in _EVENTS
         if tokens[at] in _EVENTS:
             return True
-        if tokens[at - (tokens[at] == "not")] in _COPULAS:
+        if tokens[at] == "not":
+            at -= 1
+        if tokens[at] in _COPULAS:
             return self._as_moment(self._last) is not None
         clause = tokens[max(start - 8, 0) : start]
         is_one_thing = self._only and "a" not in clause and "an" not in clause
@@ -75,7 +84,8 @@ class Roles:
 
     def _is_identifier(self, mention: Mention) -> bool:
         quantity, start, end = mention
-        before, verb = self._tokens[start - 1], self._verb
+        before = self._tokens[start - 1]
+        verb = self._verb
         if before in ("version", "port", "v") and 0 <= verb < start - 1:
             return STEMS[self._tokens[verb]] not in _SETTING_VERBS
         if before in _LABELS and (start - 1 != verb or self._ends_phrase(end)):

@@ -35,10 +35,13 @@ _PHRASES = WordCache(lambda phrase: read_number(phrase.split() + _LOOKAHEAD, 0))
 
 
 def find_quantities(tokens: list[str]) -> list[Mention]:
+    """Every number, date, time and version, in order."""
     mentions: list[Mention] = []
-    padded, end = tokens + _LOOKAHEAD, 0
+    padded = tokens + _LOOKAHEAD
+    end = 0
     for core in compress(count(), map(_IS_CORE.__getitem__, tokens)):
-        if core >= end and (found := _read(padded, core, end)):
+        found = _read(padded, core, end) if core >= end else None
+        if found:
             mentions.append(found)
             end = found[2]
     return mentions
@@ -49,16 +52,19 @@ def _read(tokens: list[str], core: int, floor: int) -> Mention | None:
     is_numeral = NUMERALS[token] is not None
     if is_numeral and tokens[core - 1] == HYPHEN:
         return None
-    if (not is_numeral or tokens[core + 1] in DATE_FOLLOWERS) and (found := read_date(tokens, core)):
-        return found[0], core, found[1]
+    if not is_numeral or tokens[core + 1] in DATE_FOLLOWERS:
+        date = read_date(tokens, core)
+        if date:
+            return date[0], core, date[1]
     if not is_numeral and _VERSION.fullmatch(token):
         return as_version(token), core, core + 1
     if token in SCALES and core > floor and tokens[core - 1] == "a":
-        core -= 1 + (tokens[core - 2] == "half")
+        core -= 2 if tokens[core - 2] == "half" else 1
     start = _start_of(tokens, core, floor) if tokens[core - 1] in _LEAD_INS else core
     found = _read_phrase(tokens, start, core) if is_numeral else _read_range(tokens, start, core)
     if not found and start < core:
-        start, found = core, read_number(tokens, core)
+        start = core
+        found = read_number(tokens, core)
     return (found[0], start, found[1]) if found else None
 
 

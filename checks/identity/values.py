@@ -15,7 +15,8 @@ from evidence_ledger.checks.identity.words import join_key, name_key
 
 _LEGAL_FORMS = word_set("legal_forms")
 BOOLEANS = {word: truth for truth in ("true", "false") for word in word_set(truth)}
-_KEY, _STEP = attrgetter("key"), attrgetter("step")
+_KEY = attrgetter("key")
+_STEP = attrgetter("step")
 _PER_PERIOD = {
     "monthly": "month",
     "mo": "month",
@@ -27,6 +28,8 @@ _PER_PERIOD = {
 
 
 class Value(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
+    """The value of a claim. Its key is part of the claim's id."""
+
     key: str  # equal for two ways to write one value
     tolerance: float = 0.0  # how coarsely it was written; only comparable between values of one key
     quantities: tuple[Quantity, ...] = ()
@@ -34,7 +37,8 @@ class Value(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     words: tuple[str, ...] | None = None  # what a given value says besides quantities; None for a sentence
 
 
-_AFFIRMED, _DENIED = Value("so"), Value("not", negated=True)
+_AFFIRMED = Value("so")
+_DENIED = Value("not", negated=True)
 
 
 def sentence_value(quantities: tuple[Quantity, ...], negated: bool) -> Value:
@@ -55,17 +59,26 @@ def read_value(written: str, is_version: bool = False) -> Value:
     if len(tokens) == 1 and tokens[0] in BOOLEANS:
         return Value(BOOLEANS[tokens[0]], words=(BOOLEANS[tokens[0]],))
     negated = len(tokens) > 1 and tokens[0] == "not" and tokens[1] not in ("more", "less")
-    quantities, rest = _separate(tokens[negated:], is_version)
-    words = _qualifiers(rest) if quantities else _name(rest) or [name_key(written)]
+    if negated:
+        tokens = tokens[1:]
+    quantities, rest = _separate(tokens, is_version)
+    words = _qualifiers(rest) if quantities else _name(rest)
+    if not quantities and not words:
+        words = [name_key(written)]
     if written.rstrip().endswith(("-", "−")):  # a grade such as A-
         words.append("-")
     name = join_key([word for word in words if word not in ("", ",")])
-    key = " ".join(filter(None, ["not" * negated, *[quantity.key for quantity in quantities], name]))
+    parts = [*map(_KEY, quantities), name]
+    if negated:
+        parts.insert(0, "not")
+    key = " ".join(filter(None, parts))
     return Value(key, _tolerance(quantities), tuple(quantities), negated, tuple(words))
 
 
 def _separate(tokens: list[str], is_version: bool) -> tuple[list[Quantity], list[str]]:
-    quantities, rest, end = [], [], 0
+    quantities = []
+    rest = []
+    end = 0
     for quantity, start, stop in find_quantities(tokens):
         rest += tokens[end:start]
         after_name = start > 0 and tokens[start - 1].isalpha() and tokens[start - 1] not in FUNCTION_WORDS

@@ -68,6 +68,7 @@ def _usual(match: re.Match[str]) -> str:
 
 
 def split_words(raw: str) -> list[str]:
+    """The words in order, without case or punctuation."""
     raw = plain(raw)
     if raw.isascii():
         return raw.encode().translate(ASCII_WORDS).decode().split()
@@ -92,9 +93,11 @@ def name_key(name: str) -> str:
 
 def join_key(parts: list[str]) -> str:
     """Words without spaces, but with a point between two numbers."""
-    if (joined := "".join(parts)).isalpha() or len(parts) == 1:
+    joined = "".join(parts)
+    if joined.isalpha() or len(parts) == 1:
         return joined
-    pieces, after_digit = [], False
+    pieces = []
+    after_digit = False
     for part in parts:
         pieces.append("." + part if after_digit and part[0].isdigit() else part)
         after_digit = part[-1].isdigit()

@@ -17,6 +17,8 @@ _COLLAPSED_SCHEME = re.compile(r"^(https?):/(?!/)")
 
 
 class Wrapper(NamedTuple):
+    """One form in which a service carries another address: in its path, or in one of these parameters."""
+
     path: re.Pattern[str]
     parameters: list[str]
 
