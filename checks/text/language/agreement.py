@@ -17,6 +17,11 @@ def _recast(quantity: Quantity, kind: str) -> Quantity:
     return quantity
 
 
+def _as_one_kind(a: Quantity, b: Quantity) -> tuple[Quantity, Quantity]:
+    """A bare number is a year beside a date, and a version beside a version."""
+    return _recast(a, b.kind), _recast(b, a.kind)
+
+
 def comparable(a: Quantity, b: Quantity) -> bool:
     """Whether the two measure the same sort of thing."""
     return a.unit == b.unit and _recast(a, b.kind).kind == _recast(b, a.kind).kind
@@ -27,7 +32,7 @@ def agree(a: Quantity, b: Quantity) -> bool:
     if a.key == b.key:
         return True
     if a.kind != b.kind:
-        a, b = _recast(a, b.kind), _recast(b, a.kind)
+        a, b = _as_one_kind(a, b)
     if a.kind != b.kind:
         return False
     if a.kind == "number":
@@ -82,7 +87,7 @@ def establishes(found: Quantity, claimed: Quantity) -> bool:
         return True
     if not agree(found, claimed):
         return False
-    found, claimed = _recast(found, claimed.kind), _recast(claimed, found.kind)
+    found, claimed = _as_one_kind(found, claimed)
     if claimed.kind != "number":
         return all(i < len(found.parts) and found.parts[i] for i, part in enumerate(claimed.parts) if part.strip("0"))
     if found.low == found.high:

@@ -63,7 +63,9 @@ class ClaimTerms:
         else:
             words = list(value.words or tokenize(written))
             # "Oslo" will do for "Oslo, Norway".
-            self.required = frozenset(terms_outside(words[: words.index(",")] if words.count(",") == 1 else words, []))
+            if words.count(",") == 1:
+                words = words[: words.index(",")]
+            self.required = frozenset(terms_outside(words, []))
             self.is_as_written = self.required <= self.terms
             self.terms |= self.required
 
@@ -74,7 +76,8 @@ class ClaimTerms:
     @cached_property
     def names(self) -> list[set[str]]:
         """The terms of each run of capitalized words or codes such as Q3, past the first word and asides."""
-        return [terms for run in name_runs(_ASIDE.sub("", self.raw).split()[1:]) if (terms := run & self.terms)]
+        runs = name_runs(_ASIDE.sub("", self.raw).split()[1:])
+        return [run & self.terms for run in runs if not run.isdisjoint(self.terms)]
 
     @cached_property
     def name_terms(self) -> set[str]:
@@ -128,5 +131,6 @@ def terms_outside(tokens: list[str], mentions: list[Mention]) -> list[str]:
 
 
 def name_runs(chunks: list[str]) -> list[set[str]]:
+    """The terms of each run of words that have a capital."""
     runs = groupby(chunks, key=lambda chunk: chunk.lower() != chunk)
     return [set(map(TERMS.__getitem__, split_words(" ".join(run)))) for is_name, run in runs if is_name]

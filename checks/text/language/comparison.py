@@ -23,7 +23,7 @@ from evidence_ledger.checks.text.language.swaps import (
     lacks_signed_name,
     replacements,
 )
-from evidence_ledger.checks.text.language.terms import HEDGE_CUES, NEGATION_CUES, TERMS, VAGUE, hedge_places
+from evidence_ledger.checks.text.language.terms import HEDGE_CUES, NEGATION_CUES, OPPOSITES, TERMS, VAGUE, hedge_places
 
 # What a term is worth when it is in another sentence, and what a vague one costs when it is nowhere.
 _ELSEWHERE = 0.8
@@ -57,7 +57,8 @@ class Comparison:
         self.absent = self.missing
         if self.missing:
             self.missing -= implied_terms(claim_terms, page, self.place, self.shared)
-            self.absent = self.missing.difference(*[shared for _, shared in ranked])
+            stated = [shared for place, shared in ranked if not page.bare[place].endswith("?")]
+            self.absent = self.missing.difference(*stated)
         if 0 < len(self.absent) <= len(self.shared) + 1:
             compounds = page.compounds(claim_terms.sequence, self.absent, ranked[:_MOST_NEARBY])
             self.absent = self.absent - compounds
@@ -108,7 +109,8 @@ class Comparison:
         turned = self._is_negated() != claim_terms.negated
         wrong = self._unmet(is_paired=bool(is_paired)) if claim_terms.quantities else []
         if missing and has_opposite(claim_terms, missing, self.words):
-            return "opposite_polarity", not (turned or wrong) and len(missing) == 1 and self._adds_at_most(1)
+            is_rival = not (turned or wrong) and len(missing) == 1 and self._adds_only(OPPOSITES[min(missing)])
+            return "opposite_polarity", is_rival
         reason = self._other_wording() if missing else None
         if reason:
             return reason, False
@@ -116,7 +118,7 @@ class Comparison:
         if wrong:
             return "other_quantity", is_whole and not (turned or claim_terms.negated) and self._gives_another(wrong)
         if turned:
-            return "opposite_polarity", is_whole and self._adds_at_most(0)
+            return "opposite_polarity", is_whole and self._adds_only(set())
         if language != ENGLISH and has_unreadable_difference(claim_terms.raw, self.sentence, language):
             return "other_term", False
         return self._other_meaning(is_paired=bool(is_paired)), False
@@ -152,6 +154,8 @@ class Comparison:
             return True
         if is_copy and has_word_replaced(claim_terms, self.words, self.missing - set(claim_terms.opening_name)):
             return True
+        if missing and len(self.shared) == 1 and not claim_terms.quantities:
+            return True  # one word here and one there say nothing together
         absent = self.absent - VAGUE
         lacking = absent - claim_terms.subject_terms
         if not lacking:
@@ -202,9 +206,11 @@ class Comparison:
         others = rivals(claim_terms, claim_terms.quantities[wrong[0]], figures)
         return any(other.context <= claim_terms.terms for other in others)
 
-    def _adds_at_most(self, allowed: int) -> bool:
+    def _adds_only(self, expected: set[str]) -> bool:
         """A further term may narrow the sentence to another case: "does not ship on Sundays"."""
         clause = bearing_clauses(self.sentence, self.shared)[0]
         added = {TERMS[word] for word in clause if word not in NEGATION_CUES}
         added -= {"", *map(TERMS.__getitem__, self.claim_terms.words)}
-        return len(added) <= allowed and self.shared <= set(map(TERMS.__getitem__, clause))
+        return (
+            added <= expected and bool(added) == bool(expected) and self.shared <= set(map(TERMS.__getitem__, clause))
+        )

@@ -30,7 +30,9 @@ def _negated_terms(words: list[str]) -> set[str]:
     """The terms in the reach of a negation. A denial reaches to the end of its clause."""
     terms = [(at, term) for at, term in enumerate(map(TERMS.__getitem__, words)) if term]
     negated: set[str] = set()
-    padded, passed, denied = [*words, "", ""], 0, False
+    padded = [*words, "", ""]
+    passed = 0
+    denied = False
     for at, word in enumerate(words):
         while passed < len(terms) and terms[passed][0] <= at:
             passed += 1
@@ -66,7 +68,8 @@ def bearing_clauses(sentence: str, terms: set[str]) -> list[list[str]]:
     """The words of the fewest clauses that hold these terms, the fullest first."""
     clauses = [split_words(clause) for clause in _CLAUSE_BREAK.split(sentence)]
     shares = [terms.intersection(map(TERMS.__getitem__, words)) for words in clauses]
-    chosen, seen = [], set[str]()
+    chosen = []
+    seen: set[str] = set()
     for place in sorted(range(len(clauses)), key=lambda place: -len(shares[place])):
         if not shares[place] <= seen:
             chosen.append(clauses[place])

@@ -19,8 +19,9 @@ _CONDITION = re.compile(
 )
 _HEARSAY = word_set("scope", "hearsay")
 _REPORTED = re.compile(
-    rf"\b(?:{'|'.join(sorted(_HEARSAY))})\b(?= (?:\w+ )?that| to | of \w+ing| (?:the|it|its|a|an|he|she|they) | (?-i:[A-Z])|,)",
-    re.IGNORECASE,
+    rf"""\b(?:{"|".join(sorted(_HEARSAY))})\b
+         (?= \ (?:\w+\ )?that | \ of\ \w+ing | \ (?:to|the|it|its|a|an|he|she|they)\b | \ (?-i:[A-Z]) | , )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _TAKING_BACK = word_set("scope", "taking_back")
 _TAKEN_BACK = re.compile(

@@ -38,7 +38,9 @@ class Statement(msgspec.Struct):
 def read_statement(text: str, subject: str | None, predicate: str | None, value: str | None) -> Statement:
     """Read a claim. Statements are shared between callers, which must not change them."""
     size = len(text) + len(subject or "") + len(predicate or "") + len(value or "")
-    return (_read_recent if size <= _LONGEST_REMEMBERED else _read)(text, subject, predicate, value)
+    if size <= _LONGEST_REMEMBERED:
+        return _read_recent(text, subject, predicate, value)
+    return _read(text, subject, predicate, value)
 
 
 def _read(text: str, subject: str | None, predicate: str | None, value: str | None) -> Statement:
@@ -79,7 +81,9 @@ def _perishable(words: list[str], quantities: list[Quantity]) -> str | None:
         return "version"
     if not _PERISHABLE["api"].isdisjoint(words):
         return "api"
-    return "price" if not _PRICE_WITHOUT_MONEY.isdisjoint(words) and (quantities or "free" in words) else None
+    if not _PRICE_WITHOUT_MONEY.isdisjoint(words) and (quantities or "free" in words):
+        return "price"
+    return None
 
 
 def _is_price(words: list[str], money: Quantity) -> bool:

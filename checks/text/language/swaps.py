@@ -6,6 +6,7 @@ from evidence_ledger.checks.text.language.terms import ACTIONS, OPPOSITES, STAND
 
 
 def has_opposite(claim_terms: ClaimTerms, missing: set[str], words: list[str]) -> bool:
+    """Whether the sentence has the opposite of a term that it lacks."""
     if OPPOSITES.keys().isdisjoint(missing):
         return False
     terms = set(map(TERMS.__getitem__, words))
@@ -17,16 +18,15 @@ def replacements(claim_terms: ClaimTerms, missing: set[str], words: list[str]) -
     theirs = ["", *filter(None, map(TERMS.__getitem__, words)), ""]
     theirs = [term for term in theirs if term in claim_terms.terms or not term.isdigit()]
     ours = ["", *claim_terms.sequence, ""]
-    between, after, before = {}, {}, {}
+    # By its neighbours. At either end of the claim, one neighbour has to do.
+    others: dict[tuple[str, str], str] = {}
     for left, term, right in zip(theirs, theirs[1:], theirs[2:], strict=False):
         if term not in claim_terms.terms and term not in STAND_INS:
-            between[left, right] = after[left] = before[right] = term
+            others.update(dict.fromkeys([(left, right), (left, ""), ("", right)], term))
     found = []
     for left, term, right in zip(ours, ours[1:], ours[2:], strict=False):
-        if term in missing:
-            other = between.get((left, right)) if left and right else after.get(left) if left else before.get(right)
-            if other:
-                found.append((term, other))
+        if term in missing and (left, right) in others and (left or right):
+            found.append((term, others[left, right]))
     return found
 
 
@@ -53,7 +53,8 @@ def has_roles_reversed(claim_terms: ClaimTerms, words: list[str]) -> bool:
     if len(ours) < 3 or ours[1] not in ACTIONS:
         return False
     theirs = f" {' '.join(filter(None, map(TERMS.__getitem__, words)))} "
-    same, reverse = f" {' '.join(ours)} " in theirs, f" {' '.join(ours[::-1])} " in theirs
+    same = f" {' '.join(ours)} " in theirs
+    reverse = f" {' '.join(ours[::-1])} " in theirs
     if same == reverse or (same and "by" not in words and "by" not in claim_terms.tokens):
         return False
     if claim_terms.name_terms.intersection(ours) != {ours[0], ours[2]}:

@@ -77,7 +77,7 @@ def _read_table(table: LexborNode, heading: str) -> list[Record]:
     caption = table.css_first("caption")
     row_nodes = table.css("tr")
     rows = _grid(row_nodes)
-    if not rows or len(rows[0]) < 2 > len(rows[-1]):
+    if not rows or max(map(len, rows)) < 2:
         return []
     header_rows = 0
     while header_rows < min(len(rows) - 1, 3) and row_nodes[header_rows].css_first("td") is None:
