@@ -10,7 +10,8 @@ from evidence_ledger.checks.text.language.terms import TERMS
 
 _CONDITIONS = word_set("scope", "conditions")
 _CONDITION = re.compile(
-    r"""\b(?: (?<!even\ )(?<!as\ )if(?!\ (?:any|not|necessary|needed|so)\b) | unless | ^whether | provided\ that
+    r"""\b(?: (?<!even\ )(?<!as\ )if(?!\ (?:any|not|necessary|needed|so|you\ (?:wonder|ask))\b)
+            | unless | ^whether | provided\ that
             | (?<=,\ )provided(?!\ by) | (?:as|so)\ long\ as | assuming | suppose | on\ condition
             | ^should | ^had | in\ case | in\ the\ event
             | (?<!not\ )only\ (?:when|while|after|once|in|on|for|with|to|during|at|from|under) )\b
