@@ -30,6 +30,8 @@ class Curve(msgspec.Struct, frozen=True):
 
 
 class Curves(msgspec.Struct, frozen=True):
+    """One curve for each stance. Below both thresholds the judge abstains."""
+
     supports: Curve
     refutes: Curve
 
@@ -54,8 +56,9 @@ class Calibration(msgspec.Struct, frozen=True):
 
 
 def can_support(signals: Signals) -> bool:
-    is_barred = signals.lacks_figure or signals.rules.stance == "refutes" or signals.rules.reason in _BARRING_REASONS
-    return signals.entailment > _LEAST_ENTAILMENT and signals.contradiction < 0 and not is_barred
+    if signals.lacks_figure or signals.rules.stance == "refutes" or signals.rules.reason in _BARRING_REASONS:
+        return False
+    return signals.entailment > _LEAST_ENTAILMENT and signals.contradiction < 0
 
 
 def can_refute(signals: Signals) -> bool:

@@ -77,9 +77,11 @@ def clipped(text: str, claim_terms: ClaimTerms, length: int = _CLIPPED_CHARACTER
     terms = claim_terms.terms | claim_terms.numerals
     starts = range(0, len(text), length // 2)
     stretches = (text[start : start + length] for start in starts)
-    return max(
-        stretches, key=lambda part: len(terms.intersection(map(TERMS.__getitem__, split_words(part)))), default=text
-    )
+    return max(stretches, key=lambda part: len(terms & _terms_of(part)), default=text)
+
+
+def _terms_of(text: str) -> set[str]:
+    return {TERMS[word] for word in split_words(text)}
 
 
 def _with_claimed_figures(sentence: str, claim_terms: ClaimTerms) -> str:
@@ -88,12 +90,23 @@ def _with_claimed_figures(sentence: str, claim_terms: ClaimTerms) -> str:
         return sentence
     tokens = tokenize(sentence)
     for found in find_quantities(tokens):
-        for claimed in claim_terms.mentions:
-            if _is_same(found[0], claimed[0]) and (ours := _written(claim_terms.raw, claim_terms.tokens, claimed)):
-                if theirs := _written(sentence, tokens, found):
-                    sentence = sentence[: theirs.start()] + ours[0] + sentence[theirs.end() :]
-                break
+        claimed = _as_claimed(found[0], claim_terms)
+        if claimed is None:
+            continue
+        written = _written(sentence, tokens, found)
+        if written:
+            sentence = sentence[: written.start()] + claimed + sentence[written.end() :]
     return sentence
+
+
+def _as_claimed(found: Quantity, claim_terms: ClaimTerms) -> str | None:
+    """How the claim writes this figure, if it has it."""
+    for mention in claim_terms.mentions:
+        if _is_same(found, mention[0]):
+            written = _written(claim_terms.raw, claim_terms.tokens, mention)
+            if written:
+                return written[0]
+    return None
 
 
 def _is_same(found: Quantity, claimed: Quantity) -> bool:

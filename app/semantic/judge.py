@@ -8,13 +8,15 @@ from evidence_ledger.checks.judging import Pair, Score
 from evidence_ledger.schemas.digests import digest
 
 from .calibration import shipped
-from .network import Network
-from .signals import read_signals
+from .signals import Reader, read_signals
 
 
 class ModelJudge:
-    def __init__(self, network: Network) -> None:
-        self._network, files = network, network.files
+    """A `Judge`. A model without a calibration of its own borrows the default's, and its identity says so."""
+
+    def __init__(self, network: Reader) -> None:
+        self._network = network
+        files = network.files
         calibrations = shipped()
         own = calibrations.get(files.digest)
         self._calibration = own or next(iter(calibrations.values()))

@@ -8,14 +8,17 @@ import numpy as np
 from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS
 from evidence_ledger.checks.judging import Pair
 from evidence_ledger.checks.text.language import support
+from evidence_ledger.checks.text.language.cells import Rows
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms, name_runs
 from evidence_ledger.checks.text.language.figures import rivals, unmet
 from evidence_ledger.checks.text.language.passages import Passage
 from evidence_ledger.checks.text.language.statements import read_statement
 from evidence_ledger.checks.text.language.terms import NEGATION_CUES
 from evidence_ledger.checks.text.language.text import Text
+from evidence_ledger.checks.text.records import may_hold_records
 
 from . import excerpts
+from .model_files import ModelFiles
 from .network import Logits
 
 _BRIEF_WORDS = 40
@@ -27,10 +30,16 @@ _NO_SUBJECT = FUNCTION_WORDS - {"the"}
 
 
 class Reader(Protocol):
+    """A `Network`, or something that stands in for one."""
+
+    files: ModelFiles
+
     def infer(self, premise: str, hypothesis: str) -> Logits | None: ...
 
 
 class Signals(msgspec.Struct, frozen=True, kw_only=True):
+    """What is known of one pair. A calibration's curves name these fields."""
+
     entailment: float
     contradiction: float
     """The model's log odds."""
@@ -52,35 +61,45 @@ class Signals(msgspec.Struct, frozen=True, kw_only=True):
 
 def read_signals(reader: Reader, pair: Pair) -> Signals | None:
     """None if the model has nothing to say: the passage is empty or irrelevant, or the claim is too long."""
-    statement, text = read_statement(pair.claim, None, None, None), Text(pair.passage)
-    claim_terms, page = statement.claim_terms, text.view(Passage)
+    statement = read_statement(pair.claim, None, None, None)
+    claim_terms = statement.claim_terms
+    text = Text(pair.passage)
+    page = text.view(Passage)
     terms = claim_terms.terms | claim_terms.numerals
     ranked = page.ranked(terms)
     shared = set[str]().union(*[found for _, found in ranked])
     length = sum(map(len, page.words))
     is_brief = length <= _BRIEF_WORDS or len(page.words) == 1
-    if not length or not statement.text.words or (not is_brief and len(shared) < _LEAST_SHARE * len(terms)):
+    is_irrelevant = not is_brief and len(shared) < _LEAST_SHARE * len(terms)
+    if not length or not statement.text.words or is_irrelevant:
         return None
-    places, closest = excerpts.in_context(page, ranked), excerpts.closest(page, ranked)
-    if (odds := _log_odds(reader, claim_terms, page, places)) is None:
+    places = excerpts.in_context(page, ranked)
+    closest = excerpts.closest(page, ranked)
+    odds = _log_odds(reader, claim_terms, page, places)
+    if odds is None:
         return None
     entailment, contradiction = odds
     # Most false contradictions come from a sentence that is beside the point, so the closest must show it too.
-    if contradiction > 0 and closest != places and (again := _log_odds(reader, claim_terms, page, closest)):
-        contradiction = min(contradiction, again[1])
-    rules, best = support.assess_support(statement, text), ranked[0][0] if ranked else 0
+    if contradiction > 0 and closest != places:
+        _, in_closest = _log_odds(reader, claim_terms, page, closest) or odds
+        contradiction = min(contradiction, in_closest)
+    rules = support.assess_support(statement, text)
+    best = ranked[0][0] if ranked else 0
     lacking = unmet(claim_terms, page.figures(best), [page.figures(place) for place in places])
     words = [word for place in closest for word in page.words[place]]
+    is_elsewhere = (
+        not shared
+        or _has_other_case(claim_terms, page, best, lacking)
+        or _has_other_subject(claim_terms, page.bare[best], shared)
+    )
     return Signals(
         entailment=entailment,
         contradiction=contradiction,
         wording=rules.score,
         objection=rules.reason not in (None, "unrelated"),
-        names=len(claim_terms.name_terms & shared) / len(claim_terms.name_terms) if claim_terms.name_terms else 1.0,
-        lacks_figure=bool(lacking) and rules.stance != "supports",
-        is_elsewhere=not shared
-        or _has_other_case(claim_terms, page, best, lacking)
-        or _has_other_subject(claim_terms, page.bare[best], shared),
+        names=_share_of_names(claim_terms, shared),
+        lacks_figure=(bool(lacking) and rules.stance != "supports") or _has_other_cell(rules, text),
+        is_elsewhere=is_elsewhere,
         is_brief=is_brief,
         is_prose=sum(word in FUNCTION_WORDS for word in words) >= _LEAST_FUNCTION_WORDS * len(words),
         rules=rules,
@@ -88,9 +107,23 @@ def read_signals(reader: Reader, pair: Pair) -> Signals | None:
     )
 
 
+def _has_other_cell(rules: support.Support, text: Text) -> bool:
+    """A table may hold the claim's figure, but not in the claim's row and column. The model does not see columns."""
+    return rules.reason == "other_quantity" and may_hold_records(text.raw) and bool(text.view(Rows).rows)
+
+
+def _share_of_names(claim_terms: ClaimTerms, shared: set[str]) -> float:
+    if not claim_terms.name_terms:
+        return 1.0
+    return len(claim_terms.name_terms & shared) / len(claim_terms.name_terms)
+
+
 def _log_odds(reader: Reader, claim_terms: ClaimTerms, page: Passage, places: list[int]) -> tuple[float, float] | None:
-    premise, claim = excerpts.premise(page, places, claim_terms), excerpts.tidy(claim_terms.raw)
-    if (logits := reader.infer(premise, claim) or reader.infer(excerpts.clipped(premise, claim_terms), claim)) is None:
+    """Of entailment and of contradiction, each against the other two classes."""
+    premise = excerpts.premise(page, places, claim_terms)
+    claim = excerpts.tidy(claim_terms.raw)
+    logits = reader.infer(premise, claim) or reader.infer(excerpts.clipped(premise, claim_terms), claim)
+    if logits is None:
         return None
     entailment, neutral, contradiction = logits
     return (
@@ -109,7 +142,8 @@ def _has_other_case(claim_terms: ClaimTerms, page: Passage, place: int, lacking:
 
 def _has_other_subject(claim_terms: ClaimTerms, sentence: str, shared: set[str]) -> bool:
     """The claim opens with a name that is nowhere in the passage, and the sentence with one that is not the claim's."""
-    ours, theirs = _opening_name(claim_terms.raw), _opening_name(sentence)
+    ours = _opening_name(claim_terms.raw)
+    theirs = _opening_name(sentence)
     return bool(ours and theirs) and ours.isdisjoint(shared) and theirs.isdisjoint(claim_terms.terms)
 
 

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from benchmarks.quality.labelled import Labelled
 from evidence_ledger.checks.judging import Pair
-from evidence_ledger.checks.text.doubt import is_unsure
+from evidence_ledger.checks.text.doubt import is_final, is_unsure
 from evidence_ledger.checks.text.language.statements import read_statement
 from evidence_ledger.checks.text.language.support import Support, assess_support
 from evidence_ledger.checks.text.language.text import Text
 
 
 class Share(NamedTuple):
+    """A fraction that shows its counts."""
+
     part: int
     whole: int
 
@@ -25,6 +27,8 @@ class Share(NamedTuple):
 
 
 class Agreement(NamedTuple):
+    """How the pairs that were given a stance compare with those that are labelled so."""
+
     precision: Share
     recall: Share
 
@@ -43,6 +47,11 @@ def fast_support(pair: Pair) -> Support:
 def both_tiers(fast: Sequence[Support], judged: Sequence[str]) -> list[str]:
     """As the pipeline combines them for a claim of low consequence."""
     return [stance if is_unsure(rules) else rules.stance for rules, stance in zip(fast, judged, strict=True)]
+
+
+def all_judged(fast: Sequence[Support], judged: Sequence[str]) -> list[str]:
+    """As the pipeline combines them for a claim of high consequence."""
+    return [rules.stance if is_final(rules) else stance for rules, stance in zip(fast, judged, strict=True)]
 
 
 def agreement(rows: Sequence[Labelled], said: Sequence[str], stance: str) -> Agreement:

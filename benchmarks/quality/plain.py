@@ -13,6 +13,8 @@ _STANCES = ("supports", "unconfirmed", "refutes")
 
 
 class PlainJudge:
+    """A `Judge` with no selection, rules or calibration."""
+
     def __init__(self, files: ModelFiles) -> None:
         torch.set_num_threads(1)
         self.identity = files.name
@@ -30,7 +32,8 @@ class PlainJudge:
         return [scores[at] for at in range(len(pairs))]
 
     def _judge_batch(self, pairs: list[Pair]) -> list[Score]:
-        passages, claims = [pair.passage for pair in pairs], [pair.claim for pair in pairs]
+        passages = [pair.passage for pair in pairs]
+        claims = [pair.claim for pair in pairs]
         inputs = self._tokenizer(passages, claims, padding=True, truncation=True, max_length=512, return_tensors="pt")
         with torch.inference_mode():
             rows = self._model(**inputs).logits.softmax(-1)[:, self._classes].tolist()

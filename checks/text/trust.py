@@ -7,11 +7,11 @@ import msgspec
 
 from evidence_ledger.checks.identity.addresses import Address, parse_address
 from evidence_ledger.checks.text.directions import DirectionCache
-from evidence_ledger.checks.text.doubt import is_unsure
+from evidence_ledger.checks.text.doubt import is_final, is_unsure
 from evidence_ledger.checks.text.language.context import assess_quote
 from evidence_ledger.checks.text.language.quotes import is_placeholder, occurs_in
 from evidence_ledger.checks.text.language.statements import Statement
-from evidence_ledger.checks.text.language.support import assess_support
+from evidence_ledger.checks.text.language.support import Support, assess_support
 from evidence_ledger.checks.text.language.text import Text
 from evidence_ledger.checks.text.policy import TextPolicy
 from evidence_ledger.checks.text.recorded import Named, RecordedText, RunSources, named
@@ -148,11 +148,20 @@ class Grader:
             support = assess_support(statement, passage, threshold)
         grade.verdict.stance = support.stance
         grade.hedged = support.hedged
-        makes_a_fact = support.stance == "supports" and grade.verdict.level in ("A", "B")
-        needs_confirming = claim.consequence == "high" or (makes_a_fact and self._policy.confirm_facts)
-        grade.in_doubt = self._policy.has_judge and (needs_confirming or is_unsure(support))
+        if self._policy.has_judge and not self._is_beyond_the_judge(support, statement, passage):
+            makes_a_fact = support.stance == "supports" and grade.verdict.level in ("A", "B")
+            needs_confirming = claim.consequence == "high" or (makes_a_fact and self._policy.confirm_facts)
+            grade.in_doubt = needs_confirming or is_unsure(support)
         if support.reason:
             grade.verdict.reasons.append(support.reason)
+
+    def _is_beyond_the_judge(self, support: Support, statement: Statement, passage: Text) -> bool:
+        """The judge sees only the quote, so it must not undo an objection that comes from the text around it."""
+        if support.stance == "supports":
+            return False
+        if is_final(support):
+            return True
+        return assess_support(statement, passage, self._policy.claims.support_threshold).stance == "supports"
 
     def _piece(self, evidence: Evidence, name: Named, statement: Statement, passage: Text, source: Source) -> Piece:
         origins = self._policy.catalog.origins(

@@ -50,6 +50,10 @@ def test_a_model_that_only_leans_to_a_contradiction_abstains():
         ("Acme has 900 employees.", "Acme gives work to many people."),
         ("Acme bought Borealis.", "Borealis bought Acme."),
         ("Acme bought Borealis.", "Has Acme bought Borealis?"),
+        (
+            "Acme's profit was $3 million in 2025.",
+            "| | 2024 | 2025 |\n|-|-|-|\n| Acme profit | $3 million | $5 million |",
+        ),
         ("Acme ships to Norway.", "Acme does not ship to Norway."),
     ],
 )

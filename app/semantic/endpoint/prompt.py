@@ -21,7 +21,7 @@ Judge by the passage alone, not by what you know.
 
 Answer with one JSON object and nothing else: {"quotes": [...], "stance": "..."}.
 "quotes" holds one to three stretches of the passage that decide it. Copy each exactly, as a whole clause or sentence, \
-and leave nothing out of its middle. For "unconfirmed" it may be empty."""
+and leave nothing out of its middle. Never quote the claim. For "unconfirmed" it may be empty."""
 
 RESPONSE_FORMAT = {
     "type": "json_schema",
