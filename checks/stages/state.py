@@ -4,7 +4,8 @@ A stage may change an object that it got in place, but must then `put` it. What 
 undone by `rollback`. Only a key's last value goes to disk, however often it was written between two checkpoints.
 """
 
-from collections.abc import Iterator
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
@@ -16,6 +17,7 @@ Changes = dict[bytes, bytes | None]
 
 _encode = msgspec.msgpack.Encoder().encode
 _UNKNOWN: Any = object()
+_INSERTED_ONE_BY_ONE = 200
 
 
 class DiskFailure(Exception):
@@ -55,6 +57,29 @@ class MemoryDisk:
                 self.items[key] = value
 
 
+class _SortedKeys:
+    """Sorted only when it is searched, as most keys go to disk before anybody lists them."""
+
+    def __init__(self) -> None:
+        self._sorted: list[bytes] = []
+        self._added: list[bytes] = []
+
+    def add(self, keys: Iterable[bytes]) -> None:
+        self._added += keys
+
+    def beginning(self, prefix: bytes, start: bytes) -> Iterator[bytes]:
+        if len(self._added) > _INSERTED_ONE_BY_ONE:
+            self._sorted = sorted(self._sorted + self._added)
+        else:
+            for key in self._added:
+                insort(self._sorted, key)
+        self._added = []
+        for place in range(bisect_left(self._sorted, start), len(self._sorted)):
+            if not self._sorted[place].startswith(prefix):
+                return
+            yield self._sorted[place]
+
+
 class State:
     """One stage's keys on one partition. Reads go through these layers, newest first, and then to the disk."""
 
@@ -66,6 +91,8 @@ class State:
         self._decoded: dict[bytes, Any] = {}
         """A cache of the objects that have been got or put since the last checkpoint."""
         self._never_stored: set[bytes] = set()
+        self._waiting = _SortedKeys()
+        """At least the keys that are committed or in flight."""
 
     def get(self, key: bytes, decoder: msgspec.msgpack.Decoder[T]) -> T | None:
         value: T | None = self._decoded.get(key, _UNKNOWN)
@@ -93,14 +120,17 @@ class State:
         self.put(key, None)
 
     def keys(self, prefix: bytes, limit: int | None = None, start: bytes = b"") -> list[bytes]:
-        """The keys that begin with `prefix`, in order. It walks all waiting changes: keep it off the hot path."""
+        """The keys that begin with `prefix`, in order, from `start` on."""
         start = max(prefix, start)
-        recent = {
-            key: value is not None
-            for layer in (self._in_flight, self._committed, self._uncommitted)
-            for key, value in layer.items()
-            if key.startswith(prefix) and key >= start
-        }
+        recent = {}
+        for key in self._waiting.beginning(prefix, start):
+            if key in self._committed:
+                recent[key] = self._committed[key] is not None
+            elif key in self._in_flight:
+                recent[key] = self._in_flight[key] is not None
+        for key, value in self._uncommitted.items():
+            if key.startswith(prefix) and key >= start:
+                recent[key] = value is not None
         stored = islice((key for key in self._disk.keys(prefix, start) if key not in recent), limit)
         return sorted([*stored, *(key for key, present in recent.items() if present)])[:limit]
 
@@ -110,6 +140,7 @@ class State:
             return
         encoded = {key: None if value is None else _encode(value) for key, value in self._uncommitted.items()}
         self._uncommitted = {}
+        self._waiting.add([key for key in encoded if key not in self._committed])
         for key, value in encoded.items():
             if value is None and key in self._never_stored:
                 self._committed.pop(key, None)
@@ -137,3 +168,5 @@ class State:
 
     def changes_stored(self) -> None:
         self._in_flight = {}
+        self._waiting = _SortedKeys()
+        self._waiting.add(self._committed)
