@@ -64,9 +64,16 @@ def front(folder: Path, password: str) -> web.Application:
     async def query(request: web.Request) -> web.Response:
         if not hmac.compare_digest(_password_of(request).encode(errors="replace"), password.encode()):
             return _failure(403, "Code: 516. DB::Exception: Authentication failed")
-        options = {**request.query, **({"readonly": "1"} if request.method == "GET" else {})}
+        options = dict(request.query)
+        body = b""
+        if request.content_type == "multipart/form-data":  # as clickhouse-connect sends long parameters
+            options |= {name: str(value) for name, value in (await request.post()).items()}
+        else:
+            body = await request.read()
+        if request.method == "GET":
+            options["readonly"] = "1"
         try:
-            return web.Response(body=await asyncio.to_thread(_execute, str(folder), options, await request.read()))
+            return web.Response(body=await asyncio.to_thread(_execute, str(folder), options, body))
         except (RuntimeError, UnicodeDecodeError) as error:
             return _failure(400, str(error))
 
