@@ -5,27 +5,27 @@ under the key of "The team has 15 members". Most claims then meet on the partiti
 """
 
 import msgspec
+from msgspec.structs import replace
 
 from evidence_ledger.checks.identity.claims import SENTENCE_MARK
 from evidence_ledger.checks.identity.frames import read_frame
 from evidence_ledger.checks.identity.ids import slot_id, subject_prefix
-from evidence_ledger.checks.identity.morphology import IS_VERB, NEGATIONS, STEMS
 from evidence_ledger.checks.identity.scanner import find_quantities
 from evidence_ledger.checks.identity.tokens import tokenize
 from evidence_ledger.checks.identity.values import Value, sentence_value
 from evidence_ledger.checks.identity.words import name_key
-from evidence_ledger.checks.text.language.lexicon import word_set
+from evidence_ledger.checks.text.language.languages import ENGLISH, in_english_style, language_of
+from evidence_ledger.checks.text.language.opposites import in_positive_terms
+from evidence_ledger.checks.text.language.rewording import plainest
 from evidence_ledger.checks.text.language.statements import Statement, read_statement
+from evidence_ledger.checks.text.language.varieties import is_about_some, may_name_a_variety, says_which_one
 
 MEETING_VERSION = 1
 """Raise it with any change that gives some claim another key. Stored claims are then keyed anew, in the background.
+Keys depend on `rewording`, `opposites`, `varieties` and `languages` in `language/`, and on their word lists.
 
 In version 0, every claim met under the key of its id.
 """
-
-_ADVERBS = word_set("meeting", "adverbs")
-_ADJECTIVES_TOO = word_set("meeting", "adjectives_too")
-_MORE_VERBS = frozenset(STEMS[verb] for verb in word_set("frame", "verbs"))
 
 
 class MeetingKey(msgspec.Struct, frozen=True, gc=False):
@@ -42,31 +42,43 @@ def meeting_key(text: str, subject: str | None, predicate: str | None, value: st
 
 
 def key_of_statement(statement: Statement, given_subject: str | None) -> MeetingKey:
-    is_sentence = statement.slot.startswith(SENTENCE_MARK)
-    if is_sentence and not _ADVERBS.isdisjoint(statement.text.words):
-        tokens = _without_adverbs(tokenize(statement.text.raw))
-        frame = read_frame(tokens, find_quantities(tokens))
-        if frame.key:
-            asserted = tuple(frame.quantities[place] for place in frame.asserted)
-            subject = name_key(given_subject or "") or frame.subject
-            return _key(subject, SENTENCE_MARK + frame.key, sentence_value(asserted, frame.negated))
+    if statement.slot.startswith(SENTENCE_MARK):
+        key = _key_of_sentence(statement, given_subject)
+        if key:
+            return key
     return _key(statement.subject, statement.slot, statement.value)
+
+
+def _key_of_sentence(statement: Statement, given_subject: str | None) -> MeetingKey | None:
+    """None if the sentence is plain already, and meets under the key of its id."""
+    as_written = tokenize(statement.text.raw)
+    tokens = as_written
+    language = language_of(statement.text.words) if statement.value.quantities else ENGLISH
+    if language != ENGLISH:
+        tokens = tokenize(in_english_style(statement.text.raw, language))
+    tokens, pole = in_positive_terms(plainest(tokens))
+    may_say_which = bool(statement.value.quantities) and may_name_a_variety(tokens)
+    if tokens == as_written and not may_say_which and not is_about_some(tokens):
+        return None
+    mentions = find_quantities(tokens)
+    frame = read_frame(tokens, mentions)
+    if not frame.key:
+        return None
+
+    slot = SENTENCE_MARK + frame.key
+    asserted = []
+    for place in frame.asserted:
+        if says_which_one(tokens, mentions[place]):
+            slot += f"\0{frame.quantities[place].key}"
+        else:
+            asserted.append(frame.quantities[place])
+    value = sentence_value(tuple(asserted), frame.negated)
+    if pole:
+        value = replace(value, key=f"{pole} {value.key}")
+    if is_about_some(tokens):
+        slot += f"\0{value.key}"
+    return _key(name_key(given_subject or "") or frame.subject, slot, value)
 
 
 def _key(subject: str, slot: str, value: Value) -> MeetingKey:
     return MeetingKey(subject_prefix(subject), slot_id(subject, slot), value)
-
-
-def _without_adverbs(tokens: list[str]) -> list[str]:
-    kept = []
-    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
-        is_adverb = token in _ADVERBS
-        if token in _ADJECTIVES_TOO:  # "still water"
-            is_adverb = _is_verb(after) or before in ("is", "are") or after in NEGATIONS
-        if not is_adverb:
-            kept.append(token)
-    return kept
-
-
-def _is_verb(word: str) -> bool:
-    return IS_VERB[word] or STEMS[word] in _MORE_VERBS

@@ -94,7 +94,7 @@ def test_memory_ends_the_same_on_many_partitions_in_any_order_of_delivery(seed):
 
 def test_a_new_version_of_the_key_reaches_every_stored_claim(monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(meeting, "_ADVERBS", frozenset())
+        earlier.setattr(meeting, "plainest", list)
         for module in (stage, classify, assertions, attempts):
             earlier.setattr(module, "MEETING_VERSION", 0)
         stages = Stages(3)

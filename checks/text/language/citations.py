@@ -7,10 +7,9 @@ from typing import NamedTuple
 from evidence_ledger.checks.text.language.indexes import indexed_names, is_code
 from evidence_ledger.checks.text.language.labels import Labels, names_a_source
 from evidence_ledger.checks.text.language.markdown import LINK
-from evidence_ledger.checks.text.language.references import URL, ReferenceList, trim_url, urls_in
+from evidence_ledger.checks.text.language.references import PLAIN_DIGITS, RAISED_DIGITS, URL, ReferenceList, trim_url, urls_in
 
 _INSIDE = r"[^\[\]【】［］〔〕\ufff9]{1,200}+"
-_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _CITATION = re.compile(
     rf"""
       `[^`]*+`
@@ -24,13 +23,13 @@ _CITATION = re.compile(
     | (?:<sup>|\^)?(?:\[\[(?P<double>{_INSIDE})\]\]|[\[【［〔](?P<square>{_INSIDE})[\]】］〕])(?:</sup>|\^)?
     | <sup>(?P<raised>[^<>\[\ufff9]{{1,40}}+)</sup>
     | \^(?P<carets>\d[\d,\ -]{{0,20}}+)\^
-    | (?P<digits>[{_RAISED}](?:[,˒⁻]?[{_RAISED}]){{0,20}}+)
+    | ⁽?(?P<digits>[{RAISED_DIGITS}](?:[,˒⁻]?[{RAISED_DIGITS}]){{0,20}}+)⁾?
+    | (?:\{{\{{?|\#\#|<)(?P<other>\d[\d,\ ]{{0,20}}+)(?:\}}\}}?|\$\$|>)
     | [(（](?P<round>(?:(?!https?:)[^()（）\[\]【`<\ufff9]){{1,200}}+)[)）]
     """,
     re.VERBOSE,
 )
 _TURN = re.compile(r"turn\d+[a-z]+\d+")
-_PLAIN_DIGITS = str.maketrans(_RAISED + "˒⁻", "0123456789,-")
 _BEFORE_A_POWER = re.compile(r"(?:\d|\b[^\W\d]|\b(?:[kcmdµn]m|ft|in|mi|yd|mc|sin|cos))\Z")
 _BEFORE_A_NUMBERING = re.compile(
     r"""\b(?: options?|steps?|equations?|eq\.|items?|cases?|points?|rules?
@@ -141,20 +140,20 @@ class CitationReader:
             return self._labels.in_mark(",".join(_TURN.findall(mark)), is_surely_a_citation=True)
         if form in ("private", "latex"):
             return self._labels.in_mark(mark.replace("\ue202", ","), is_surely_a_citation=True)
-        names = self._labels.in_mark(mark.translate(_PLAIN_DIGITS), is_surely_a_citation="†" in mark)
+        names = self._labels.in_mark(mark.translate(PLAIN_DIGITS), is_surely_a_citation="†" in mark)
         if form in ("raised", "carets", "digits"):
             follows_punctuation = before.rstrip().endswith((".", ",", "。", '"', "”"))
             if _BEFORE_A_POWER.search(before) and not self._is_after_a_year(before):
                 return []
             return names if self._are_known(names) or (follows_punctuation and form != "digits") else []
-        if form == "round" and not self._cites_in_round_brackets(block, match, before, names):
+        if form in ("round", "other") and not self._cites_in_round_brackets(block, match, before, names):
             return []
         return names
 
     def _cites_in_round_brackets(self, block: str, match: re.Match[str], before: str, names: list[str]) -> bool:
         """Round brackets mostly hold something else, such as the numbers of a list or a function's argument."""
-        mark = match["round"]
-        if match[0].startswith("(") and before[-1:].isascii() and before[-1:].isalnum():
+        mark = match["round"] or match["other"]
+        if match[0].startswith(("(", "{", "<")) and before[-1:].isascii() and before[-1:].isalnum():
             return False
         if names_a_source(mark):
             return self._are_known(names) or mark.lower().startswith(("source", "doc"))

@@ -2,18 +2,40 @@
 
 from evidence_ledger.checks.identity.values import Value
 from evidence_ledger.checks.text.language.agreement import agree, comparable
+from evidence_ledger.checks.text.language.opposites import DOWN, OPPOSITE
 
 
 def conflict(a: Value, b: Value) -> bool:
     """Whether two values of one subject and slot cannot both be true."""
     if a.key == b.key or (a.negated and b.negated):
         return False
-    if a.negated or b.negated:
-        denial, assertion = (a, b) if a.negated else (b, a)
-        if denial.words is None and not denial.quantities:
-            return not any(quantity.key == "0" for quantity in assertion.quantities)
-        return len(a.quantities) == len(b.quantities) and not _differ(a, b) and _same_kinds(a, b)
+    if _pole(a) != _pole(b):
+        return _opposites_conflict(a, b)
+    if a.negated:
+        return _denies(a, b)
+    if b.negated:
+        return _denies(b, a)
     return _differ(a, b)
+
+
+def _pole(value: Value) -> str:
+    """OPPOSITE or DOWN for a sentence that says the opposite of its slot's frame."""
+    first = value.key.partition(" ")[0]
+    return first if value.words is None and first in (OPPOSITE, DOWN) else ""
+
+
+def _opposites_conflict(a: Value, b: Value) -> bool:
+    """A team may win 5 games and lose 3, but its sales do not both rise by 5% and fall by 3%."""
+    if a.negated or b.negated:
+        return False
+    return DOWN in (_pole(a), _pole(b)) or not (a.quantities or b.quantities)
+
+
+def _denies(denial: Value, assertion: Value) -> bool:
+    if denial.words is None and not denial.quantities:
+        return not any(quantity.key == "0" for quantity in assertion.quantities)
+    has_as_many = len(denial.quantities) == len(assertion.quantities)
+    return has_as_many and not _differ(denial, assertion) and _same_kinds(denial, assertion)
 
 
 def _same_kinds(a: Value, b: Value) -> bool:
@@ -25,7 +47,8 @@ def _differ(a: Value, b: Value) -> bool:
         return len(a.quantities) == len(b.quantities) and not all(map(agree, a.quantities, b.quantities))
     if not a.quantities or not b.quantities:
         return bool(a.quantities or b.quantities) or not _same_name(a.words, b.words)
-    ours, theirs = set(a.words), set(b.words)
+    ours = set(a.words)
+    theirs = set(b.words)
     return not (all(map(agree, a.quantities, b.quantities)) and (ours <= theirs or theirs <= ours))
 
 

@@ -13,8 +13,9 @@ _NUMBERS = re.compile(r"(\d{1,3})(?: ?[-~] ?(\d{1,3}))?")
 _SEPARATOR = re.compile(r"[,;、|]| and | & ")
 _PLACE = r"(?:pp?|pages?|sec|sections?|ch|chapters?|para|lines?|table|fig|figure|slides?)\.? ?\d|§|L\d"
 _PLACE_IN_A_SOURCE = re.compile(_PLACE, re.IGNORECASE)
-_PLACE_AFTER_A_NAME = re.compile(rf"(?<=.)[#†].*|:L?\d[\dL-]*+\Z|[ :] ?(?:{_PLACE}).*", re.IGNORECASE)
+_PLACE_AFTER_A_NAME = re.compile(rf"(?<=.)[#†].*|(?<=\d): \D.*|:L?\d[\dL-]*+\Z|[ :] ?(?:{_PLACE}).*", re.IGNORECASE)
 _LEAD_IN = re.compile(r"(?:see also|see|cf\.?|e\.g\.,?|per|from|and) ", re.IGNORECASE)
+_WRAPPED_NUMBERS = re.compile(r"(?:Data: \w+ )?\(([\d, ]+)\)")
 _DIGITS = re.compile(r"\d+")
 _FILE_NAME = re.compile(r"[\w -]+(\.[a-z]{2,4})")
 _DECORATION = " ^@#*_\"'[]"
@@ -48,6 +49,9 @@ class Labels:
     def in_mark(self, mark: str, *, is_surely_a_citation: bool = False) -> list[str]:
         """The names in a mark, known or not; none if a part of it can be no name."""
         mark = plain(mark)
+        wrapped = _WRAPPED_NUMBERS.fullmatch(mark)
+        if wrapped:
+            mark = wrapped[1]
         whole = self.known(mark) if "," not in mark or not mark[:1].isdigit() else None
         if whole is not None:
             return [whole]

@@ -21,7 +21,7 @@ _SENDS_THE_READER = re.compile(
     | \byou(?:\ can|\ could|\ may|\ might|\ should|\ will|\ need|\ must|['’]ll)\b(?:\ \w++){{0,3}}?\ {_GO}\b
     | \bfor\ (?:more|further|additional|full|the\ full|details|help|instructions)\b(?!\ than)
     | \bmore\ (?:info|information|details) | \bplease\b | \blet\ (?:us|me)\ know | \bfeel\ free
-    | \bI\ (?:recommend|suggest) | \bhere(?:\ is|\ are|['’]s)\b
+    | \b(?:link|url)\ \({_HERE} | \bI\ (?:recommend|suggest) | \bhere(?:\ is|\ are|['’]s)\b
     | \bcan\ be\ (?:found|downloaded|viewed|accessed|tracked|reached|seen|read)
     | \b(?:is|are)\ (?:now\ )?(?:available|live|running|hosted|ready|up|online)(?:\ (?:at|on|here|from))?\W*?{_HERE}
     """,
@@ -47,6 +47,8 @@ _LEADS_TO_A_PLACE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _NAMES_A_PLACE = re.compile(rf"\b{any_of('place_words')}\W*+\Z", re.IGNORECASE)
+_LEADS_TO_OUR_PLACE = re.compile(r"\b(?:at|on|in|to|via|through|from|using) (?:our|your|my|this) \Z", re.IGNORECASE)
+_OUR_PLACE = re.compile(r"(?:our|your|my|this) |.{0,30}#\d", re.IGNORECASE)
 _POINTING_WORDS = re.compile(r"\W*+(?:(?:click )?here|this (?:link|page|form)|link)\W*+", re.IGNORECASE)
 _NOTE_WORDS = re.compile(r"\W*+(?:(?:sources?|ref|citation)\W*+\d*+|\d++)\W*+", re.IGNORECASE)
 _OUR_OWN_MACHINE = re.compile(r"localhost|127\..*|0\.0\.0\.0|\[::1\]|10\.[\d.]+|192\.168\..*|.*\.local(?:host)?")
@@ -96,5 +98,8 @@ def _anchor_cites(anchor: str, before: str, after: str, *, points: bool, is_a_pl
     if points:
         return was_read and not is_a_place and any(map(str.isalpha, after))
     is_a_title = not any(map(str.isalpha, before)) and after.lstrip("* ")[:1] in ("", "-", "–", "—", ":")
+    is_a_destination = _LEADS_TO_OUR_PLACE.search(before[-_LOOKS_JUST_BEFORE:]) or (
+        is_a_place and _OUR_PLACE.match(anchor)
+    )
     has_a_caption = before.rstrip("* ").endswith(":") and not any(map(str.isalpha, after))
-    return was_read or not (is_a_title or has_a_caption)
+    return was_read or not (is_a_title or has_a_caption or is_a_destination)

@@ -55,7 +55,7 @@ class Line(NamedTuple):
 
 def read_lines(output: str) -> Iterator[Line]:
     """Past a length that no model writes, lines are taken as they stand: parsing them would hold up other events."""
-    output = _RESERVED.sub("", output)
+    output = _RESERVED.sub("", output).replace("&#91;", "[").replace("&#93;", "]")
     yield from _parsed_lines(output[:_MOST_PARSED_CHARACTERS])
     yield from map(Line, output[_MOST_PARSED_CHARACTERS:].splitlines())
 

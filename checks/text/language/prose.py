@@ -21,7 +21,7 @@ _ASIDE = re.compile(
     rf"\((?:(?:sources?|see|via|per|from|also|and|cf)\b|[ ,;:.*{_MARK}])*+\)|\b(?:sources?|see):? ?(?={_MARK})",
     re.IGNORECASE,
 )
-_MARK_RUN = re.compile(rf"{_MARK}(?:[ ,;]{{0,2}}{_MARK})*+")
+_MARK_RUN = re.compile(rf"\*{_MARK}++\*|{_MARK}(?:[ ,;]{{0,2}}{_MARK})*+")
 _ATTRIBUTION = re.compile(rf"\A(?:according to|per) [^,{_MARK}]{{0,60}}+{_MARK}, ", re.IGNORECASE)
 _LEFT_OF_A_MARK = re.compile(
     rf"</?(?:sup|cite|citation|ref|source)>|\[cite_start\]|[\ue200-\ue206{_NEW_SENTENCE}]|\*\*"

@@ -19,7 +19,7 @@ _HEADING_BEFORE_ENTRIES = re.compile(
 _NEXT_ENTRY = re.compile(r"(?<=[\s,;])(?=\[\^?\d{1,3}\]:?\s*+[^\s\[,.])")
 _ENTRY = re.compile(
     rf"""[\s*•|]*+
-    (?: [\[【［](?P<name>[^\[\]【】［］]{{1,80}})[\]】］](?P<colon>\**:)?
+    (?: (?:source\ (?=\[\d{{1,3}}\]:))?[\[【［](?:source\ (?=\d))?(?P<name>[^\[\]【】［］]{{1,80}})[\]】］](?P<colon>\**:)?
       | {LINK_START}\[?(?P<linked>\d{{1,3}})\]?(?={LINK_TARGET})
       | (?:source\ |<sup>|\(|\^)?(?P<number>\d{{1,3}})(?:</sup>|[.):]\**\s|\ ?[-–|]\ |\ ) )""",
     re.IGNORECASE | re.VERBOSE,
@@ -28,6 +28,8 @@ _URL = re.compile(URL)
 _LINK_OR_URL = re.compile(rf"{LINK}|{URL}")
 _BARE_ADDRESS = re.compile(r"(?<![\w@./-])[\w-]++(?:\.[\w-]++)++/[^\s()\[\]]++")
 _CITED_NUMBER = re.compile(r"(?:[\[【［]\^?|<sup>|\d, ?)(\d{1,3})(?=[\]】］<,])")
+RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+PLAIN_DIGITS = str.maketrans(RAISED_DIGITS + "˒⁻", "0123456789,-")
 _LONGEST_TITLE_WORDS = 14
 
 
@@ -88,7 +90,7 @@ class ReferenceList:
             self.body.append(line)
 
     def _name_of_entry(self, line: Line) -> str | None:
-        entry = _ENTRY.match(line.text)
+        entry = _ENTRY.match(line.text.translate(PLAIN_DIGITS))
         has_url = _URL.search(line.text) is not None
         if entry and entry["name"]:
             name = entry["name"].casefold()
@@ -108,7 +110,7 @@ class ReferenceList:
 
     def _define(self, name: str, text: str) -> None:
         first, *others = _NEXT_ENTRY.split(text)
-        if others and not any(map(str.isalpha, first)):
+        if others and others[0].startswith(f"[{name}]"):
             first = others.pop(0)
         if name == "1" and name in self.entries:  # Markdown numbers "1. 1. 1." as 1, 2, 3
             name = str(len(self.entries) + 1)

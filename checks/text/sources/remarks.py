@@ -106,7 +106,7 @@ def _sentences(raw: str) -> Iterator[list[tuple[list[str], int | None]]]:
             quotation_from[match.start()] = match.start()
             quotation_from[match.end()] = None
     ends = set(sentence_ends(raw))
-    pieces = []
+    pieces: list[tuple[list[str], int | None]] = []
     quotation = None
     start = 0
     for cut in sorted(ends.union(quotation_from)):
@@ -115,7 +115,7 @@ def _sentences(raw: str) -> Iterator[list[tuple[list[str], int | None]]]:
             pieces.append((words, quotation))
         if cut in ends:
             yield pieces
-            pieces = []
+            pieces: list[tuple[list[str], int | None]] = []
         quotation = quotation_from.get(cut, quotation)
         start = cut
 

@@ -38,7 +38,7 @@ class _Family:
         self._addresses: list[str] = entry["addresses"]
         self._has_case: bool = entry.get("has_case", False)
         group = f"({entry['id']})"
-        self.name_pattern = re.compile(re.escape(self._name).replace(r"\{\}", group) + r"(?:v\d+|\.\d)?")
+        self.name_pattern = re.compile(re.escape(self._name).replace(r"\{\}", group) + r"(?:/?v\d+|\.\d)?")
         self.address_patterns: list[tuple[str, re.Pattern[str]]] = []
         for form in [*map(_as_pattern, self._addresses), *entry.get("patterns", [])]:
             host, _, rest = form.partition("/")
