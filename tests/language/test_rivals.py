@@ -1,5 +1,7 @@
 """X1 and X2: which sentences cannot both be true."""
 
+import random
+
 import pytest
 
 from evidence_ledger.checks.text import conflict, meeting_key
@@ -91,3 +93,11 @@ def test_sentences_that_cannot_both_be_true_are_rivals(pair):
 @pytest.mark.parametrize("pair", NO_RIVALS.splitlines())
 def test_sentences_that_can_both_be_true_are_not(pair):
     assert not are_rivals(pair)
+
+
+def test_any_run_of_these_words_gets_a_key_and_is_no_rival_of_itself():
+    words = sorted(set(f"{RIVALS} {NO_RIVALS} even either non only today stopped".split()))
+    chance = random.Random(0)
+    for _ in range(1500):
+        text = " ".join(chance.choices(words, k=chance.randint(1, 7))).replace("/", "a")
+        assert not are_rivals(f"{text} / {text}")

@@ -7,7 +7,14 @@ from typing import NamedTuple
 from evidence_ledger.checks.text.language.indexes import indexed_names, is_code
 from evidence_ledger.checks.text.language.labels import Labels, names_a_source
 from evidence_ledger.checks.text.language.markdown import LINK
-from evidence_ledger.checks.text.language.references import PLAIN_DIGITS, RAISED_DIGITS, URL, ReferenceList, trim_url, urls_in
+from evidence_ledger.checks.text.language.references import (
+    PLAIN_DIGITS,
+    RAISED_DIGITS,
+    URL,
+    ReferenceList,
+    trim_url,
+    urls_in,
+)
 
 _INSIDE = r"[^\[\]【】［］〔〕\ufff9]{1,200}+"
 _CITATION = re.compile(

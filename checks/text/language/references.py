@@ -19,7 +19,8 @@ _HEADING_BEFORE_ENTRIES = re.compile(
 _NEXT_ENTRY = re.compile(r"(?<=[\s,;])(?=\[\^?\d{1,3}\]:?\s*+[^\s\[,.])")
 _ENTRY = re.compile(
     rf"""[\s*•|]*+
-    (?: (?:source\ (?=\[\d{{1,3}}\]:))?[\[【［](?:source\ (?=\d))?(?P<name>[^\[\]【】［］]{{1,80}})[\]】］](?P<colon>\**:)?
+    (?: (?:source\ (?=\[\d{{1,3}}\]:))?[\[【［](?:source\ (?=\d))?
+        (?P<name>[^\[\]【】［］]{{1,80}})[\]】］](?P<colon>\**:)?
       | {LINK_START}\[?(?P<linked>\d{{1,3}})\]?(?={LINK_TARGET})
       | (?:source\ |<sup>|\(|\^)?(?P<number>\d{{1,3}})(?:</sup>|[.):]\**\s|\ ?[-–|]\ |\ ) )""",
     re.IGNORECASE | re.VERBOSE,
