@@ -18,7 +18,9 @@ _DURATIONS = word_set("replies", "durations")
 _PROPOSALS = word_set("replies", "proposals")
 _EXAMPLE = re.compile(rf"{'|'.join(map(re.escape, WORDS['replies']['examples']))}|(?<!would )(?<!d )\blike\W*\Z")
 _INVITATION = re.compile(rf"\b(?:{'|'.join(WORDS['replies']['invitations'])})\b")
-_SET_PHRASE = re.compile(r"(?:24|48|72)[ -]hours?|365[ -]days?|52 weeks|360[ -]?(?:degree|°)")
+_SET_PHRASE = re.compile(
+    r"(?:24|48|72)[ -]hours?|365[ -]days?|\d+[ -](?:words?|characters?|sentences)\b|52 weeks|360[ -]?(?:degree|°)"
+)
 _RATE = re.compile(r"[ *]*(?:each|per|an? |/|on average|apiece)")
 _ADVICE = re.compile(r"\b(?:should|would(?! you| like)|will be)\b")
 _WORKED = word_set("replies", "worked")

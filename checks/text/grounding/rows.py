@@ -8,7 +8,7 @@ import msgspec
 from evidence_ledger.checks.identity.lexicon import WordCache
 from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
-from evidence_ledger.checks.text.grounding.values.scan import only_value
+from evidence_ledger.checks.text.grounding.values.scan import find_values, only_value
 from evidence_ledger.checks.text.records import Document, Field, Record, read_document
 
 WORD = re.compile(r"[^\W_]+")
@@ -40,8 +40,8 @@ class Row(msgspec.Struct, eq=False, gc=False):
 
     def field_with(self, key: str) -> Field | None:
         if self.by_key is None:
-            values = ((field, only_value(field.value)) for field in reversed(self.fields))
-            self.by_key = {key: field for field, value in values if value for key in value.gives}
+            values = ((field, each.value) for field in reversed(self.fields) for each in find_values(field.value[:200]))
+            self.by_key = {key: field for field, value in values for key in value.gives}
         return self.by_key.get(key)
 
 
