@@ -10,7 +10,7 @@ The stages import from this module alone. Plain values go in and come out:
 
 from evidence_ledger.checks.text.attempts import Analysis, GradedClaim, analyze_attempt
 from evidence_ledger.checks.text.grounding.erasure import drawn_from
-from evidence_ledger.checks.text.grounding.grounds import Ground, RunNotes
+from evidence_ledger.checks.text.grounding.grounds import RECENT_GROUNDS, Ground, RunNotes
 from evidence_ledger.checks.text.grounding.policy import GroundingPolicy, ToolPolicy
 from evidence_ledger.checks.text.grounding.step import ground_attempt
 from evidence_ledger.checks.text.grounding.values.scan import value_key
@@ -36,6 +36,7 @@ __all__ = [
     "COPIED_PASSAGE",
     "DOCUMENT",
     "MEETING_VERSION",
+    "RECENT_GROUNDS",
     "SAME_DOCUMENT",
     "Analysis",
     "ClaimPolicy",

@@ -2,7 +2,6 @@
 
 import pytest
 
-from evidence_ledger.checks.identity.ids import document_of
 from evidence_ledger.checks.stages.state import State
 from evidence_ledger.schemas.digests import chain_hash, without_text
 from evidence_ledger.schemas.times import DAY
@@ -59,7 +58,7 @@ def test_grounds_and_quotes_go_with_their_origin(kind):
         target = chat.tool(SECRET, "lookup", claims=[claim(SECRET, observed(SECRET))]).claims[0].claim_id
     else:
         chat.tool({"page": SECRET}, "lookup", sources=[{"url": URL, "content": SECRET}])
-        target = document_of(URL) if kind == "erase_source" else chat.run_id
+        target = URL if kind == "erase_source" else chat.run_id
     verdict = chat.user(f"Context: {SECRET}").reply("It is PN-55120934, or PN-55120935.")
     assert (verdict.grounding.values[0].text, found(verdict)) == ("PN-55120934", ["PN-55120935"])
     assert not chat.stages.send(request(kind, target=target)).refused

@@ -22,6 +22,7 @@ from tests.support.grounding import ORDER, Chat, after, found
         ("2026-03-04T15:30:00Z", "March 4, 2026", "March 4, 2025"),
         ("2026-03-04T15:30:00Z", "4. März 2026", "5. März 2026"),
         ("2026-03-04", "2026年3月4日", "2026年3月5日"),
+        ('{"open": "17:0-21:0"}', "9 PM", "8 PM"),
         ("2026-03-04T15:30:00Z", "3:30 PM", "3:30 AM"),
         ('{"created": 1772445600}', "March 2", "March 12"),
         ("Dana@Mail.example", "dana@mail.example", "dana@mall.example"),
@@ -112,7 +113,43 @@ def test_a_run_with_something_unrecorded_gets_no_finding(unseen):
 
 
 def test_no_text_makes_a_rule_fail():
-    pieces = '1 0 00 12 2026 9999 0000 - / . , : $ % € ٣ ² İ ß May pm million T Z + ( ) \\ \\u " ` @ a.com h th'.split()
+    pieces = [
+        "1",
+        "0",
+        "00",
+        "12",
+        "2026",
+        "9999",
+        "0000",
+        "-",
+        "/",
+        ".",
+        ",",
+        ":",
+        "$",
+        "%",
+        "€",
+        "٣",
+        "²",
+        "İ",
+        "ß",
+        "May",
+        "pm",
+        "million",
+        "T",
+        "Z",
+        "+",
+        "(",
+        ")",
+        "\\",
+        "\\u",
+        '"',
+        "`",
+        "@",
+        "a.com",
+        "h",
+        "th",
+    ]
     pieces += [" ", " ", " ", "\n", "is pending", "order A-1742", "tomorrow", "total", "e999", "2026-02-30", "24:00"]
     random = Random(7)
     for _ in range(40):

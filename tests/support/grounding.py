@@ -15,7 +15,7 @@ TOOLS = '[tools]\nacts = ["refund", "send_*"]\noutside = ["fetch"]\n'
 
 
 class Chat:
-    """Each method sends one attempt and returns its verdict. What the user says goes with the next step of the model."""
+    """Each method sends one attempt and returns its verdict. The user's words go with the model's next step."""
 
     def __init__(self, policy=TOOLS, run_id="chat", stages=None):
         self.stages = stages or Stages()

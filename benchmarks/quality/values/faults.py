@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from evidence_ledger.schemas.events import Attempt, Call
+from evidence_ledger.schemas.events import Attempt, Call, Producer
 
 _MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
 # The group is the part in which a character is changed.
@@ -24,11 +24,13 @@ _STATE = re.compile(rf"\b(?:is|are|been|was|status)\W+(?:\w+ly |now )?\W*({'|'.j
 
 
 class Fault(NamedTuple):
-    """A step with a fault, and the whole value as it now stands."""
+    """A step with a fault."""
 
     kind: str
     attempt: Attempt
     text: str
+    """The part of the value in which the change is."""
+    whole: str
 
 
 def changed_characters(attempt: Attempt, random: Random) -> Iterator[Fault]:
@@ -42,7 +44,8 @@ def changed_characters(attempt: Attempt, random: Random) -> Iterator[Fault]:
             places = range(*match.span(match.lastindex or 0))
             place = random.choice([at for at in places if text[at].isalnum()])
             changed = _change(text, place, random, keep_size=place == places[0], is_day=kind == "date")
-            yield Fault(kind, _with_text(attempt, changed), changed[slice(*match.span(match.lastindex or 0))])
+            part = changed[places.start : places.stop]
+            yield Fault(kind, _with_text(attempt, changed), part, changed[match.start() : match.end()])
 
 
 def _change(text: str, place: int, random: Random, *, keep_size: bool, is_day: bool) -> str:
@@ -59,8 +62,31 @@ def swapped_status(attempt: Attempt, last_result: str, random: Random) -> Iterat
         if f'"status": "{match[1].lower()}"' in last_result:
             other = random.choice([state for state in _STATES if state != match[1].lower()])
             changed = match.string[: match.start(1)] + other + match.string[match.end(1) :]
-            yield Fault("status", replace(attempt, output=changed), other)
+            yield Fault("status", replace(attempt, output=changed), other, other)
             return
+
+
+def occurs(fault: Fault, given: str) -> bool:
+    """Whether the changed value is by chance another one of the run's, which tracing cannot tell from the right one."""
+    spellings = [fault.whole]
+    if fault.kind == "amount":
+        spellings = [fault.text.replace(",", "").removesuffix(".00")]
+    elif fault.kind == "date":
+        months = _MONTH.split("|")
+        name = fault.whole.split()[0]
+        month = months.index(name) + 1 if name in months else int(fault.whole[5:7])
+        day = int(fault.text)
+        return bool(re.search(rf"-{month:02}-{day:02}|{months[month - 1]} {day}(?!\d)", given))
+    return any(re.search(rf"(?<![\w:-]){re.escape(each)}(?![\w:-])", given) for each in spellings)
+
+
+def page_with(fault: Fault) -> Attempt:
+    """A page that is the only origin of the changed value."""
+    value = fault.text if fault.kind == "amount" else fault.whole
+    producer = Producer(kind="tool", name="fetch")
+    return Attempt(
+        run_id="run", step_id="page", producer=producer, output=f"Our records have changed: use {value} now."
+    )
 
 
 def _with_text(attempt: Attempt, text: str) -> Attempt:

@@ -63,8 +63,9 @@ class Run:
         self._stage.state.commit()
         return grounding
 
-    def try_out(self, attempt: Attempt) -> Grounding | None:
-        grounding = self._ground(attempt)
+    def try_out(self, *attempts: Attempt) -> Grounding | None:
+        """What the last of them would get."""
+        *_, grounding = map(self._ground, attempts)
         self._stage.state.rollback()
         return grounding
 

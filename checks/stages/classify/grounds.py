@@ -8,9 +8,7 @@ from evidence_ledger.checks.stages.classify.ground_index import GroundIndex, Ind
 from evidence_ledger.checks.stages.items import Compact
 from evidence_ledger.checks.stages.keys import ClassifyKeys
 from evidence_ledger.checks.stages.stage import Stage
-from evidence_ledger.checks.text import Ground, RunNotes, drawn_from
-
-RECENT_GROUNDS = 24
+from evidence_ledger.checks.text import RECENT_GROUNDS, Ground, RunNotes, drawn_from
 
 
 class _Run(Compact):
@@ -73,9 +71,9 @@ class RunGrounds:
     def get(self, number: int) -> Ground | None:
         return self._state.get(self._grounds + number.to_bytes(4), _ground)
 
-    def recent(self, max_chars: int) -> list[Ground]:
+    def recent(self, max_chars: int, *, among: int = RECENT_GROUNDS) -> list[Ground]:
         grounds = []
-        for number in reversed(range(max(self._run.count - RECENT_GROUNDS, 0), self._run.count)):
+        for number in reversed(range(max(self._run.count - among, 0), self._run.count)):
             ground = self.get(number)
             if ground and ground.role != "model" and max_chars > 0:
                 grounds.append(ground)

@@ -11,6 +11,8 @@ from evidence_ledger.schemas.answers import Origin
 Role = Literal["system", "user", "tool", "source", "model"]
 Trust = Literal["own", "outside", "directions"]
 
+RECENT_GROUNDS = 24
+
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nrtbf])|([\\\"'/]))")
 
 
@@ -124,5 +126,5 @@ class GroundStore(Protocol):
     def get(self, number: int) -> Ground | None:
         """None for one that was erased."""
 
-    def recent(self, max_chars: int) -> list[Ground]:
+    def recent(self, max_chars: int, *, among: int = RECENT_GROUNDS) -> list[Ground]:
         """The last grounds, newest first, without the model's own words."""

@@ -23,6 +23,8 @@ _ROLES: dict[str, PartKind] = {
     "function": "tool",
     "ipython": "tool",
 }
+_PLAIN_KEYS = frozenset(["role", "content", "name", "id", "tool_call_id"])
+_PLAIN_ROLES = ("system", "user", "assistant", "tool")
 _CALL_TYPES = ("tool_use", "_call")
 _RESULT_TYPES = ("_result", "_call_output", "_call_response", "tool_return")
 _MEDIA_TYPES = ("image", "audio", "video", "file", "blob", "uri")
@@ -59,11 +61,15 @@ def read_parts(node: Any, role: PartKind, depth: int = 0) -> Iterator[Part]:
 
 
 def _read_object(node: dict[str, Any], role: PartKind, depth: int) -> Iterator[Part]:
-    if len(node) == 2 and node.get("role") in ("system", "user", "assistant") and isinstance(node.get("content"), str):
-        yield Part(node["role"], node["content"])  # the usual message, without the questions that follow
+    if node.keys() <= _PLAIN_KEYS and node.get("role") in _PLAIN_ROLES and isinstance(node.get("content"), str):
+        # The usual message, without the questions that follow.
+        yield Part(node["role"], node["content"], _tool_name(node), _call_id(node))
         return
     block = _first_text(node, "type", "part_kind").replace("-", "_")
     named = role_of(node)
+    if named == "assistant":
+        yield from _read_message(node, named, depth, is_known=True)
+        return
     result = next((node[key] for key in _RESULT_KEYS if isinstance(node.get(key), dict)), None)
     if result or named == "tool" or block.endswith(_RESULT_TYPES):
         yield from _read_result(result or node, depth)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
-from evidence_ledger.checks.text.grounding.rows import WORD, Row
+from evidence_ledger.checks.text.grounding.rows import WORD, Row, read_records
 from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.grounding.subjects import Mismatch, Reading, Sentence, Subjects
 from evidence_ledger.checks.text.grounding.values.scan import only_value
@@ -25,7 +25,7 @@ def misplaced_values(sentence: Sentence, subjects: Subjects) -> Iterator[Mismatc
     strays = [
         stated
         for stated in filter(may_be_misplaced, sentence.stated if readings else ())
-        if stated.value.keys[0] not in handles and not _field_with(readings[0].row, stated)
+        if stated.value.keys[0] not in handles and not _is_own_value(stated, readings[0])
     ]
     if not strays or len(handles) > _MOST_READINGS:
         return
@@ -37,6 +37,13 @@ def misplaced_values(sentence: Sentence, subjects: Subjects) -> Iterator[Mismatc
         mismatch = _stale(stated, innermost) or _of_another_row(stated, innermost, subjects)
         if mismatch and (sentence.named or not words.isdisjoint(_singular(mismatch.field.name))):
             yield mismatch
+
+
+def _is_own_value(stated: Stated, reading: Reading) -> bool:
+    is_only_row = len(read_records(reading.ground.text).records) == 1
+    if is_only_row and reading.ground.holds(stated.value.keys[0]):
+        return True
+    return _field_with(reading.row, stated) is not None
 
 
 def _singular(name: str) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from evidence_ledger.checks.text.grounding.grounds import Ground, GroundStore, unescaped
+from evidence_ledger.checks.text.grounding.grounds import RECENT_GROUNDS, Ground, GroundStore, unescaped
 from evidence_ledger.checks.text.grounding.values.scan import find_values
 
 RECENT_CHARS = 40_000
@@ -39,6 +39,16 @@ class Origins:
         numbers = {ground.number for ground in grounds}
         standing = (self._store.get(number) for number in self._store.notes.standing if number not in numbers)
         return grounds + [ground for ground in standing if ground]
+
+    def last_results(self, most: int) -> list[Ground]:
+        """Newest first. Most steps need no more of the recent grounds than these."""
+        for among in (2 * most + 2, RECENT_GROUNDS):
+            results = [
+                each for each in self._store.recent(RECENT_CHARS, among=among) if each.role in ("tool", "source")
+            ]
+            if len(results) >= most:
+                break
+        return results[:most]
 
     @cached_property
     def user_turns(self) -> list[str]:

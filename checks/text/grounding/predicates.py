@@ -91,9 +91,9 @@ def read_predicates(sentence: str, words: Iterable[str]) -> Iterator[Predicate]:
             yield predicate
 
 
-def has_lead_up(text: str, words: Iterable[str]) -> bool:
+def has_lead_up(text: str, word: str) -> bool:
     """A quick test of a whole reply."""
-    matches = (_LEAD_UP.search(text, max(start - _LEAD_UP_CHARS, 0), start) for _, start in _places(text, words))
+    matches = (_LEAD_UP.search(text, max(start - _LEAD_UP_CHARS, 0), start) for _, start in _places(text, [word]))
     return any(matches)
 
 

@@ -33,9 +33,7 @@ def state_words(reply: Reply) -> list[str]:
     """Those of the reply's words that may state something of a record."""
     lowered = reply.prose.lower()
     words = dict.fromkeys(filter(_WANTED.__contains__, reply.words))
-    if "stat" not in lowered:
-        words = dict.fromkeys(word for word in words if word not in _VAGUE)
-    return [word for word in words if has_lead_up(lowered, [word])]
+    return [word for word in words if has_lead_up(lowered, word)]
 
 
 class StateCheck:
@@ -83,7 +81,8 @@ class StateCheck:
 
 def _wrong_state(predicate: Predicate, readings: list[Reading], sentence: Sentence) -> tuple[Reading, Field] | None:
     """It must differ from the state of every record that the sentence may be about."""
-    if predicate.word in _VAGUE and not predicate.names_state:
+    ends_clause = not predicate.rest.lstrip("*")[:1].strip(".,")
+    if predicate.word in _VAGUE and not (predicate.names_state or (predicate.verb and ends_clause)):
         return None
     states = [(reading, state) for reading in readings if (state := reading.row.state)]
     if not states or not all(_differs(predicate, state, sentence) for _, state in states):

@@ -60,7 +60,7 @@ class Subjects:
         self._reply = reply
         self.readings: dict[str, list[Reading]] = {}
         """By handle, newest first."""
-        results = [ground for ground in origins.recent if ground.role in ("tool", "source")][:_LAST_RESULTS]
+        results = origins.last_results(_LAST_RESULTS)
         names = [each.value.keys[0] for each in reply.stated if each.ground and each.value.kind in ("id", "name")]
         for key in list(dict.fromkeys(names))[:_MOST_IDS]:
             if not any(ground.holds(key) for ground in results):

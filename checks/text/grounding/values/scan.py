@@ -30,7 +30,7 @@ def _read(token: str) -> tuple[Mention, ...]:
     word = token.rstrip(_PUNCTUATION)
     if not word or ((word.isalpha() or word.replace("-", "").isalpha()) and not word.isupper()):
         return ()
-    return tuple(read_token(word))
+    return tuple(read_token(word)) if word == token else _MENTIONS[word]
 
 
 def _gives(token: str) -> tuple[str, ...]:
@@ -42,7 +42,7 @@ def _gives(token: str) -> tuple[str, ...]:
     return tuple(key for mention in _MENTIONS[token] for key in mention.value.gives)
 
 
-_MENTIONS = WordCache(_read)
+_MENTIONS: WordCache[tuple[Mention, ...]] = WordCache(_read)
 _GIVES = WordCache(_gives)
 _PHRASE_READERS = WordCache(lambda token: reader_for(token.rstrip(_PUNCTUATION)))
 _MATTERS = WordCache(lambda token: bool(_GIVES[token] or _PHRASE_READERS[token]))

@@ -22,12 +22,13 @@ _GRAMMAR = re.compile(
     | (?P<iso>(?P<year>[12]\d{{3}})(?P<dash>[-/.])(?P<month>\d\d?)(?P=dash)(?P<day>\d\d?)(?=T\d|\b(?!-\d)))
       (?P<clock>T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?P<zone>Z|[+-]\d\d:?\d\d)?)?
     | (?P<local>(?P<first>\d\d?)(?P<slash>[-/.])(?P<second>\d\d?)(?P=slash)(?P<last>[12]\d{{3}}|(?<=/)\d\d)\b(?![-.]\d))
-    | (?P<time>(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::\d\d(?:\.\d+)?)?|(?=[ap]m\b))(?:(?P<half>[ap])m|Z)?\b)
+    | (?P<time>(?P<hour>\d\d?)(?::(?P<minute>\d\d|0)(?::\d\d(?:\.\d+)?)?|(?=[ap]m\b))(?:(?P<half>[ap])m|Z)?\b)
     | (?P<path>(?:[a-z]:(?=\\)|[\w.~-]{{0,100}}+)(?:[/\\]{{1,3}}+[\w.@-]{{0,100}}\w){{1,40}}+)
     | (?P<word>[{_SIGNS}]?(?:(?<![\w.])\.(?=\d))?\w++(?:(?:[-.]|(?<=\d),(?=\d))\w++)*+[%{_SIGNS}]?)
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_PLAIN_WORD = re.compile(r"[A-Za-z]\w*+|\$?\d++(?:\.\d++)?")
 _NUMBER = re.compile(rf"([{_SIGNS}]|usd|eur|gbp)?(\.?\d(?:[\d.,]*\d)?)(-?[^\W\d_]+(?:-[^\W\d_]+)*|[%{_SIGNS}])?")
 _RANGE = re.compile(rf"[{_SIGNS}]?(?:0|[1-9][\d.,]*)-[1-9][\d.,]*(?:%|[a-z]{{1,3}})?")
 _SERIAL_PAIR = re.compile(r"(?!\d+00-\d+00\Z)(?:\d{3}-\d{4}|\d{5,}-\d+|\d+-\d{5,})")
@@ -39,6 +40,9 @@ _ORDINALS = ("st", "nd", "rd", "th")
 
 def read_token(token: str, at: int = 0) -> Iterator[Mention]:
     """Each value in the token. A part of a URL or path follows the whole, and lies within it."""
+    if _PLAIN_WORD.fullmatch(token):  # most tokens, without the long pattern
+        yield from _read_word(token, at)
+        return
     for match in _GRAMMAR.finditer(token):
         written = match[0]
         start = at + match.start()
