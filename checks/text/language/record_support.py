@@ -6,7 +6,8 @@ from evidence_ledger.checks.text.language.agreement import comparable
 from evidence_ledger.checks.text.language.cells import Cell, Rows, keys_of
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.lexicon import entries, word_set
-from evidence_ledger.checks.text.language.row_match import RowClaim, RowMatch
+from evidence_ledger.checks.text.language.row_claim import RowClaim
+from evidence_ledger.checks.text.language.row_match import RowMatch
 from evidence_ledger.checks.text.language.stance import SUPPORTED, UNRELATED, Support, unconfirmed
 
 OTHER_FIELD = "other_field"
@@ -15,6 +16,8 @@ _LINKING = frozenset(keys_of(entries("records", "linking")))
 _EVERY = frozenset(["all", "every", "each", "both", "always", "everything"])
 _UNREADABLE = word_set("records", "unreadable")
 _FEW_ROWS = 32
+# For one claim, over all the rows that it is held against.
+_MOST_CELLS = 600
 _MOST_TERMS = 40
 _MOST_QUANTITIES = 16
 
@@ -27,7 +30,13 @@ def judge_rows(claim_terms: ClaimTerms, rows: Rows) -> Support:
     candidates = rows.candidates(claim.keys | set(keys_of(claim_terms.words))) or rows.rows[:1]
     if len(rows.rows) <= _FEW_ROWS:
         candidates = list(dict.fromkeys(candidates + rows.rows))
-    matches = [RowMatch(claim, row) for row in candidates]
+    matches = []
+    cells = 0
+    for row in candidates:
+        matches.append(RowMatch(claim, row))
+        cells += len(matches[-1].cells)
+        if cells > _MOST_CELLS:
+            break
     answers = [(_judge_row(match, rows), match) for match in matches]
     supporting = [match for answer, match in answers if answer.stance == "supports"]
     if any(_holds_for_all_that_it_names(match, rows, answers) for match in supporting):

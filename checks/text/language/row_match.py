@@ -1,77 +1,21 @@
 """One row, set against a claim: the cells whose values the claim gives, and the words that they leave unexplained."""
 
-import re
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import filterfalse, pairwise, takewhile
 
-from evidence_ledger.checks.identity.morphology import NEGATIONS
 from evidence_ledger.checks.identity.quantity import Quantity
-from evidence_ledger.checks.identity.scanner import find_quantities
-from evidence_ledger.checks.identity.tokens import tokenize
-from evidence_ledger.checks.identity.words import plain, split_words
+from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.language.agreement import establishes
 from evidence_ledger.checks.text.language.cells import Cell, Row, keys_of
-from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.lexicon import entries, word_set
+from evidence_ledger.checks.text.language.row_claim import NEGATING, SWITCHED_OFF, ClaimPart, RowClaim
 from evidence_ledger.checks.text.language.terms import TERMS
 
-_JOINT = re.compile(r";|,? (?:and|but|while|whereas) |, (?!\d{4}\b)")
 _SWITCHED_ON = frozenset(keys_of(entries("records", "switched_on")))
-_SWITCHED_OFF = word_set("records", "switched_off")
 _ORIGINS = word_set("records", "origins")
 _DESTINATIONS = word_set("records", "destinations")
 _ID_WORDS = frozenset(keys_of(entries("records", "identifying")))
-_NEGATIONS = NEGATIONS | word_set("support", "implied_negations")
-_SHORTEST_STEM = 5
-_MOST_PARTS = 12
-
-
-def _kindred() -> dict[str, set[str]]:
-    found: dict[str, set[str]] = {}
-    for entry in entries("records", "kindred"):
-        label, words = entry.split(":")
-        for key in keys_of(label.split(",")):
-            found.setdefault(key, set()).update(keys_of(words.split(",")))
-    return found
-
-
-_KINDRED = _kindred()
-
-
-class ClaimPart:
-    """A stretch of a claim between commas and "and", which speaks of one field or a few."""
-
-    def __init__(self, text: str) -> None:
-        self.words = split_words(text)
-        self.keys = keys_of(self.words)
-        self.spaced = f" {' '.join(self.keys)} "
-        self.quantities = [mention[0] for mention in find_quantities(tokenize(text))]
-        self.is_negated = not _NEGATIONS.isdisjoint(self.words) or "n't" in plain(text)
-        self.is_switched_off = not _SWITCHED_OFF.isdisjoint(self.words) or " out of " in self.spaced
-
-
-class RowClaim:
-    """A claim, as it is held against rows."""
-
-    def __init__(self, claim_terms: ClaimTerms) -> None:
-        self.claim_terms = claim_terms
-        self.whole = ClaimPart(claim_terms.raw)
-        self.keys = claim_terms.terms | set(filter(None, map(TERMS.__getitem__, claim_terms.words)))
-        self.parts = [ClaimPart(text) for text in _JOINT.split(claim_terms.raw, maxsplit=_MOST_PARTS)]
-
-    def naming(self, labels: set[str]) -> set[str]:
-        """The claim's terms that name any of these labels: as they are, with another ending, or by a kindred word."""
-        named = labels & self.keys
-        for label in labels - named:
-            named |= self.keys & _KINDRED.get(label, set())
-            named.update(term for term in self.claim_terms.terms if _is_variant(label, term))
-        return named
-
-
-def _is_variant(label: str, term: str) -> bool:
-    """Whether one is the other with an ending, as "departure" and "departs" are."""
-    short, long = sorted((label, term), key=len)
-    return len(short) >= _SHORTEST_STEM and short.isalpha() and long.startswith(short) and not long.endswith("les")
+_MOST_GIVEN = 24
 
 
 class RowMatch:
@@ -80,13 +24,13 @@ class RowMatch:
     def __init__(self, claim: RowClaim, row: Row) -> None:
         cells = row.cells_for(claim.keys)
         self.claim = claim
-        self.row = row
         self.cells = cells
-        self.given = [cell for cell in cells if self._is_given(cell)]
-        self.others = [cell for cell in cells if cell not in self.given]
-        if len(self.given) <= _MOST_PARTS:
-            self.given = [cell for cell in self.given if cell.is_identity or not self._is_outnamed(cell)]
-            self.others = [cell for cell in cells if cell not in self.given]
+        self._divide(list(filter(self._is_given, cells))[:_MOST_GIVEN])
+        self._divide([cell for cell in self.given if cell.is_identity or not self._is_outnamed(cell)])
+
+    def _divide(self, given: list[Cell]) -> None:
+        self.given = given
+        self.others = list(filterfalse(set(given).__contains__, self.cells))
 
     def _is_outnamed(self, cell: Cell) -> bool:
         """Whether the claim's words for this cell are the whole name of another: `price` beside `old_price`."""
@@ -131,7 +75,7 @@ class RowMatch:
             explained |= self.claim.naming(cell.label | cell.path | cell.qualifiers)
             explained.update(cell.value)
             if cell.truth is not None:
-                explained |= _SWITCHED_ON.union(keys_of(["out", *_SWITCHED_OFF]))
+                explained |= _SWITCHED_ON.union(keys_of(["out", *SWITCHED_OFF]))
         for cell in self.others:
             if cell.is_identity and not cell.label.isdisjoint(_ID_WORDS):
                 # "order" names the row that has an `order_id`.
@@ -169,12 +113,12 @@ class RowMatch:
         """Whether the claim denies this cell's value."""
         part = self.part_of(cell)
         if cell.truth is not None:
-            says_off = part.is_switched_off and _SWITCHED_OFF.isdisjoint(cell.label_words)
+            says_off = part.is_switched_off and SWITCHED_OFF.isdisjoint(cell.label_words)
             return (part.is_negated != says_off) == cell.truth
-        if not part.is_negated or cell.value == ["0"] or not _NEGATIONS.isdisjoint(cell.words):
+        if not part.is_negated or cell.value == ["0"] or not NEGATING.isdisjoint(cell.words):
             return False
         # A value before the "not" picks the row, if a switch is what the claim denies.
-        opening = takewhile(lambda word: word not in _NEGATIONS, part.words)
+        opening = takewhile(lambda word: word not in NEGATING, part.words)
         denies_a_switch = any(other.truth is not None for other in self.given)
         return not (denies_a_switch and set(cell.words).issubset(opening))
 
