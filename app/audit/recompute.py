@@ -115,7 +115,8 @@ class Recomputation:
         return comparison
 
     def _was_scored(self, question: Question) -> bool:
-        if question.claim_id:
+        # No verdict says whether a statement was judged. Of its ledgered scores, the first stand, as they did then.
+        if question.claim_id or any(not about.claim_id for about, _ in question.pairs):
             return (question.tenant, question.id) in self._scored
         # Scores that came too late are ledgered too, so only the verdict says whether they counted.
         step, _ = self._awaited[question.tenant, question.run_id, question.step_id, question.attempt]

@@ -351,7 +351,10 @@ class BarrierPassed(Item, tag=12):
 
 
 class About(msgspec.Struct, frozen=True):
-    """Which pair: a claim and one piece of its evidence, by their positions from 1, or a claim and another."""
+    """Which pair: a claim and one piece of its evidence, by their positions from 1, or a claim and another.
+
+    Without a claim, `position` is that of a statement in the reply (N6).
+    """
 
     claim_id: str
     claim_position: int = 0

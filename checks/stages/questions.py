@@ -26,7 +26,9 @@ UNAVAILABLE = "model_unavailable"
 LONGEST_CLAIM = 2_000
 
 
-class _Scored(msgspec.Struct):
+class Scored(msgspec.Struct):
+    """The judge's answer on one pair, as the ledger keeps it."""
+
     about: About
     stance: Stance
     supports: float
@@ -37,7 +39,7 @@ class _Scored(msgspec.Struct):
 
 class _Scores(msgspec.Struct):
     attempt: int
-    scores: list[_Scored]
+    scores: list[Scored]
 
 
 _question = msgspec.msgpack.Decoder(Question)
@@ -77,7 +79,7 @@ def pass_barrier(stage: Stage, barrier: Barrier) -> None:
 def scores_request(question: Question, model: str | None = None, scores: Sequence[Score] = ()) -> Request:
     """The request that answers a question. Without scores, it says that none are to be had."""
     scored = [
-        _Scored(about, score.stance, _share(score.supports), _share(score.refutes), _places(score, pair.passage))
+        Scored(about, score.stance, _share(score.supports), _share(score.refutes), _places(score, pair.passage))
         for (about, pair), score in zip(question.pairs, scores, strict=False)
     ]
     text = msgspec.json.encode(_Scores(question.attempt, scored)).decode()
@@ -103,7 +105,11 @@ def _places(score: Score, passage: str) -> list[tuple[int, int]]:
 
 
 def stances_in(scores: commands.Scores) -> dict[About, Stance]:
+    return {about: each.stance for about, each in read_scores(scores).items()}
+
+
+def read_scores(scores: commands.Scores) -> dict[About, Scored]:
     try:
-        return {each.about: each.stance for each in msgspec.json.decode(scores.text, type=_Scores).scores}
+        return {each.about: each for each in msgspec.json.decode(scores.text, type=_Scores).scores}
     except msgspec.DecodeError as error:
         raise InvalidEvent("invalid_field", f"text: not a judge's scores ({error})") from None

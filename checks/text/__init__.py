@@ -12,6 +12,8 @@ from evidence_ledger.checks.text.attempts import Analysis, GradedClaim, analyze_
 from evidence_ledger.checks.text.grounding.erasure import drawn_from
 from evidence_ledger.checks.text.grounding.grounds import RECENT_GROUNDS, Ground, RunNotes
 from evidence_ledger.checks.text.grounding.policy import GroundingPolicy, ToolPolicy
+from evidence_ledger.checks.text.grounding.sentences.review import Review
+from evidence_ledger.checks.text.grounding.sentences.scorer import Judged
 from evidence_ledger.checks.text.grounding.step import ground_attempt
 from evidence_ledger.checks.text.grounding.values.scan import value_key
 from evidence_ledger.checks.text.language.conflicts import conflict
@@ -45,11 +47,13 @@ __all__ = [
     "GradedClaim",
     "Ground",
     "GroundingPolicy",
+    "Judged",
     "Link",
     "MeetingKey",
     "Piece",
     "PolicyTable",
     "RecordedText",
+    "Review",
     "RunNotes",
     "ShelfLife",
     "SourcePolicy",

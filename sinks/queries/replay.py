@@ -99,8 +99,12 @@ class ReplayLog:
         return (event for event in events if event.time <= from_micros(last))
 
     def scored_questions(self) -> set[tuple[str, str]]:
-        """The tenant and id of each question of WEIGH that the judge answered."""
-        sql = "SELECT tenant, target FROM request_log WHERE kind = 'scores' AND notEmpty(claims)"
+        """The tenant and id of each question of WEIGH, or on a reply's statements, that the judge answered."""
+        sql = (
+            "SELECT tenant, target FROM request_log WHERE kind = 'scores' AND (notEmpty(claims) OR arrayExists("
+            "score -> JSONExtractString(score, 'about', 'claim_id') = '',"
+            " JSONExtractArrayRaw(ifNull(text, ''), 'scores')))"
+        )
         return {(row["tenant"], row["target"]) for row in self._database.rows(sql)}
 
     def verdicts(self) -> Iterator[Row]:

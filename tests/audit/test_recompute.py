@@ -128,3 +128,18 @@ def test_recorded_scores_stand_in_for_the_model(folder, tmp_path):
     assert tally(folder.evidence.json("replay", "--check")) == {"same": 4}
     (file := tmp_path / "semantic.toml").write_text(policy)
     assert "model_unavailable" in folder.evidence("replay", "before", "--policy", file).stdout
+
+
+def test_recorded_scores_of_statements_stand_in_for_the_model(folder):
+    read = {"step_id": "read", "producer": {"kind": "tool"}, "output": f"{PARAPHRASE} Acme has a plant."}
+    answer = {"step_id": "answer", "producer": {"kind": "model"}, "input": "What is new?", "output": OPENED}
+    with folder.open(judge=ScriptedJudge()) as site:
+        ledger = site.connect()
+        verdicts = []
+        for run_id, semantic in (("rules", "false"), ("judged", "true")):
+            ledger.apply_policy(f"[grounding]\nsentences = true\n[semantic]\nenabled = {semantic}\n")
+            ledger.submit({"run_id": run_id, **read})
+            verdicts.append(ledger.submit({"run_id": run_id, **answer}).verdict)
+    assert verdicts == ["flagged", "passed"]
+    assert tally(folder.evidence.json("replay", "--check")) == {"same": 4}
+    assert tally(folder.evidence.json("replay", "judged", "--check")) == {"same": 2}

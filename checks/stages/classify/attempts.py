@@ -11,7 +11,7 @@ from evidence_ledger.checks.stages.items import Assertion, AttemptStart, Compact
 from evidence_ledger.checks.stages.keys import run_key
 from evidence_ledger.checks.stages.policy import Policy
 from evidence_ledger.checks.stages.stage import RULES_VERSION, Stage
-from evidence_ledger.checks.text import Analysis, GradedClaim, ground_attempt
+from evidence_ledger.checks.text import Analysis, GradedClaim, Review, ground_attempt
 from evidence_ledger.schemas.answers import Instructions, SourceRead, Verdict
 from evidence_ledger.schemas.events import Attempt, StepRef
 from evidence_ledger.schemas.times import DAY, to_micros
@@ -33,6 +33,8 @@ class GradedAttempt(Compact):
     stops: bool = False
     """Grounding found something in the arguments of an act (N5)."""
     has_grounds: bool = False
+    review: Review | None = None
+    """Of the statements in its reply (N6)."""
 
 
 def grade_attempt(attempt: Attempt, analysis: Analysis, policy: Policy, received: datetime) -> GradedAttempt:
@@ -111,6 +113,7 @@ def ground(stage: Stage, attempt: Attempt, analysis: Analysis, graded: GradedAtt
     grounds.keep(names, int(policy.runs.idle_days * DAY))
     graded.draft.grounding = step.grounding
     graded.stops = step.stops
+    graded.review = step.review
     graded.has_grounds = grounds.has_grounds
 
 

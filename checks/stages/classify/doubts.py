@@ -1,4 +1,4 @@
-"""Evidence that the fast rules leave in doubt goes to the semantic judge, and its attempt waits for the scores."""
+"""Evidence and statements that the fast rules leave in doubt go to the semantic judge, and the attempt waits."""
 
 from collections.abc import Iterator, Mapping
 
@@ -10,8 +10,7 @@ from evidence_ledger.checks.stages.classify.attempts import GradedAttempt, emit_
 from evidence_ledger.checks.stages.items import INTERNAL_ERROR, About, AttemptStart, Awaited, Compact, Question
 from evidence_ledger.checks.stages.policy import GatePolicy, Policy, load_policy
 from evidence_ledger.checks.stages.stage import Stage
-from evidence_ledger.checks.text import Grade
-from evidence_ledger.schemas.answers import Stance
+from evidence_ledger.checks.text import Grade, Judged
 from evidence_ledger.schemas.digests import digest
 
 MOST_PAIRS = 1_000
@@ -40,6 +39,8 @@ def _doubts(graded: GradedAttempt) -> Iterator[tuple[About, Pair, Grade]]:
 def ask_judge(stage: Stage, graded: GradedAttempt, policy: Policy, event_key: bytes, reply_to: str | None) -> bool:
     """Set the attempt aside until the judge has scored its doubts. Returns False if nothing is in doubt."""
     doubts = [(about, pair) for about, pair, _ in _doubts(graded)]
+    for suspect in graded.review.doubts() if graded.review else ():
+        doubts.append((About("", position=suspect.position), Pair(suspect.statement, suspect.passage)))
     if doubts:
         pairs = [(about, pair) for about, pair in doubts if len(pair.claim) <= questions.LONGEST_CLAIM][:MOST_PAIRS]
         question = Question.of(event_key, digest(event_key), policy.semantic, pairs)
@@ -48,13 +49,23 @@ def ask_judge(stage: Stage, graded: GradedAttempt, policy: Policy, event_key: by
     return bool(doubts)
 
 
-def resume(stage: Stage, tenant: str, question_id: str, stances: Mapping[About, Stance]) -> None:
-    """Only the stance changes: a model never raises a level. What it did not score is unconfirmed."""
+def resume(stage: Stage, tenant: str, question_id: str, scores: Mapping[About, questions.Scored]) -> None:
+    """Only the stance of evidence changes: a model never raises a level.
+
+    Evidence that it did not score is unconfirmed. A statement that it did not score stays as the rules found it.
+    """
     waiting = questions.take_up(stage, tenant, question_id, _waiting)
     if waiting:
         for about, _, grade in _doubts(waiting.graded):
-            grade.verdict.stance = stances.get(about, "unconfirmed")
-            grade.verdict.reasons = ["judged_by_model" if about in stances else questions.UNAVAILABLE]
+            grade.verdict.stance = scores[about].stance if about in scores else "unconfirmed"
+            grade.verdict.reasons = ["judged_by_model" if about in scores else questions.UNAVAILABLE]
+        if waiting.graded.review:
+            judged = {
+                about.position: Judged.of(each.stance, each.supports)
+                for about, each in scores.items()
+                if not about.claim_id
+            }
+            waiting.graded.draft.grounding = waiting.graded.review.grounding(judged)
         emit_graded(stage, waiting.graded, load_policy(waiting.policy), waiting.event_key, waiting.reply_to)
 
 

@@ -6,7 +6,7 @@ from evidence_ledger.checks.identity.ids import document_of, owner_of, prefix_of
 from evidence_ledger.checks.stages.classify import doubts
 from evidence_ledger.checks.stages.items import Command, Lookup, RequestStart
 from evidence_ledger.checks.stages.policy import GatePolicy, InvalidPolicy, load_policy
-from evidence_ledger.checks.stages.questions import stances_in
+from evidence_ledger.checks.stages.questions import read_scores
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.schemas import commands
 from evidence_ledger.schemas.commands import KINDS, Route, TypedCommand, command_of
@@ -70,11 +70,11 @@ class FanOut:
 
     def _return_scores(self, scores: TypedCommand) -> None:
         assert isinstance(scores, commands.Scores)
-        stances = stances_in(scores)  # here, so that bad scores are rejected and never reach WEIGH
+        scored = read_scores(scores)  # here, so that bad scores are rejected and never reach WEIGH
         if scores.claims:
             self._send_to_owner(scores.claims[0])
         else:
-            doubts.resume(self._stage, self._request.tenant, scores.target, stances)
+            doubts.resume(self._stage, self._request.tenant, scores.target, scored)
 
     def _send_to_owner(self, claim_or_skill: str) -> None:
         self._send("weigh", owner_of(claim_or_skill, self._stage.partitions))

@@ -15,6 +15,7 @@ from evidence_ledger.checks.text.grounding.outputs import read_output
 from evidence_ledger.checks.text.grounding.own_words import keep_own_words
 from evidence_ledger.checks.text.grounding.replies import Reply
 from evidence_ledger.checks.text.grounding.report import Report
+from evidence_ledger.checks.text.grounding.sentences.review import Review, review_statements
 from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.grounding.tracer import Tracer
 from evidence_ledger.checks.text.policy import TextPolicy
@@ -32,6 +33,8 @@ class GroundedStep(msgspec.Struct, gc=False):
     grounding: Grounding | None = None
     stops: bool = False
     """A finding is in the arguments of an act, and fails the step whatever else the policy says."""
+    review: Review | None = None
+    """Of the reply's statements (N6). The semantic judge may yet change what follows from it."""
 
 
 def ground_attempt(attempt: Attempt, analysis: Analysis, store: GroundStore, policy: TextPolicy) -> GroundedStep:
@@ -73,7 +76,7 @@ class _Step:
         in_replies = [each for reply in self._replies for each in reply.stated]
         tracer = Tracer(self._store, in_replies + in_calls, self._counts)
         report = Report(tracer.origins, knows=knows)
-        if self._policy.grounding.values or self._policy.acts:
+        if self._policy.keeps_grounds:
             tracer.trace()
             for each in in_replies:
                 if each.outcome == "missing" and is_excused(each, tracer.origins):
@@ -83,7 +86,12 @@ class _Step:
         made_up = [text for each in self._arguments for text in each.made_up]
         made_up += [code for reply in self._replies for code in reply.code]
         keep_own_words(self._attempt, in_replies + in_calls, made_up, self._store, tracer.origins)
-        return GroundedStep(report.grounding(), report.stops)
+        step = GroundedStep(report.grounding(), report.stops)
+        if knows and self._policy.grounding.sentences:
+            step.review = review_statements(self._replies, self._store, step.grounding)
+        if step.review:
+            step.grounding = step.review.grounding({})
+        return step
 
     def _report(self, report: Report, tracer: Tracer, in_calls: list[Stated], in_replies: list[Stated]) -> None:
         traces_all = self._policy.grounding.values

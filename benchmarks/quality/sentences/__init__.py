@@ -1,0 +1,1 @@
+"""Fits and measures the scorer of statements (N6)."""

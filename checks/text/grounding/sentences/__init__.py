@@ -1,0 +1,1 @@
+"""Scores each statement of fact in a reply against the run's grounds (N6)."""
