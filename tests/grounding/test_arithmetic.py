@@ -23,6 +23,12 @@ def test_the_verdict_shows_the_working(reply, working):
     assert [each.working for each in verdict.grounding.values if each.working] == [working]
 
 
+def test_the_net_of_several_changes_is_worked_out():
+    chat = after("Old: 159.78 and 135.24. New: 144.46 and 171.03.")
+    verdict = chat.reply("From $159.78 to $144.46, and from $135.24 to $171.03. You pay $20.47.")
+    assert verdict.grounding.values[-1].working == "(144.46 + 171.03) − (159.78 + 135.24)"
+
+
 def test_a_figure_that_was_worked_out_may_be_acted_on_later():
     chat = after(ORDER)
     chat.reply("Three at $7.50 are $22.50.")

@@ -73,6 +73,7 @@ def test_structured_output_is_traced_by_field():
     [
         "I can do 2 things:\n1. Cancel it.\n2. Change it. We are here 24/7.",
         "Like this:\n```python\nPORT = 8081\nURL = 'https://x.example/v2'\n```",
+        "It has uses:\n4. May prevent rust.",
         "Give me an order id, e.g. B-5555.",
         "Files are UTF-8, hashed with SHA-256, on x86_64.",
         "The Eiffel Tower was finished in 1889.",

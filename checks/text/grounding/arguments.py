@@ -1,6 +1,6 @@
 """The values in the arguments of a proposed call, and which of them need an origin (N5)."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, Literal
@@ -8,6 +8,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
+from evidence_ledger.checks.text.grounding.policy import ToolNames
 from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.grounding.values.scan import find_values
 from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, Value, is_small_count
@@ -120,7 +121,7 @@ def _is_address(value: Value) -> bool:
     return value.specific and value.kind in ("id", "email", "url", "path")
 
 
-def read_calls(calls: list[Call], acts: Container[str]) -> list[Arguments]:
+def read_calls(calls: list[Call], acts: ToolNames) -> list[Arguments]:
     room = ARGUMENT_CHARS
     read = []
     for index, call in enumerate(calls):

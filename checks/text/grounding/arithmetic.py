@@ -74,6 +74,18 @@ def running_sums(amounts: Sequence[int]) -> Results:
     return {total: sum_working(last[:terms][::-1]) for terms, total in sums if terms > 1}
 
 
+def net_changes(amounts: Sequence[int]) -> Results:
+    """Old and new figures, in pairs or in two lists, and what the change comes to."""
+    results: Results = {}
+    for count in range(2, min(len(amounts), _LONGEST_SUM) // 2 + 1):
+        last = amounts[-2 * count :]
+        side = " + ".join(["{}"] * count)
+        for sides in ((last[::2], last[1::2]), (last[:count], last[count:])):
+            less, more = sorted(sides, key=sum)
+            results[sum(more) - sum(less)] = (f"({side}) − ({side})", (*more, *less))
+    return results
+
+
 def sum_working(amounts: Sequence[int]) -> Working:
     return " + ".join(["{}"] * len(amounts)), tuple(amounts)
 

@@ -86,6 +86,7 @@ class Operands:
         shown = distinct(after[:4][::-1] + before, 8)
         latest = distinct(self._spoken[-_FEW:] + self._latest_few(), 6)
         yield named | arithmetic.remainders(latest, shown[-3:]) | arithmetic.shares(shown[-3:], self._percents)
+        yield arithmetic.net_changes(before)
         standing = self._standing()
         yield arithmetic.across(shown[-3:], standing) | arithmetic.multiples(standing, self._small_counts[-2:])
         yield read.totals | arithmetic.pairs(latest[-_FEW:]) | arithmetic.priced(shown[-2:], counts[-2:])
@@ -99,6 +100,7 @@ class Operands:
         yield arithmetic.priced(shown[-_FEW:], counts) | arithmetic.quotients(known[-6:] + totals[:_FEW], counts)
         yield arithmetic.multiples(read.amounts, counts) | arithmetic.across(known[-6:], read.amounts)
         yield arithmetic.pairs(read.amounts) | arithmetic.shares(read.amounts, self._percents)
+        yield arithmetic.across(totals[:_FEW], read.amounts)
         yield arithmetic.triples(known[-8:]) | arithmetic.triples(read.amounts[:10])
         yield arithmetic.priced(read.amounts[:6], counts)
 

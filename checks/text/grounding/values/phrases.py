@@ -20,6 +20,7 @@ _YEAR = r"(?:,? (?:of |de )?([12]\d{3})\b(?![-:.,]\d))"
 _AND = r"(?: ?[-–] ?| (?:to|and|or|through|until) (?:the )?)"
 _DAYS_AFTER = re.compile(rf"\.? (?:the )?{_DAY}\b(?![:.,]\d)(?:{_AND}{_DAY}\b(?![:.,]\d| ?[ap]\.?m))?{_YEAR}?", re.I)
 _DAYS_BEFORE = re.compile(rf"(?<![\w:.,$/-])(?:{_DAY}{_AND})?{_DAY}\.?[ -](?:of |de )?\Z", re.I)
+_MAY_AS_VERB = re.compile(r"\. May [a-z]")
 _YEAR_AFTER = re.compile(rf"\.?{_YEAR}")
 _CLOCK_BEFORE = re.compile(
     r"(?<![\w:.])(?:(\d\d?)(?::(\d\d))?(?: ?[-–] ?| to | and ))?(\d\d?)(?:[:.](\d\d))?(?::\d\d)?\s\Z"
@@ -66,7 +67,7 @@ def _read_date(text: str, start: int, end: int) -> Iterator[Mention]:
         year = with_year[1] if with_year else None
         if with_year:
             end = with_year.end()
-        elif text[start:end] == "may":  # "these 2 may differ"
+        elif text[start:end] == "may" or _MAY_AS_VERB.match(text, max(start - 2, 0)):  # "4. May prevent"
             return
     if days is None:
         if year:
