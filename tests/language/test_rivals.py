@@ -29,6 +29,7 @@ Mira knits. / Mira has stopped knitting.
 The club has 9 boats. / Today, the club has 11 boats.
 The upload succeeded. / The upload failed.
 The part is available in 2 days. / The part is available in 5 days.
+Judges are named for a 5-year term. / Judges are named for a 7-year term.
 Mira loves jazz. / Mira hates jazz.
 Mira agrees with the ruling. / Mira disagrees with the ruling.
 The price includes breakfast. / The price excludes breakfast.

@@ -17,6 +17,7 @@ _OFFERING_VERBS = _stems("offering_verbs")
 _ONE_OF_MANY = _stems("one_of_many")
 _ONLY_ONE = _stems("only_one")
 _COMES_IN = _stems("comes_in")
+_MEASURING_PREPOSITIONS = frozenset(["for", "by", "at", "with", "of", "after", "within", "under", "over"])
 _ARTICLES = ("a", "an", "another")
 # "Available in 2 days" gives a value, and "available in 2 TB" a variety.
 _NO_SIZES = {"", *(quantity.unit for quantity, _, _ in find_quantities(["2", "days", ",", "2", "months"]))}
@@ -52,7 +53,8 @@ def says_which_one(tokens: list[str], mention: Mention) -> bool:
     verb = next((STEMS[word] for word in reversed(before[:-1]) if is_verb(word)), "")
     if verb == "be" and before[-2:-1] != ["in"]:
         return False
-    return verb not in _MEASURING_VERBS or not _ONE_OF_MANY.isdisjoint(nouns)
+    is_a_measure = verb in _MEASURING_VERBS or not _MEASURING_PREPOSITIONS.isdisjoint(before[-2:-1])
+    return not is_a_measure or not _ONE_OF_MANY.isdisjoint(nouns)
 
 
 def _noun_phrase(tokens: list[str]) -> list[str]:

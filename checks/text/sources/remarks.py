@@ -17,7 +17,7 @@ _MOST_CHARACTERS = 40_000
 _SHORTEST_QUOTATION_WORDS = 3
 _LONGEST_ATTRIBUTION_WORDS = 18
 _RESTS_ON_PERCENT = 60
-_QUOTATION_MARK = re.compile(r"""["“„«»「『]|(?<!\w)['‘]\w|''""")
+_OPENING_MARKS = ('"', "“", "”", "„", "«", "»", "「", "『", "‘", " '", "\n'", "``")
 # Text may be cut inside a quotation, and one that goes on in the next paragraph is not closed.
 _QUOTATION = re.compile(
     r"""
@@ -44,7 +44,7 @@ def voices(passage: Text, claim_words: set[str]) -> bytes:
 
     A remark that the claim rests on counts as the writer's own, since whoever prints it has one source for the claim.
     """
-    if _speech_verbs().isdisjoint(passage.words) and not _QUOTATION_MARK.search(passage.raw):
+    if _speech_verbs().isdisjoint(passage.words) and not passage.view(_may_quote):
         return b""
     parts = passage.view(_parts)
     resting = _resting_part(parts, claim_words)
@@ -57,10 +57,15 @@ def voices(passage: Text, claim_words: set[str]) -> bytes:
 
 def remark_rested_on(passage: Text, claim_words: set[str]) -> list[str]:
     """The words of the quoted sentence that bears the claim out, if the writer's own do not."""
-    if not _QUOTATION_MARK.search(passage.raw):
+    if not passage.view(_may_quote):
         return []
     resting = _resting_part(passage.view(_parts), claim_words)
     return resting.words if resting else []
+
+
+def _may_quote(passage: Text) -> bool:
+    raw = passage.raw
+    return raw.startswith("'") or any(map(raw.__contains__, _OPENING_MARKS))
 
 
 def _resting_part(parts: list[Part], claim_words: set[str]) -> Part | None:
@@ -86,7 +91,7 @@ def _resting_part(parts: list[Part], claim_words: set[str]) -> Part | None:
 
 def _parts(passage: Text) -> list[Part]:
     parts: list[Part] = []
-    for sentence, pieces in enumerate(_sentences(passage.raw[:_MOST_CHARACTERS])):
+    for sentence, pieces in enumerate(_sentences(passage)):
         unquoted = [word for words, quotation in pieces if quotation is None for word in words]
         voice = OWN
         if not _speech_verbs().isdisjoint(unquoted):
@@ -98,10 +103,11 @@ def _parts(passage: Text) -> list[Part]:
     return parts
 
 
-def _sentences(raw: str) -> Iterator[list[tuple[list[str], int | None]]]:
+def _sentences(passage: Text) -> Iterator[list[tuple[list[str], int | None]]]:
     """The pieces of each sentence: their words, and where the quotation that they lie in begins."""
     quotation_from: dict[int, int | None] = {}
-    for match in _QUOTATION.finditer(raw):
+    raw = passage.raw[:_MOST_CHARACTERS]
+    for match in _QUOTATION.finditer(raw) if passage.view(_may_quote) else ():
         if len(split_words(match[0])) >= _SHORTEST_QUOTATION_WORDS:
             quotation_from[match.start()] = match.start()
             quotation_from[match.end()] = None
