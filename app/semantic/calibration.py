@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from evidence_ledger.checks.judging import Score
+from evidence_ledger.checks.text.doubt import is_unsure
 from evidence_ledger.schemas.answers import Stance
 
 from .signals import Signals
@@ -71,8 +72,15 @@ def _rules_refute(signals: Signals) -> bool:
 
 
 def _rules_support(signals: Signals) -> bool:
-    """The model learnt from English prose. On anything else the rules stand, unless it sees a contradiction."""
-    return signals.rules.stance == "supports" and not signals.is_prose and signals.contradiction < 0
+    """The model learnt mostly from English prose. On anything else the rules stand, unless it sees a contradiction.
+
+    Where they are sure, it need only lean their way: some models are lukewarm about a claim's own words.
+    """
+    if signals.rules.stance != "supports":
+        return False
+    if not signals.is_prose:
+        return signals.contradiction < 0
+    return signals.entailment > 0 and not is_unsure(signals.rules)
 
 
 def shipped() -> dict[str, Calibration]:

@@ -2,6 +2,7 @@
 
 import re
 
+from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS
 from evidence_ledger.checks.identity.quantity import Quantity
 from evidence_ledger.checks.identity.scanner import Mention, find_quantities
 from evidence_ledger.checks.identity.tokens import tokenize
@@ -9,6 +10,7 @@ from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.judging import Pair
 from evidence_ledger.checks.text.language.agreement import establishes
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
+from evidence_ledger.checks.text.language.languages import ENGLISH, in_english_style, language_of
 from evidence_ledger.checks.text.language.passages import Match, Passage, covering
 from evidence_ledger.checks.text.language.statements import read_statement
 from evidence_ledger.checks.text.language.terms import TERMS
@@ -18,6 +20,7 @@ _MOST_WORDS = 160
 _MOST_CLOSEST = 3
 _MOST_FIGURES = 8
 _CLIPPED_CHARACTERS = 400
+_FEWEST_ENGLISH_WORDS = 2
 _GAP = "\n[…]\n"
 _LOOSE_PUNCTUATION = re.compile(r" (?=[.,;:!?)\]](?: |$)|'s\b|n't\b)")
 
@@ -61,6 +64,26 @@ def shortened(pair: Pair, most_characters: int) -> Pair:
     if len(passage) > most_characters:
         passage = clipped(passage, claim_terms, most_characters)
     return Pair(pair.claim, passage)
+
+
+def with_english_numbers(pair: Pair) -> Pair:
+    """The German 1.400 is 1400. Neither the model nor the comparison of figures would know that."""
+    claim_words = split_words(pair.claim)
+    passage_words = split_words(pair.passage)
+    return Pair(
+        claim=_restyled(pair.claim, claim_words, passage_words),
+        passage=_restyled(pair.passage, passage_words, claim_words),
+    )
+
+
+def _restyled(text: str, words: list[str], other_words: list[str]) -> str:
+    """A text that is too short to show its language is taken to share that of the other."""
+    language = language_of(words)
+    if language == ENGLISH and len(FUNCTION_WORDS.intersection(words)) < _FEWEST_ENGLISH_WORDS:
+        language = language_of(words + other_words)
+    if language == ENGLISH:
+        return text
+    return in_english_style(text, language)
 
 
 def tidy(text: str) -> str:

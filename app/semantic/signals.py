@@ -61,9 +61,11 @@ class Signals(msgspec.Struct, frozen=True, kw_only=True):
 
 def read_signals(reader: Reader, pair: Pair) -> Signals | None:
     """None if the model has nothing to say: the passage is empty or irrelevant, or the claim is too long."""
-    statement = read_statement(pair.claim, None, None, None)
+    restyled = excerpts.with_english_numbers(pair)
+    statement = read_statement(restyled.claim, None, None, None)
     claim_terms = statement.claim_terms
-    text = Text(pair.passage)
+    original = Text(pair.passage)
+    text = original if restyled.passage == pair.passage else Text(restyled.passage)
     page = text.view(Passage)
     terms = claim_terms.terms | claim_terms.numerals
     ranked = page.ranked(terms)
@@ -83,7 +85,7 @@ def read_signals(reader: Reader, pair: Pair) -> Signals | None:
     if contradiction > 0 and closest != places:
         _, in_closest = _log_odds(reader, claim_terms, page, closest) or odds
         contradiction = min(contradiction, in_closest)
-    rules = support.assess_support(statement, text)
+    rules = support.assess_support(read_statement(pair.claim, None, None, None), original)
     best = ranked[0][0] if ranked else 0
     lacking = unmet(claim_terms, page.figures(best), [page.figures(place) for place in places])
     words = [word for place in closest for word in page.words[place]]
@@ -103,8 +105,14 @@ def read_signals(reader: Reader, pair: Pair) -> Signals | None:
         is_brief=is_brief,
         is_prose=sum(word in FUNCTION_WORDS for word in words) >= _LEAST_FUNCTION_WORDS * len(words),
         rules=rules,
-        sentences=[page.sentences[place] for place in places],
+        sentences=_as_written(original.view(Passage), page, places),
     )
+
+
+def _as_written(original: Passage, restyled: Passage, places: list[int]) -> list[str]:
+    """The record finds sentences by their spelling. Restyling seldom moves the end of one."""
+    page = original if len(original.sentences) == len(restyled.sentences) else restyled
+    return [page.sentences[place] for place in places]
 
 
 def _has_other_cell(rules: support.Support, text: Text) -> bool:

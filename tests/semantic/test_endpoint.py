@@ -140,10 +140,13 @@ def test_a_pause_beyond_the_deadline_holds_back_every_request(server, form):
 
 
 def test_at_the_deadline_what_has_been_answered_is_kept(server):
-    judge = judge_at(server)
-    stances(judge, OTHER)
-    server.answer = lambda pair: server.closing.wait() and None
-    assert stances(judge, PAIR, OTHER, seconds=0.2) == [None, "supports"]
+    def hanging_on_one(pair):
+        if pair["passage"] == PASSAGE:
+            server.closing.wait()
+        return agreeing(pair)
+
+    server.answer = hanging_on_one
+    assert stances(judge_at(server), PAIR, OTHER, seconds=2) == [None, "supports"]
 
 
 def test_as_many_requests_are_open_as_the_operator_allows_and_no_more(server):

@@ -89,6 +89,18 @@ def test_the_rules_stand_where_the_model_sees_nothing():
     assert stance("The disk has 40 GB free.", "free: 40 GB", NEUTRAL) == "supports"
 
 
+def test_the_claims_own_words_are_confirmed_by_a_model_that_only_leans_to_them():
+    [multilingual] = [each for each in shipped().values() if "multilingual" in each.model]
+    claim = "Acme is cutting the jobs in its Oslo office."
+
+    def said(passage, logits):
+        return multilingual.score(read_signals(Scripted(logits), Pair(claim, passage))).stance
+
+    assert said(claim, Logits(1, 0.7, -4)) == "supports"
+    assert said(claim, Logits(0.7, 1, -4)) == "unconfirmed"
+    assert said("Acme has news for its workers.", Logits(1, 0.7, -4)) == "unconfirmed"
+
+
 def test_shared_words_in_prose_do_not_outvote_a_sure_model():
     passage = f"Acme is said to be thinking about buying Borealis. {FILLER}"
     assert stance("Acme bought Borealis.", passage, NEUTRAL) == "unconfirmed"
@@ -129,3 +141,19 @@ def test_a_record_too_wide_for_the_model_is_clipped_around_the_claim():
 )
 def test_the_model_reads_tidy_text_with_equal_figures_written_alike(claim, passage, expected):
     assert premise(claim, passage) == expected
+
+
+@pytest.mark.parametrize(
+    ("claim", "expected"),
+    [
+        ("Der Tank fasst 1400 Liter.", "supports"),
+        ("Tankinhalt: 1.400 Liter", "supports"),
+        ("The tank has room for 1,400 Liter.", "supports"),
+        ("Der Tank fasst 1,4 Liter.", "unconfirmed"),
+        ("The tank has room for 1.4 Liter.", "unconfirmed"),
+    ],
+)
+def test_a_figure_is_read_in_the_style_of_its_own_language(claim, expected):
+    passage = "Der Tank hat Platz für 1.400 Liter und ist aus Stahl."
+    score = CALIBRATION.score(read_signals(Scripted(ENTAILS), Pair(claim, passage)))
+    assert (score.stance, score.sentences) == (expected, [passage])

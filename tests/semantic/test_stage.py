@@ -1,11 +1,15 @@
 """The semantic tier in the pipeline, on both engines, with a scripted judge."""
 
+import asyncio
 import sys
 
 import pytest
+from aiokafka import AIOKafkaProducer
 
 from evidence_ledger.app.policies import read_policy
 from evidence_ledger.client import LedgerError
+from evidence_ledger.schemas.topics import QUESTIONS
+from evidence_ledger.streams.judging import ERASURE_NOTICE, JudgeStage
 from tests.support.deployment import Deployment
 from tests.support.docs import ROOT
 from tests.support.events import PRIMARY_URL, attempt, claim, evidence, unique
@@ -134,3 +138,29 @@ def test_without_the_extra_such_a_policy_gets_a_clear_error(tmp_path, monkeypatc
     (tmp_path / "policy.toml").write_text(POLICY.format(1))
     with pytest.raises(LedgerError, match="semantic"):
         read_policy(tmp_path / "policy.toml")
+
+
+def test_a_judge_that_loses_a_partition_drops_its_whole_cache(deploy):
+    """The notice of an erasure would go to the partition's next owner."""
+    streams = deploy(partitions=2).streams
+
+    class Forgetful:
+        def __init__(self):
+            self.forgotten = asyncio.Queue()
+            self.forget = self.forgotten.put_nowait
+
+    async def second_judge_joins():
+        first = Forgetful()
+        stages = [asyncio.create_task(JudgeStage(streams, 2, first).run())]
+        async with asyncio.timeout(90), AIOKafkaProducer(**streams.connection()) as producer:
+            await producer.send_and_wait(streams.topic(QUESTIONS), ERASURE_NOTICE, b"acme")
+            heard = [await first.forgotten.get()]
+            stages.append(asyncio.create_task(JudgeStage(streams, 2, Forgetful()).run()))
+            while heard[-1] is not None:
+                heard.append(await first.forgotten.get())
+        for stage in stages:
+            stage.cancel()
+        await asyncio.wait(stages)
+        return set(heard)
+
+    assert asyncio.run(second_judge_joins()) == {"acme", None}
