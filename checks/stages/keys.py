@@ -19,7 +19,7 @@ class ClassifyKeys(SharedKeys):
     """In CLASSIFY's state."""
 
     CONTENT_HASH = b"i"  # event key
-    RENUMBERED = b"r"  # run key, content hash
+    RENUMBERED = b"="  # run key, content hash
     LAST_NUMBER = b"#"  # run key, step name
     TENANT = b"t"  # tenant
     TOMBSTONE = b"e"  # tenant, what, name

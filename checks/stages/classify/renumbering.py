@@ -22,10 +22,10 @@ def renumbered(state: State, attempt: Attempt) -> Attempt:
     first = _stored_mark(state, attempt, attempt.step_id, attempt.attempt)
     if first is None:
         return attempt
-    content = content_hash(attempt)
-    if first == repeats.mark_of(attempt, content):
+    mark = repeats.mark_of(attempt, content_hash(attempt))
+    if first == mark:
         return attempt
-    key = ClassifyKeys.RENUMBERED + run_key(attempt.tenant, attempt.run_id) + content.encode()
+    key = ClassifyKeys.RENUMBERED + run_key(attempt.tenant, attempt.run_id) + mark.encode()
     step_id = state.get(key, _text) or _next_free(state, attempt)
     state.put(key, step_id)
     return replace(attempt, step_id=step_id)

@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from evidence_ledger.checks.stages.keys import ClassifyKeys, admission_key, attempt_key, request_key
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.state import State
+from evidence_ledger.schemas import digests
 from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.schemas.times import DAY
@@ -29,6 +31,8 @@ def mark_of(attempt: Attempt, content_hash: str) -> str:
     """What is stored under an attempt's identity, to know it when it comes again."""
     if attempt.fingerprint:
         return _FINGERPRINT + attempt.fingerprint
+    if attempt.let_through:  # the client adds this, and a retry may come when the ledger is back
+        return digests.content_hash(replace(attempt, let_through=None))
     return content_hash
 
 
