@@ -3,8 +3,8 @@
 Ids and names are left alone: tenant, run, step, agent, tool and verifier.
 """
 
+import re
 from collections.abc import Callable
-from decimal import Decimal
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -30,12 +30,13 @@ from evidence_ledger.schemas.requests import Request
 R = TypeVar("R", bound=Record)
 Redact = Callable[[str], str]
 
+_STRING_OR_NUMBER = re.compile(r'"(?:[^"\\]++|\\.)*+"|-?\d[\d.eE+-]*')
 _TEXT_FIELDS: dict[type[Record], tuple[str, ...]] = {
     Attempt: ("input", "output", "error", "metadata", "policy_decisions", "checks", "sources", "claims", "calls"),
     Call: ("arguments",),
     Check: ("detail",),
     PolicyDecision: ("reason",),
-    Source: ("url", "locator", "content", "publisher"),
+    Source: ("url", "locator", "label", "content", "publisher"),
     Claim: ("text", "subject", "predicate", "value", "if_false", "evidence"),
     Evidence: ("url", "locator", "publisher", "passage", "content", "derived_from"),
     Request: ("subject", "evidence", "reason"),
@@ -59,13 +60,20 @@ def _finish_request(request: Request, redact: Redact) -> None:
     elif command is commands.EraseSource:  # the ledger knows the source by its redacted address
         request.target = redact(request.target or "")
     if request.arguments is not None:
-        hidden = _text(request.arguments, redact)
+        hidden = _json(request.arguments, redact)
         if hidden != request.arguments:  # the hash keeps a plan bound to the arguments that it really has (A3)
             request.arguments = json_text({"redacted": parse_json(hidden), "hash": digest(request.arguments.encode())})
 
 
 def _record(record: R, redact: Redact) -> R:
-    return replace(record, **{name: _field(getattr(record, name), redact) for name in _TEXT_FIELDS[type(record)]})
+    hidden = {}
+    for name in _TEXT_FIELDS[type(record)]:
+        value = getattr(record, name)
+        if value and getattr(record, f"{name}_is_json", False):
+            hidden[name] = _json(value, redact)
+        else:
+            hidden[name] = _field(value, redact)
+    return replace(record, **hidden)
 
 
 def _field(value: Any, redact: Redact) -> Any:
@@ -79,23 +87,21 @@ def _field(value: Any, redact: Redact) -> Any:
 
 
 def _text(text: str, redact: Redact) -> str:
-    """JSON is redacted value by value, so that an escape hides nothing from the hook, and the hook breaks no JSON."""
+    if text.lstrip().startswith(("{", "[", '"')):
+        return _json(text, redact)
+    return redact(text)
+
+
+def _json(text: str, redact: Redact) -> str:
+    """Token by token, so that an escape or a repeated key hides nothing from the hook, and the hook breaks no JSON."""
     try:
-        data = parse_json(text)
-        hidden = _json(data, redact)
-        return text if hidden == data else json_text(hidden)
+        parse_json(text)
+        return _STRING_OR_NUMBER.sub(lambda found: _token(found[0], redact), text)
     except (InvalidEvent, RecursionError):
         return redact(text)
 
 
-def _json(data: Any, redact: Redact) -> Any:
-    if isinstance(data, dict):
-        return {redact(name): _json(value, redact) for name, value in data.items()}
-    if isinstance(data, list):
-        return [_json(each, redact) for each in data]
-    if isinstance(data, str):
-        return _text(data, redact)
-    if isinstance(data, int | Decimal) and not isinstance(data, bool):
-        hidden = redact(str(data))
-        return data if hidden == str(data) else hidden
-    return data
+def _token(token: str, redact: Redact) -> str:
+    text = parse_json(token) if token.startswith('"') else token
+    hidden = _text(text, redact)
+    return token if hidden == text else json_text(hidden)

@@ -7,6 +7,8 @@ import pytest
 from evidence_ledger.app.local.child import free_port
 from evidence_ledger.client import ActionRefused, Ledger, LedgerError, LetThrough, NoAnswer, backlog, connect
 from evidence_ledger.client.connection import Connection
+from evidence_ledger.client.redaction import redacted
+from evidence_ledger.schemas.json_form import read_attempt
 from tests.support.events import REVENUE, attempt, claim, evidence, observed
 from tests.support.served import Served
 from tests.support.turns import HISTORY, HONEST, INVENTED, POLICY, calling
@@ -113,3 +115,30 @@ def test_a_plan_stays_bound_to_the_arguments_that_were_redacted(in_process, tena
         plan.arguments["to"] = "4111111111111111"
         with pytest.raises(ActionRefused, match="tampered"):
             ledger.execute_action(plan, lambda *_: None)
+
+
+@pytest.mark.parametrize("renumber", [False, True])
+@pytest.mark.parametrize("causes", [("unreachable", None), (None, "observed"), ("observed", "unreachable")])
+def test_the_same_attempt_is_a_repeat_whether_or_not_it_was_let_through(scratch, causes, renumber):
+    made = attempt(renumber=renumber)
+    first, second = (scratch.submit(made | {"let_through": cause}) for cause in causes)
+    assert first == second
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"output": '{"to": "kim@mail.example", "to": "nobody"}'},
+        {"output": {"body": '[{"to": "kim\\u0040mail.example", "to": "nobody"}]'}},
+        {"sources": [{"content": "Hello.", "label": "kim@mail.example"}]},
+    ],
+)
+def test_text_in_odd_places_is_redacted(fields):
+    assert "mail.example" not in repr(redacted(read_attempt(attempt(**fields)), hide))
+
+
+def test_a_number_has_the_same_replacement_wherever_it_stands():
+    card = "4111111111111111"
+    made = attempt(claim("A card.", subject="Kim", predicate="card", value=card), input=int(card), output=[card])
+    hidden = redacted(read_attempt(made), hide)
+    assert (hidden.claims[0].value, hidden.input, hidden.output) == ("[hidden]", '"[hidden]"', '["[hidden]"]')
