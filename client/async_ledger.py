@@ -65,7 +65,7 @@ class AsyncLedger:
         except InvalidEvent as error:
             return await connection.gate_async([connection.unreadable(error, response)])
         verdict = await connection.gate_async(attempts)
-        connection.turns.remember(attempts)
+        connection.remember_turn(attempts)
         return verdict
 
     def let_through(self) -> LetThrough:

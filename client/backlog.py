@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from evidence_ledger.client.errors import is_final
 from evidence_ledger.client.transport import Transport
 from evidence_ledger.schemas.codec import Event
 from evidence_ledger.schemas.errors import LedgerError
@@ -26,11 +27,13 @@ class Backlog:
         self._changed = threading.Condition()
         self._waiting: deque[tuple[Event, int]] = deque()
         self._bytes = 0
+        self._gone = 0
+        """How many events have left the buffer."""
         self._thread: threading.Thread | None = None
         self._closed = False
         self.dropped = 0
         self.is_outage = False
-        """The ledger did not answer. Until it does, new events must queue here too, as a run must stay in order."""
+        """The ledger did not answer, and has not since."""
 
     def __len__(self) -> int:
         return len(self._waiting)
@@ -60,8 +63,10 @@ class Backlog:
         self.dropped += 1
 
     def wait_until_sent(self, timeout: float) -> bool:
+        """For the events that wait now. In a busy host the buffer may never be empty."""
         with self._changed:
-            return self._changed.wait_for(lambda: not self._waiting, timeout)
+            goal = self._gone + len(self._waiting)
+            return self._changed.wait_for(lambda: self._gone >= goal, timeout)
 
     def close(self) -> None:
         """What still waits is dropped."""
@@ -69,9 +74,7 @@ class Backlog:
             self._closed = True
             if self._waiting:
                 log.error("%d events never reached the ledger", len(self._waiting))
-            self.dropped += len(self._waiting)
-            self._waiting.clear()
-            self._changed.notify_all()
+            self._drop(len(self._waiting))
 
     def _keep_sending(self) -> None:
         while True:
@@ -84,36 +87,49 @@ class Backlog:
                     continue
                 events = [event for event, _ in self._waiting]
             try:
-                self._forget(self._send(events))
+                if self.is_outage:
+                    self._probe(events[0])
+                else:
+                    self._send(events)
             except (LedgerError, TimeoutError) as error:
                 log.info("%d events wait for the ledger: %s", len(events), error)
                 with self._changed:
                     self._changed.wait_for(lambda: self._closed, _RETRY_SECONDS)
 
-    def _send(self, events: list[Event]) -> int:
-        """Returns how many the ledger now has. Sending one twice is harmless (L2)."""
-        if self.is_outage:
-            self._probe(events[0])
-            with self._changed:  # so that no step that is gated again overtakes one that was let through
-                events = [event for event, _ in self._waiting]
-                delivery = self._transport.send([("", event) for event in events])
-                self.is_outage = False
-            log.warning("the ledger answers again")
-        else:
-            delivery = self._transport.send([("", event) for event in events])
-        delivery.result()
-        return len(events)
-
     def _probe(self, event: Event) -> None:
-        """That Kafka takes events is not enough: the workers must answer."""
-        [answer] = self._transport.ask([("", event)])
+        """That Kafka takes events is not enough: the workers must answer. A refusal is an answer too."""
         try:
-            answer.result(_PROBE_SECONDS)
-        finally:
-            answer.cancel()
+            [answer] = self._transport.ask([("", event)])
+            try:
+                answer.result(_PROBE_SECONDS)
+            finally:
+                answer.cancel()
+        except LedgerError as error:
+            if not is_final(error):
+                raise
+        self.is_outage = False
+        log.warning("the ledger answers again")
+
+    def _send(self, events: list[Event]) -> None:
+        """Sending one twice is harmless (L2)."""
+        try:
+            self._transport.send([("", event) for event in events]).result()
+        except LedgerError as error:
+            if not is_final(error):
+                raise
+            log.error("the ledger refuses %d events, which are dropped: %s", len(events), error)
+            self._drop(len(events))
+        else:
+            self._forget(len(events))
+
+    def _drop(self, count: int) -> None:
+        with self._changed:
+            self.dropped += min(count, len(self._waiting))
+            self._forget(count)
 
     def _forget(self, count: int) -> None:
         with self._changed:
             for _ in range(min(count, len(self._waiting))):
                 self._bytes -= self._waiting.popleft()[1]
+                self._gone += 1
             self._changed.notify_all()

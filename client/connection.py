@@ -7,14 +7,13 @@ import threading
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, suppress
-from functools import partial
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from evidence_ledger.client.errors import DeliveryFailed, NoAnswer, Rejected
+from evidence_ledger.client.errors import DeliveryFailed, NoAnswer, Rejected, is_final
 from evidence_ledger.client.numbering import Numberings
 from evidence_ledger.client.redaction import Redact, redacted
 from evidence_ledger.client.rollout import Rollout
@@ -79,7 +78,7 @@ class Connection:
     def report(self, event: Event) -> None:
         """Like `emit`, but leaves any failure for a later call to raise."""
         event = self._outgoing(event)
-        if self.rollout.skips_gate:
+        if self.rollout.skips_gate or self.rollout.backlog:
             self.rollout.backlog.add([event])
             return
         try:
@@ -88,31 +87,28 @@ class Connection:
             delivery = Future()
             delivery.set_exception(error)
         if self.rollout.fail_open:
-            delivery.add_done_callback(partial(self._keep_if_undelivered, event))
-        elif delivery in self._unconfirmed:  # the events of a batch share one
+            self.rollout.keep_until_delivered(event, delivery)
+        if delivery in self._unconfirmed:  # the events of a batch share one
             return
         with self._lock:
             self._unconfirmed.add(delivery)
         delivery.add_done_callback(self._forget_if_settled)
 
-    def _keep_if_undelivered(self, event: Event, delivery: Future[None]) -> None:
-        if delivery.exception():
-            with suppress(LedgerError):  # closed meanwhile
-                self.rollout.backlog.add([event], begins_outage=True)
+    def _is_to_be_raised(self, delivery: Future[None]) -> bool:
+        """What `fail_open` could not deliver is in its backlog, unless the ledger refused it."""
+        error = delivery.exception()
+        return is_final(error) if self.rollout.fail_open else error is not None
 
     def _forget_if_settled(self, delivery: Future[None]) -> None:
-        if delivery.exception() is None or self.rollout.fail_open:
+        if not self._is_to_be_raised(delivery):
             with self._lock:
                 self._unconfirmed.discard(delivery)
 
     def answer(self, event: Event, timeout: float | None = None) -> Answer:
         """It always waits, whatever the rollout: a request, such as to run a plan, is never let through."""
-        self._catch_up(timeout)
         return self._wait([self._outgoing(event)], timeout)
 
     async def answer_async(self, event: Event, timeout: float | None = None) -> Answer:
-        if self.rollout.backlog:
-            await asyncio.to_thread(self._catch_up, timeout)
         return await self._wait_async([self._outgoing(event)], timeout)
 
     def gate(self, events: Sequence[Event], timeout: float | None = None) -> Verdict:
@@ -138,6 +134,10 @@ class Connection:
         """Of an attempt that was only observed. Sent again as it was ledgered, it gets its first verdict."""
         return verdict_of(self.answer(replace(attempt, let_through="observed")))
 
+    def remember_turn(self, attempts: Sequence[Attempt]) -> None:
+        if not self.rollout.backlog.dropped:  # else its tool results may never arrive, and must go with the next turn
+            self.turns.remember(attempts)
+
     def _let_through(self, events: Sequence[Event]) -> Verdict:
         verdict = self.rollout.let_through(events)
         if isinstance(step := events[-1], Unreadable):
@@ -156,7 +156,7 @@ class Connection:
         return redacted(event, self._redact) if self._redact else event
 
     def _catch_up(self, timeout: float | None) -> None:
-        """A request may name a claim of a step that is still on its way."""
+        """An event may name a step, or a claim of one, that is still on its way."""
         seconds = self._seconds(timeout)
         if not self.rollout.backlog.wait_until_sent(seconds):
             raise no_answer(seconds)
@@ -171,6 +171,7 @@ class Connection:
         return last
 
     def _wait(self, events: Sequence[Event], timeout: float | None) -> Answer:
+        self._catch_up(timeout)
         future = self._ask(events)
         try:
             return future.result(self._seconds(timeout))
@@ -179,6 +180,8 @@ class Connection:
             raise no_answer(self._seconds(timeout)) from None
 
     async def _wait_async(self, events: Sequence[Event], timeout: float | None) -> Answer:
+        if self.rollout.backlog:
+            await asyncio.to_thread(self._catch_up, timeout)
         future = await self.hand_over(self._ask, events)
         try:
             return await asyncio.wait_for(asyncio.wrap_future(future), self._seconds(timeout))
@@ -196,6 +199,8 @@ class Connection:
             unconfirmed = list(self._unconfirmed)
         if wait(unconfirmed, timeout).not_done:
             raise DeliveryFailed(f"emitted events were not confirmed within {timeout:g} seconds")
+        for delivery in unconfirmed:  # its callbacks may not have run yet
+            self.rollout.settle(delivery)
         if not self.rollout.backlog.wait_until_sent(self._seconds(timeout)):
             raise DeliveryFailed(f"{len(self.rollout.backlog):,} events still wait for the ledger")
         self._raise_failures()
@@ -211,8 +216,8 @@ class Connection:
         with self._lock:
             done = {delivery for delivery in self._unconfirmed if delivery.done()}
             self._unconfirmed -= done
-        failures = [str(delivery.exception()) for delivery in done if delivery.exception()]
-        if failures and not self.rollout.fail_open:  # which has put those events in its backlog
+        failures = [str(delivery.exception()) for delivery in done if self._is_to_be_raised(delivery)]
+        if failures:
             raise DeliveryFailed("; ".join(failures))
 
 

@@ -29,6 +29,10 @@ class DeliveryFailed(LedgerError):
     """Events that were emitted earlier may not have reached the ledger. Sending them again is safe."""
 
 
+class DeliveryRefused(DeliveryFailed):
+    """The ledger answered, and will not take the events however often they are sent."""
+
+
 class Refused(LedgerError):
     """The ledger did not carry out a request. `reason` says why."""
 
@@ -59,6 +63,13 @@ class StepFailed(LedgerError):
         codes = advice_for(verdict) if flags_count else dict.fromkeys([*verdict.reasons, *defects])
         advice = " ".join(ADVICE[code] for code in codes if code in ADVICE)
         return f"{verdict.step_id}, attempt {verdict.attempt}, failed the gate ({', '.join(causes)}). {advice}"
+
+
+def is_final(error: BaseException | None) -> bool:
+    """Whether the ledger itself has said no, which is no outage."""
+    if isinstance(error, Refused):
+        return error.reason in ("unauthorized", "forbidden", "bad_request", "too_large")
+    return isinstance(error, DeliveryRefused)
 
 
 @contextmanager

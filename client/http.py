@@ -15,7 +15,7 @@ import msgspec
 from urllib3 import BaseHTTPResponse
 
 from evidence_ledger.client.endpoint import Endpoint
-from evidence_ledger.client.errors import DeliveryFailed
+from evidence_ledger.client.errors import DeliveryFailed, DeliveryRefused, is_final
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas.answers import Answer
 from evidence_ledger.schemas.codec import Event
@@ -105,10 +105,9 @@ class HttpTransport:
                 last = self._closing
                 self._begin_gathering()
                 self._changed.notify_all()
-            causes = self._post_all(lines)
-            _settle([delivered], DeliveryFailed("; ".join(dict.fromkeys(causes))) if causes else None)
+            _settle([delivered], _failure(self._post_all(lines)))
 
-    def _post_all(self, lines: list[_Line]) -> list[str]:
+    def _post_all(self, lines: list[_Line]) -> list[Exception]:
         """Why emitted events did not arrive. Those that were asked about fail by their own futures."""
         causes = []
         outage = None
@@ -117,7 +116,7 @@ class HttpTransport:
             if isinstance(error, Unreachable | DeliveryFailed):
                 error = outage = DeliveryFailed(str(error))
             if error and batch[0].answer is None:
-                causes.append(str(error))
+                causes.append(error)
             elif error:
                 _settle((line.answer for line in batch), error)
         return causes
@@ -175,6 +174,15 @@ def _batches(lines: list[_Line]) -> Iterator[list[_Line]]:
             batch.append(line)
             size += len(line.json)
         yield batch
+
+
+def _failure(causes: list[Exception]) -> DeliveryFailed | None:
+    if not causes:
+        return None
+    message = "; ".join(dict.fromkeys(map(str, causes)))
+    if all(map(is_final, causes)):
+        return DeliveryRefused(message)
+    return DeliveryFailed(message)
 
 
 def _settle(futures: Iterable[Future[Any] | None], result: object) -> None:

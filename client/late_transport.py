@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from evidence_ledger.client.transport import Sourced, Transport
 from evidence_ledger.schemas.answers import Answer
-from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.schemas.errors import LedgerError, Unreachable
 
 
 class LateTransport:
@@ -18,6 +18,7 @@ class LateTransport:
         self._open = open_transport
         self._assumed_tenant = assumed_tenant
         self._opened: tuple[Transport, str] | None = None
+        self._failure: Unreachable | None = None
         self._closed = False
         self._lock = threading.Lock()
 
@@ -40,11 +41,19 @@ class LateTransport:
             self._opened[0].close()
 
     def _connect(self) -> tuple[Transport, str]:
+        known_failure = self._failure
         with self._lock:
             if self._closed:
                 raise LedgerError("the connection is closed")
-            if self._opened is None:
+            if self._opened:
+                return self._opened
+            if self._failure is not known_failure:  # or each of many callers would wait for the tries of all before it
+                raise Unreachable(str(self._failure))
+            try:
                 self._opened = self._open()
+            except Unreachable as error:
+                self._failure = error
+                raise
             return self._opened
 
     def _in_tenant(self, events: Sequence[Sourced], tenant: str) -> list[Sourced]:

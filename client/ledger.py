@@ -63,7 +63,7 @@ class Ledger:
         except InvalidEvent as error:
             return connection.gate([connection.unreadable(error, response)])
         verdict = connection.gate(attempts)
-        connection.turns.remember(attempts)
+        connection.remember_turn(attempts)
         return verdict
 
     def let_through(self) -> LetThrough:

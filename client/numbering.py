@@ -1,13 +1,14 @@
 """Which step, and which attempt of it, a name stands for each time that a run uses it."""
 
 import threading
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, deque
 from collections.abc import Hashable
 
 from evidence_ledger.schemas.errors import LedgerError
-from evidence_ledger.schemas.events import StepRef
+from evidence_ledger.schemas.events import Attempt, StepRef
 
 _MOST_RUNS = 1_000
+_MOST_RAISED = 16
 
 
 class Numbering:
@@ -18,6 +19,7 @@ class Numbering:
         self._uses: Counter[str] = Counter()
         self._latest: dict[str, StepRef] = {}
         self._failed: dict[Hashable, list[tuple[StepRef, BaseException]]] = {}
+        self._raised: deque[Attempt] = deque(maxlen=_MOST_RAISED)
 
     def begin(self, name: str, task: Hashable, attempt: int | None) -> tuple[StepRef, BaseException | None]:
         """The attempt's identity, and what ended the one before. Attempts of one `task` are retries of each other."""
@@ -49,6 +51,18 @@ class Numbering:
     def failed(self, task: Hashable, identity: StepRef, error: BaseException) -> None:
         with self._lock:
             self._failed.setdefault(task, []).append((identity, error))
+
+    def raised(self, attempt: Attempt) -> None:
+        """It waits for no verdict, and so does not learn whether the ledger gave it another step id."""
+        with self._lock:
+            self._raised.append(attempt)
+
+    def raised_as(self, identity: StepRef) -> Attempt | None:
+        with self._lock:
+            for attempt in self._raised:
+                if (attempt.step_id, attempt.attempt) == (identity.step_id, identity.attempt):
+                    return attempt
+        return None
 
     def latest(self, name: str) -> StepRef:
         if name not in self._latest:

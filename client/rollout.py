@@ -2,15 +2,19 @@
 
 import threading
 from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from evidence_ledger.client.backlog import Backlog
+from evidence_ledger.client.errors import is_final
 from evidence_ledger.client.transport import Transport
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.codec import Event
 from evidence_ledger.schemas.digests import digest
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Attempt
 
 
@@ -25,7 +29,7 @@ class LetThrough:
     waiting: int
     """Events that the ledger does not have yet."""
     dropped: int
-    """Events that it will never get, as the buffer was full or the connection was closed."""
+    """Events that it will never get, as the buffer was full, the connection was closed or it refused them."""
 
 
 class Rollout:
@@ -36,7 +40,9 @@ class Rollout:
         self.fail_open = fail_open
         self.backlog = Backlog(transport)
         self._steps = 0
-        self._lock = threading.Lock()
+        self._emitted: dict[Future[None], list[Event]] = {}
+        """Under `fail_open`, the events of each delivery that is under way, oldest first."""
+        self._lock = threading.RLock()
 
     @property
     def skips_gate(self) -> bool:
@@ -60,8 +66,32 @@ class Rollout:
             parent_step_id=step.step_id,
             let_through="unanswered",
         )
-        self.backlog.add([*events, note], begins_outage=True)
+        self._begin_outage([*events, note])
         return self._stand_in(step)
+
+    def keep_until_delivered(self, event: Event, delivery: Future[None]) -> None:
+        with self._lock:
+            is_new = delivery not in self._emitted
+            self._emitted.setdefault(delivery, []).append(event)
+        if is_new:
+            delivery.add_done_callback(self.settle)
+
+    def settle(self, delivery: Future[None]) -> None:
+        """Forget the events of a delivery that has ended, or have them sent again."""
+        error = delivery.exception()
+        with self._lock:
+            if error is None or is_final(error):
+                self._emitted.pop(delivery, None)
+            elif delivery in self._emitted:
+                with suppress(LedgerError):  # closed meanwhile
+                    self._begin_outage([])
+
+    def _begin_outage(self, events: Sequence[Event]) -> None:
+        """What is under way goes first. If it went in when its delivery fails, later steps would be ahead of it."""
+        with self._lock:
+            earlier = [event for emitted in self._emitted.values() for event in emitted]
+            self._emitted.clear()
+            self.backlog.add([*earlier, *events], begins_outage=True)
 
     def _stand_in(self, step: Event) -> Verdict:
         with self._lock:

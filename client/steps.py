@@ -84,6 +84,8 @@ class Step(Notes):
         if error is None:
             try:
                 self._notes["checks"] += [await verify_async(*each, self.output) for each in self._verifiers]
+                for place, raised in self._raised_inputs():
+                    self._link(place, await connection.gate_async([raised]))
             except BaseException as interruption:
                 await connection.hand_over(connection.report, self._close(interruption))
                 raise
@@ -114,12 +116,24 @@ class Step(Notes):
         if error is None:
             try:
                 self._notes["checks"] += [verify(*each, self.output) for each in self._verifiers]
+                for place, raised in self._raised_inputs():
+                    self._link(place, connection.gate([raised]))
             except BaseException as interruption:
                 connection.report(self._close(interruption))
                 raise
             self._take_verdict(connection.gate([self._close(None)]))
         else:
             connection.report(self._close(error))
+
+    def _raised_inputs(self) -> list[tuple[int, Attempt]]:
+        """Their verdicts tell their ids. Under the id that it began with, one could pass for an earlier step (G2)."""
+        if self.run._connection.rollout.skips_gate:
+            return []
+        found = map(self.run._numbering.raised_as, self.inputs_from)
+        return [(place, attempt) for place, attempt in enumerate(found) if attempt]
+
+    def _link(self, place: int, verdict: Verdict) -> None:
+        self.inputs_from[place] = StepRef(step_id=verdict.step_id, attempt=verdict.attempt)
 
     def _ref_of(self, step: "Step | StepRef | str") -> StepRef:
         if isinstance(step, str):
@@ -148,6 +162,8 @@ class Step(Notes):
         self._sent = self.run._connection.read(
             {**identity, **work, **ending, **self._labels(), **self._fields, **self._notes}
         )
+        if error is not None and isinstance(self._sent, Attempt) and self._sent.renumber:
+            self.run._numbering.raised(self._sent)
         return self._sent
 
     def _labels(self) -> dict[str, object]:

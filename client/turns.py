@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from evidence_ledger.client.messages import read_turn
 from evidence_ledger.schemas.events import Attempt
-from evidence_ledger.schemas.json_form import json_text
+from evidence_ledger.schemas.json_form import json_text, parse_json
 from evidence_ledger.schemas.limits import InvalidEvent
 
 log = logging.getLogger(__name__)
@@ -54,8 +54,7 @@ class Turns:
         )
         if turn.unread:
             log.warning("%d messages of run %r are in no known form, and ground nothing", len(turn.unread), run_id)
-        labels = _labels(options.get("agent_version"), options.get("metadata"))
-        return [replace(attempt, **labels) for attempt in [*turn.results, turn.reply]]
+        return [_labelled(attempt, options) for attempt in [*turn.results, turn.reply]]
 
     def remember(self, attempts: Sequence[Attempt]) -> None:
         *results, reply = attempts
@@ -71,12 +70,14 @@ class Turns:
                 self._ledgered.popitem(last=False)
 
 
-def _labels(agent_version: object, metadata: object) -> dict[str, str]:
-    labels = {}
+def _labelled(attempt: Attempt, options: TurnOptions) -> Attempt:
+    agent_version = options.get("agent_version")
     if agent_version is not None:
-        labels["agent_version"] = str(agent_version)
-    if metadata is not None:
-        if not isinstance(metadata, Mapping):
-            raise InvalidEvent("invalid_field", "metadata: must be an object")
-        labels["metadata"] = json_text(dict(metadata), sort_keys=True)
-    return labels
+        attempt = replace(attempt, agent_version=str(agent_version))
+    metadata = options.get("metadata")
+    if metadata is None:
+        return attempt
+    if not isinstance(metadata, Mapping):
+        raise InvalidEvent("invalid_field", "metadata: must be an object")
+    from_message = parse_json(attempt.metadata or "{}")
+    return replace(attempt, metadata=json_text(from_message | dict(metadata), sort_keys=True))

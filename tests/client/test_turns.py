@@ -1,11 +1,14 @@
 """One call checks a turn, and a run that is opened again goes on."""
 
 import asyncio
+import json
+from datetime import date
 
 import pytest
 
 from evidence_ledger.app import embedded_async
-from evidence_ledger.client import Rejected, feedback_for
+from evidence_ledger.client import Rejected, StepFailed, feedback_for
+from evidence_ledger.client.turns import Turns
 from tests.support.events import attempt
 from tests.support.turns import HISTORY, HONEST, INVENTED, POLICY, saying
 
@@ -84,3 +87,36 @@ def test_a_renumbered_attempt_that_comes_again_is_a_repeat(site, ledger):
     assert steps_of(site, ledger.tenant) == ["fetch", "fetch#2"]
     with pytest.raises(Rejected, match="identity_conflict"):
         ledger.submit(attempt(run_id="r", step_id="fetch", output="three"))
+
+
+def fetch_and_fail(run):
+    with pytest.raises(OSError, match="refused"), run.step("fetch"):
+        raise OSError("refused")
+
+
+def test_a_step_that_raised_does_not_pass_for_the_earlier_one_of_its_name(in_process, tenant):
+    with in_process.connect(tenant).run("conversation").step("fetch"):
+        pass
+    run = in_process.connect(tenant).run("conversation")
+    fetch_and_fail(run)
+    with pytest.raises(StepFailed, match="input_failed"), run.step("answer", inputs_from=["fetch"]):
+        pass
+
+
+def test_nor_does_it_in_an_async_step():
+    async def check():
+        async with embedded_async() as ledger:
+            await ledger.submit(attempt(run_id="conversation", step_id="fetch"))
+            run = ledger.run("conversation")
+            fetch_and_fail(run)
+            async with run.step("answer", inputs_from=["fetch"]):
+                pass
+
+    with pytest.raises(StepFailed, match="input_failed"):
+        asyncio.run(check())
+
+
+def test_a_turn_s_metadata_is_added_to_what_its_messages_hold():
+    history = [*HISTORY[:2], {"type": "tool", "tool_call_id": "c1", "content": "done", "artifact": {"rows": 3}}]
+    result, _ = Turns().attempts("default", "chat", history, HONEST, metadata={"day": date(2026, 3, 1)})
+    assert json.loads(result.metadata).items() >= {"artifact": {"rows": 3}, "day": "2026-03-01"}.items()
