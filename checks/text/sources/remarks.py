@@ -121,7 +121,7 @@ def _sentences(passage: Text) -> Iterator[list[tuple[list[str], int | None]]]:
             pieces.append((words, quotation))
         if cut in ends:
             yield pieces
-            pieces: list[tuple[list[str], int | None]] = []
+            pieces = []
         quotation = quotation_from.get(cut, quotation)
         start = cut
 
