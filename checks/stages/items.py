@@ -102,6 +102,8 @@ class Lookup(SubRequest, tag=2):
     """Asks whether a claim or skill may be used."""
 
     target: str
+    standing: "GuestStanding | None" = None
+    """Of a guest, fresh from its slot. The result then takes the place of the first."""
 
 
 class Command(SubRequest, tag=3):
@@ -188,6 +190,13 @@ class SetStanding(SubRequest, tag=15):
     version: int
 
 
+class LookupGuest(SubRequest, tag=20):
+    """Asks a slot how a guest stands now. One that has had to make room there is no longer told of changes."""
+
+    claim_id: str
+    slot: str
+
+
 class Overrule(SubRequest, tag=16):
     """Retracts a rival that lost a resolution, and is stored under another subject."""
 
@@ -212,6 +221,7 @@ AnySubRequest = (
     | PlaceGuest
     | FindRivals
     | SetStanding
+    | LookupGuest
     | Overrule
     | Rekey
     | RekeyClaim

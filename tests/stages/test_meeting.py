@@ -10,6 +10,7 @@ from evidence_ledger.checks.identity.ids import owner_of
 from evidence_ledger.checks.stages import stage
 from evidence_ledger.checks.stages.classify import stage as classify
 from evidence_ledger.checks.stages.weigh import assertions, guests
+from evidence_ledger.checks.stages.weigh.timeline import SPANS_PER_LEVEL
 from evidence_ledger.checks.text import attempts, meeting, meeting_key
 from tests.release.first_release import unpack_data_folder
 from tests.support import commands
@@ -70,6 +71,22 @@ def test_a_claim_without_evidence_names_its_rival_and_contests_nothing():
     stored = said(stages, PLAIN)
     assert said(stages, REWORDED, {"kind": "recall"}).rivals == [stored.claim_id]
     assert stages.withheld(stored.claim_id) == [None]
+
+
+def said_from(stages, text, year):
+    return stages.send(attempt(claim(text, valid_from=f"{year}-01-01"))).claims[0].claim_id
+
+
+@pytest.mark.parametrize("asked_by", ["claims", "subject"])
+def test_a_new_value_succeeds_claims_that_had_to_make_room_on_another_partition(asked_by):
+    stages = Stages(PARTITIONS)
+    years = range(2000, 2002 + SPANS_PER_LEVEL)
+    claim_ids = [said_from(stages, REWORDED, year) for year in years]
+    assert set(stages.withheld(*claim_ids)) == {None}
+    said_from(stages, PLAIN, 2025)
+    asked = {"claims": claim_ids, "subject": "night"}
+    standings = stages.send(request("context", **{asked_by: asked[asked_by]})).standings
+    assert [standing.withheld for standing in standings] == ["superseded"] * len(years)
 
 
 @given(st.integers())

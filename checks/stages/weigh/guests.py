@@ -2,7 +2,7 @@
 
 import msgspec
 
-from evidence_ledger.checks.stages.items import Compact, Rekey, RekeyClaim, SetStanding, SubResult
+from evidence_ledger.checks.stages.items import Compact, Lookup, LookupGuest, Rekey, RekeyClaim, SetStanding, SubResult
 from evidence_ledger.checks.stages.keys import WeighKeys
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.weigh.memory import Memory
@@ -33,6 +33,12 @@ def set_standing(memory: Memory, item: SetStanding) -> None:
     if span and (claim.status(span) != claim.announced or span.agrees_with != agreed_with):
         memory.announce(claim, span)
     memory.save(claim)
+
+
+def look_up_guest(memory: Memory, item: LookupGuest) -> None:
+    standing = memory.slot(item.slot).standing_of(item.claim_id)
+    if standing:
+        memory.follow_up(item.claim_id, Lookup, item.claim_id, standing)
 
 
 def rekey_some(stage: Stage, item: Rekey, result: SubResult) -> None:

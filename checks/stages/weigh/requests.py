@@ -7,7 +7,7 @@ from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.weigh import corrections, freshness, relations
 from evidence_ledger.checks.stages.weigh.memory import Memory
 from evidence_ledger.checks.stages.weigh.skills import Skill, load_skill, save_skill
-from evidence_ledger.checks.stages.weigh.usability import usability
+from evidence_ledger.checks.stages.weigh.usability import look_up, usability
 from evidence_ledger.schemas import commands
 
 MOST_LISTED = 1_000
@@ -53,7 +53,7 @@ def _propose_skill(memory: Memory, proposal: commands.ProposeSkill) -> None:
 
 def _list_subject(memory: Memory, subject: str, result: SubResult) -> None:
     claim_ids = memory.claims_beginning(prefix_of_subject(subject), MOST_LISTED + 1)
-    result.usable = [usability(memory, claim_id) for claim_id in claim_ids[:MOST_LISTED]]
+    result.usable = [look_up(memory, claim_id) for claim_id in claim_ids[:MOST_LISTED]]
     result.truncated = len(claim_ids) > MOST_LISTED
 
 

@@ -69,6 +69,14 @@ class Slot:
     def locate_guest(self, claim_id: str) -> Span | None:
         return self.locate(claim_id, lambda: self._span_of_guest(claim_id))
 
+    def standing_of(self, guest_id: str) -> GuestStanding | None:
+        span = self.locate_guest(guest_id)
+        if span is None:
+            return None
+        rivals = [] if span.position == "current" else timeline.rivals_of(span, self.spans)
+        has_strong_rival = timeline.has_strong_rival(span, self.spans)
+        return GuestStanding(span.until, span.position, list(span.agrees_with), rivals, has_strong_rival)
+
     def update(self, claim_id: str, span: Span | None) -> None:
         """Put a span in place of its claim's former one, and tell the other claims that this moves."""
         former = self._find(claim_id)
@@ -148,11 +156,8 @@ class Slot:
                 self._claims.save(other)
 
     def _send_standing(self, claim_id: str) -> None:
-        span = self.locate_guest(claim_id)
-        assert span is not None
-        rivals = [] if span.position == "current" else timeline.rivals_of(span, self.spans)
-        has_strong_rival = timeline.has_strong_rival(span, self.spans)
-        standing = GuestStanding(span.until, span.position, list(span.agrees_with), rivals, has_strong_rival)
+        standing = self.standing_of(claim_id)
+        assert standing is not None
         guest = self._load_guest(claim_id)
         if standing != guest.standing:
             guest.standing = standing

@@ -8,6 +8,7 @@ from evidence_ledger.checks.stages.items import (
     Command,
     FindRivals,
     Lookup,
+    LookupGuest,
     Overrule,
     PlaceGuest,
     Rekey,
@@ -23,7 +24,7 @@ from evidence_ledger.checks.stages.weigh import corrections, guests, relations
 from evidence_ledger.checks.stages.weigh.assertions import find_rivals, weigh
 from evidence_ledger.checks.stages.weigh.memory import Memory
 from evidence_ledger.checks.stages.weigh.requests import apply_command, note_erasure
-from evidence_ledger.checks.stages.weigh.usability import usability
+from evidence_ledger.checks.stages.weigh.usability import look_up
 from evidence_ledger.schemas.commands import KINDS, Route, command_of
 
 
@@ -45,7 +46,9 @@ class Weigh(Stage):
                 if item.semantic and relations.ask_judge(memory, item, result):
                     return  # the result leaves when the scores come
             case Lookup():
-                result.usable = [usability(memory, item.target)]
+                result.usable = [look_up(memory, item.target, item.standing)]
+            case LookupGuest():
+                guests.look_up_guest(memory, item)
             case WithdrawSupport():
                 corrections.withdraw_support(memory, item)
                 if item.erased_run is not None:

@@ -1,7 +1,9 @@
 """Whether one claim or skill may be used now (F5). The gate follows the dependencies."""
 
+from msgspec.structs import replace
+
 from evidence_ledger.checks.identity.ids import SKILL_PREFIX
-from evidence_ledger.checks.stages.items import FOREVER, Span, Usability
+from evidence_ledger.checks.stages.items import FOREVER, GuestStanding, LookupGuest, Span, Usability
 from evidence_ledger.checks.stages.weigh.claims import StoredClaim
 from evidence_ledger.checks.stages.weigh.freshness import add_guard
 from evidence_ledger.checks.stages.weigh.memory import Memory
@@ -10,11 +12,19 @@ from evidence_ledger.checks.stages.weigh.skills import load_skill
 _LONGEST_TEXT = 4_000
 
 
-def usability(memory: Memory, target: str) -> Usability:
+def look_up(memory: Memory, target: str, standing: GuestStanding | None = None) -> Usability:
+    """For a guest, its slot is asked too, and has the last word."""
+    claim = memory.claim(target)
+    if standing is None and claim and claim.is_guest and claim.span():
+        memory.follow_up(claim.meets_at, LookupGuest, target, claim.slot)
+    return usability(memory, target, standing)
+
+
+def usability(memory: Memory, target: str, standing: GuestStanding | None = None) -> Usability:
     if target.startswith(SKILL_PREFIX) and (skill := load_skill(memory, target)):
         found = Usability(target, skill.withheld, depends_on=skill.depends_on)
     elif claim := memory.claim(target):
-        found = _of_claim(memory, claim)
+        found = _of_claim(memory, replace(claim, standing=standing or claim.standing))
     else:
         return Usability(target, "missing")
     add_guard(memory, found)
