@@ -29,6 +29,21 @@ def test_the_net_of_several_changes_is_worked_out():
     assert verdict.grounding.values[-1].working == "(144.46 + 171.03) − (159.78 + 135.24)"
 
 
+@pytest.mark.parametrize(
+    ("result", "reply", "working"),
+    [
+        ("1 failed, 213 passed", "213 of 214 tests passed.", "213 + 1"),
+        (
+            "In 2025 revenue was $4.2 billion. Its costs rose to $3.1 billion.",
+            "Revenue exceeded its costs by $1.1 billion [1].",
+            "4200000000 − 3100000000",
+        ),
+    ],
+)
+def test_operands_come_from_prose_too(result, reply, working):
+    assert after(result).reply(reply).grounding.values[-1].working == working
+
+
 def test_a_figure_that_was_worked_out_may_be_acted_on_later():
     chat = after(ORDER)
     chat.reply("Three at $7.50 are $22.50.")

@@ -54,6 +54,18 @@ def test_a_value_of_another_row_is_found(table):
     assert "belongs to lamp" in finding.advice
 
 
+def test_the_past_tense_excuses_an_earlier_reading_but_not_another_row():
+    assert found(after(ORDER).reply("The bulb was $48.00.")) == ["$48.00"]
+    chat = after({"account_id": "K-2210", "balance": 310.25})
+    chat.tool({"account_id": "K-2210", "balance": 120.75})
+    assert not found(chat.reply("K-2210 was at $310.25."))
+
+
+def test_another_row_may_be_named_in_part():
+    chat = after([{"name": "Water Bottle", "price": 54.04}, {"name": "Tablet", "price": 941.03}])
+    assert not found(chat.reply("The bottle is $54.04 and the tablet is $941.03."))
+
+
 def test_a_field_with_more_than_its_value_still_holds_it():
     rows = [{"id": "T-101", "leaves": "22:00", "arrives": "01:00:00+1"}, {"id": "T-102", "leaves": "01:00"}]
     assert not found(after(rows).reply("T-101 arrives at 01:00."))

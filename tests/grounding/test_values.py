@@ -77,6 +77,7 @@ def test_structured_output_is_traced_by_field():
         "Give me an order id, e.g. B-5555.",
         "Files are UTF-8, hashed with SHA-256, on x86_64.",
         "The Eiffel Tower was finished in 1889.",
+        "I'll add a pause of 0.5s and a test in tests/test_retry.py.",
         "I suggest a timeout of 2500.",
     ],
 )

@@ -40,13 +40,13 @@ class Calendar:
         words = f"{stated.sentence} {self._asked}"
         if stated.value.kind == "time":
             return any(self._time_follows(key, stated, words) for key in stated.value.keys)
-        return any(self._date_follows(key, words) for key in stated.value.keys)
+        return any(self._date_follows(key, words, is_argument=stated.is_argument) for key in stated.value.keys)
 
     @cached_property
     def _asked(self) -> str:
         return " ".join(self._origins.user_turns)
 
-    def _date_follows(self, key: str, words: str) -> bool:
+    def _date_follows(self, key: str, words: str, *, is_argument: bool) -> bool:
         if len(key) == len("2026-03") and key[0] != "-":
             return bool(_PERIOD.search(words)) or _names_month(words, int(key[5:]))
         try:
@@ -67,7 +67,7 @@ class Calendar:
             return not re.search(rf"(?:{'|'.join(MONTHS)}) {day.day}\D", self._asked)
         is_edge = day.day == 1 or date.fromordinal(min(day.toordinal() + 1, date.max.toordinal())).day == 1
         if _PERIOD.search(self._asked):
-            return is_edge or min(distances) <= 14
+            return is_edge or (is_argument and min(distances) <= 14)
         return is_edge and _names_month(self._asked, day.month)
 
     @cached_property

@@ -24,6 +24,8 @@ class Figures(msgspec.Struct, gc=False):
 
     amounts: list[int] = []
     counts: list[int] = []
+    tallies: list[int] = []
+    """The small counts in prose, 1 among them, as in "1 failed, 213 passed"."""
     totals: Results = {}
     shares: Results = {}
     """Of each row in its column's total, in percent."""
@@ -37,6 +39,7 @@ def read_figures(text: str, *, money: bool) -> Figures:
     for mention in find_values(unescaped(document.prose[:_PROSE_CHARS])):
         if is_small_count(mention.value):
             figures.counts.append(mention.value.amount)
+            figures.tallies.append(mention.value.amount)
         elif mention.value.kind in ("money", "figure"):
             figures.amounts.append(mention.value.amount)
     columns = _columns(document.records, figures.counts)

@@ -24,6 +24,9 @@ _SET_PHRASE = re.compile(
 _RATE = re.compile(r"[ *]*(?:each|per|an? |/|on average|apiece)")
 _ADVICE = re.compile(r"\b(?:should|would(?! you| like)|will be)\b")
 _WORKED = word_set("replies", "worked")
+_PLAN = re.compile(
+    r"\b(?:(?:i|we)(?:['’](?:ll|d)| will| can)|let me|going to) (?:add|create|write|make|set|put|raise)\b"
+)
 _IMPERATIVES = word_set("replies", "imperatives")
 _SYSTEM_FOLDERS = ("/bin", "/dev/", "/etc/", "/opt/", "/proc/", "/tmp/", "/usr/", "/var/")
 _CLOCK = re.compile(r"\n\d\d:\d\d\n")
@@ -53,10 +56,14 @@ def is_excused(stated: Stated, origins: Origins) -> bool:
 def _is_proposed(stated: Stated, origins: Origins, *, is_version: bool) -> bool:
     sentence = stated.sentence
     words = _WORD.findall(sentence.replace("could you", ""))
-    if not _PROPOSALS.isdisjoint(words) or any(map(_INVITATION.search, origins.user_turns[:1])):
+    if not _PROPOSALS.isdisjoint(words):
         return True
+    if any(map(_INVITATION.search, origins.user_turns[:1])):
+        return not (is_version and origins.has_near_miss(stated.value.keys[0]))
     if stated.value.kind == "date":
         return False
+    if _PLAN.search(stated.before):
+        return True
     advice = _ADVICE.search(sentence)
     is_order = bool(words) and words[0] in _IMPERATIVES and ":" not in stated.before
     return is_order or (advice is not None and (is_version or advice[0] != "will be"))

@@ -34,7 +34,11 @@ def misplaced_values(sentence: Sentence, subjects: Subjects) -> Iterator[Mismatc
     if len({each.row.handles[0] for each in innermost}) != 1 or not _COMPARING.isdisjoint(words):
         return
     for stated in strays[:_MOST_READINGS]:
-        mismatch = _stale(stated, innermost) or _of_another_row(stated, innermost, subjects)
+        mismatch = _of_another_row(stated, innermost, subjects)
+        if mismatch and _speaks_of_both(mismatch, words):
+            continue
+        if words.isdisjoint(("was", "were", "had")):
+            mismatch = _stale(stated, innermost) or mismatch
         if mismatch and (sentence.named or not words.isdisjoint(_singular(mismatch.field.name))):
             yield mismatch
 
@@ -44,6 +48,12 @@ def _is_own_value(stated: Stated, reading: Reading) -> bool:
     if is_only_row and reading.ground.holds(stated.value.keys[0]):
         return True
     return _field_with(reading.row, stated) is not None
+
+
+def _speaks_of_both(mismatch: Mismatch, words: set[str]) -> bool:
+    """A part of a name counts: "the bottle" is the Water Bottle, unless the sentence's own row is a bottle too."""
+    theirs = set(name_words(mismatch.other)) - set(name_words(mismatch.reading.row.label))
+    return not theirs.isdisjoint(words)
 
 
 def _singular(name: str) -> list[str]:

@@ -87,6 +87,9 @@ class Operands:
         latest = distinct(self._spoken[-_FEW:] + self._latest_few(), 6)
         yield named | arithmetic.remainders(latest, shown[-3:]) | arithmetic.shares(shown[-3:], self._percents)
         yield arithmetic.net_changes(before)
+        if not self._is_money:
+            tallies = [count for each in self._results[:2] for count in each.tallies][:2]
+            yield {a + b: ("{} + {}", (a, b)) for a in shown[-1:] for b in tallies}
         standing = self._standing()
         yield arithmetic.across(shown[-3:], standing) | arithmetic.multiples(standing, self._small_counts[-2:])
         yield read.totals | arithmetic.pairs(latest[-_FEW:]) | arithmetic.priced(shown[-2:], counts[-2:])
