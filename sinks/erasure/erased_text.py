@@ -9,10 +9,10 @@ _SHORTEST_WORD = 5
 
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # scripts in which each character counts as a word
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-_COMPOUND = re.compile(r"\w++(?:[-.@+]\w++)++")
+_COMPOUND = re.compile(r"(?<!\w)\w++(?:[-.@+]\w++)++")
 _CODE = re.compile(r"(?=.{8})(?!\d{4}-\d\d-\d\d)(?:.*[\d@_]|[A-Z-]++$|[!-~]{16}|\w++-\w++-)")
 """What is no ordinary word: a key, an address, an account number."""
-_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt]|(/))")
+_ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|[nrt]|(/))")
 
 
 def unescaped(text: str) -> str:
