@@ -8,6 +8,7 @@ from aiokafka.admin import NewPartitions
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from msgspec.structs import replace
 
+from evidence_ledger.app.semantic.settings import JudgeSettings
 from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
@@ -26,10 +27,9 @@ def config(streams, topic):
 
 
 def test_the_manual_has_every_variable_and_topic_and_no_other():
-    variables = {
-        f"EVIDENCE_{name.upper()}" for kind in (StreamSettings, ClickHouseSettings) for name in kind.__struct_fields__
-    }
-    for package in ("app", "checks", "client", "schemas", "sinks", "streams"):
+    kinds = (StreamSettings, ClickHouseSettings, JudgeSettings)
+    variables = {f"EVIDENCE_{name.upper()}" for kind in kinds for name in kind.__struct_fields__}
+    for package in ("app", "checks", "client", "connections", "schemas", "sinks", "streams"):
         for path in (ROOT / package).rglob("*.py"):
             variables.update(re.findall(r'"(EVIDENCE_\w*[A-Z])"', path.read_text()))
     manual = (ROOT / "docs/operations.md").read_text()
