@@ -5,6 +5,7 @@ from functools import cached_property
 
 from evidence_ledger.checks.text.grounding.grounds import RECENT_GROUNDS, Ground, GroundStore, unescaped
 from evidence_ledger.checks.text.grounding.values.scan import find_values
+from evidence_ledger.checks.text.grounding.values.spacing import spaced_words
 
 RECENT_CHARS = 40_000
 ALLOWED = "allowed:"
@@ -109,7 +110,7 @@ class Origins:
 
     def words_of(self, ground: Ground) -> str:
         if ground.number not in self._words:
-            self._words[ground.number] = _joined(_WORD.findall(unescaped(ground.text).lower()))
+            self._words[ground.number] = spaced_words(unescaped(ground.text))
         return self._words[ground.number]
 
     def _places_of(self, ground: Ground, key: str) -> list[tuple[int, int]]:
@@ -122,7 +123,7 @@ class Origins:
 
     def of_words(self, text: str) -> Ground | None:
         """The origin of a name, which is not indexed, among the recent grounds."""
-        phrase = _joined(_WORD.findall(text.lower()))
+        phrase = spaced_words(text)
         holding = [ground for ground in reversed(self.recent) if phrase in self.words_of(ground)]
         weak = [ground for ground in holding if ground.trust != "own"]
         for ground in holding:
@@ -145,7 +146,7 @@ class Origins:
         return False
 
     def has_words(self, text: str) -> bool:
-        phrase = _joined(_WORD.findall(text.lower()))
+        phrase = spaced_words(text)
         return any(phrase in self.words_of(ground) for ground in self.recent)
 
     def mentions(self, word: str) -> bool:

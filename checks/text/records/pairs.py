@@ -18,7 +18,7 @@ _MOST_WORDS_ALONE = 4
 
 def pairs_end(lines: list[str], start: int) -> int:
     """Where the run of pairs that starts at this line ends; `start` if there is none."""
-    if not _PAIR.match(lines[start]) and len(_SETTING.findall(lines[start])) < 2:
+    if not _starts_pairs(lines[start]):
         return start
     end = start + 1
     while end < len(lines) and (_PAIR.match(lines[end]) or _CONTINUATION.match(lines[end])):
@@ -26,6 +26,12 @@ def pairs_end(lines: list[str], start: int) -> int:
             break  # a heading, and no comment
         end += 1
     return end
+
+
+def _starts_pairs(line: str) -> bool:
+    if "=" not in line:
+        return ":" in line and _PAIR.match(line) is not None
+    return _PAIR.match(line) is not None or len(_SETTING.findall(line)) > 1
 
 
 def read_pairs(lines: list[str], caption: str) -> list[Record]:

@@ -10,7 +10,6 @@ _MARKDOWN = MarkdownIt("zero").enable("table").disable(["inline", "text_join"])
 _INLINE_MARKUP = re.compile(r"\*\*|`|</?[a-z]{1,6} ?/?>|\[(?=[^\[\]]*+\]\()|\]\([^()\s]*+\)")
 _MARKDOWN_RULE = re.compile(r"[ |:]*+-[ |:-]*+")
 _RULE = re.compile(r"[ \t|:+]*+[-=─━═┌├└╭╰┏┡][-=+|: \t\u2500-\u257f]{2,}+")
-_BARS = str.maketrans("│┃║", "|||")
 _COLUMN = re.compile(r"\S++(?: \S++)*+")
 _WORD = re.compile(r"\S++")
 _INK = re.compile(rb"x++")
@@ -28,7 +27,7 @@ def is_rule(line: str) -> bool:
 
 def read_table(lines: list[str], start: int) -> tuple[Rows, int]:
     """The table whose header is this line, header first, and where it ends. No rows, if it is none."""
-    header = lines[start].translate(_BARS)
+    header = _with_plain_bars(lines[start])
     if "|" in header:
         return _read_barred(lines, start)
     for delimiter in "\t,;":
@@ -37,6 +36,10 @@ def read_table(lines: list[str], start: int) -> tuple[Rows, int]:
             if rows:
                 return rows, end
     return _read_aligned(lines, start)
+
+
+def _with_plain_bars(line: str) -> str:
+    return line.replace("│", "|").replace("┃", "|").replace("║", "|")
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -50,9 +53,9 @@ def _is_header(cells: list[str]) -> bool:
 
 def _read_barred(lines: list[str], start: int) -> tuple[Rows, int]:
     end = start
-    while end < len(lines) and ("|" in lines[end].translate(_BARS) or is_rule(lines[end])):
+    while end < len(lines) and ("|" in _with_plain_bars(lines[end]) or is_rule(lines[end])):
         end += 1
-    block = [line.translate(_BARS).strip() for line in lines[start:end]]
+    block = [_with_plain_bars(line).strip() for line in lines[start:end]]
     rows: Rows = []
     # The parser is slow, and needed only where a row does not simply split at its bars.
     is_irregular = any("\\|" in line or line.count("|") != block[0].count("|") for line in block)

@@ -15,11 +15,13 @@ PhraseReader = Callable[[str, int, int], Iterator[Mention]]
 """Takes a text, and the start and end of the word in it that marks the phrase."""
 
 _REACH = 32
+_DAY_REACH = len("1st. of ")
 _DAY = r"(\d\d?)(?:st|nd|rd|th|er)?"
 _YEAR = r"(?:,? (?:of |de )?([12]\d{3})\b(?![-:.,]\d))"
 _AND = r"(?: ?[-–] ?| (?:to|and|or|through|until) (?:the )?)"
 _DAYS_AFTER = re.compile(rf"\.? (?:the )?{_DAY}\b(?![:.,]\d)(?:{_AND}{_DAY}\b(?![:.,]\d| ?[ap]\.?m))?{_YEAR}?", re.I)
 _DAYS_BEFORE = re.compile(rf"(?<![\w:.,$/-])(?:{_DAY}{_AND})?{_DAY}\.?[ -](?:of |de )?\Z", re.I)
+_DIGIT = re.compile(r"\d")
 _MAY_AS_VERB = re.compile(r"\. May [a-z]")
 _YEAR_AFTER = re.compile(rf"\.?{_YEAR}")
 _CLOCK_BEFORE = re.compile(
@@ -37,6 +39,9 @@ _GROUPED = re.compile(
     r")(?![\w:]|[.,-]\d)"
 )
 _GAP = re.compile(r"[0-9][ )\u00a0\u202f][ (]?(?:[0-9]|[A-Z]{4} \d)")
+# What `_GAP` may match, in bytes where each digit is 0 and each character outside ASCII a question mark.
+_GAP_SHAPE = re.compile(rb"0[ )?][ (]?(?:0|[A-Z]{4} )")
+_TO_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _EAST_ASIAN_DATE = re.compile(r"(?<!\d)(?:(\d{4})[年년] ?)?(\d\d?)[月월] ?(\d\d?)[日号일]")
 
 
@@ -62,7 +67,8 @@ def _read_date(text: str, start: int, end: int) -> Iterator[Mention]:
         year = days[3]
         end = days.end()
     else:
-        days = _before(_DAYS_BEFORE, text, start)
+        if _DIGIT.search(text, max(start - _DAY_REACH, 0), start):
+            days = _before(_DAYS_BEFORE, text, start)
         with_year = _YEAR_AFTER.match(text, end)
         year = with_year[1] if with_year else None
         if with_year:
@@ -119,17 +125,24 @@ def grouped_digits(text: str) -> Iterator[Mention]:
 
 def _near_gaps(text: str) -> Iterator[re.Match[str]]:
     """The long pattern is tried only where the short one finds digits on both sides of a space."""
+    shape = text.encode("ascii", errors="replace").translate(_TO_ZEROS)
     at = 0
-    while gap := _GAP.search(text, at):
+    searched = 0
+    while likely := _GAP_SHAPE.search(shape, searched):
+        searched = likely.start() + 1
+        gap = _GAP.match(text, likely.start())
+        if not gap:
+            continue
         match = _GROUPED.search(text, max(gap.start() - 8, at), gap.end() + 2 * _REACH)
         if match and match.start() <= gap.start():
             yield match
-            at = match.end()
-        else:
-            at = gap.start() + 1
+            searched = match.end()
+        at = searched
 
 
 def east_asian_dates(text: str) -> Iterator[Mention]:
+    if "月" not in text and "월" not in text:
+        return
     for match in _EAST_ASIAN_DATE.finditer(text):
         if value := date_value(int(match[1]) if match[1] else None, int(match[2]), int(match[3])):
             yield Mention(value, match.start(), match.end())

@@ -1,20 +1,24 @@
 """All the values of a text. Each distinct token is read once and remembered, so most of the work stays in C."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
+
+import msgspec
 
 from evidence_ledger.checks.identity.lexicon import WordCache
 from evidence_ledger.checks.identity.numbers import NUMBER_WORDS
-from evidence_ledger.checks.text.grounding.values.phrases import east_asian_dates, grouped_digits, reader_for
+from evidence_ledger.checks.text.grounding.values.phrases import (
+    PhraseReader,
+    east_asian_dates,
+    grouped_digits,
+    reader_for,
+)
+from evidence_ledger.checks.text.grounding.values.spacing import spaced_tokens
 from evidence_ledger.checks.text.grounding.values.tokens import read_token
 from evidence_ledger.checks.text.grounding.values.value import Mention, Value
 
-_SEPARATORS = b"\t\n\r\x0b\x0c\x1c\x1d\x1e\x1f\"'`()[]{}<>|*;!^"
-_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
-# Typographic marks, and the scripts that set no spaces around a value.
-_WIDE_SEPARATORS = re.compile("[\x80-\xa0«»°×\u0e00-\u0e7f\u1680\u2000-\u206f\u2190-\ud7ff\ue000-\U0010ffff]")
-_PLAIN_NUMBER = re.compile(r"([1-9][0-9]{0,3})(\.[0-9]{1,2})?,?")
+_PLAIN_NUMBER = re.compile(r"[$€£]?([1-9][0-9]{0,3})(\.[0-9]{1,2})?%?")
+_THOUSANDS = re.compile(r"([1-9][0-9]{0,2}),([1-9][0-9]{2})")
 _PUNCTUATION = ".,:?"
 _LONGEST_FIELD = 80
 _SPELLED = {word: str(number) for word, number in NUMBER_WORDS.items()} | {
@@ -26,44 +30,61 @@ _SPELLED = {word: str(number) for word, number in NUMBER_WORDS.items()} | {
 _SPELLED |= {"noon": "12:00", "midnight": "00:00", "dozen": "12", "half": "50"}
 
 
-def _read(token: str) -> tuple[Mention, ...]:
-    word = token.rstrip(_PUNCTUATION)
-    if not word or ((word.isalpha() or word.replace("-", "").isalpha()) and not word.isupper()):
-        return ()
-    return tuple(read_token(word)) if word == token else _MENTIONS[word]
+class _Token(msgspec.Struct, gc=False):
+    """A run of characters between spaces that is a value, holds some, or marks a phrase."""
+
+    padded: str
+    """As written, with a space on each side."""
+    word: str
+    """Without the punctuation at its end."""
+    gives: tuple[str, ...]
+    read_phrase: PhraseReader | None = None
 
 
-def _gives(token: str) -> tuple[str, ...]:
-    plain = _PLAIN_NUMBER.fullmatch(token)
-    if plain:  # most of the new tokens in a table
-        return (plain[1] + (plain[2] or "").rstrip("0").rstrip("."),)
-    if spelled := _SPELLED.get(token.rstrip(_PUNCTUATION).lower()):
-        return (spelled,)
-    return tuple(key for mention in _MENTIONS[token] for key in mention.value.gives)
+def _is_ordinary(word: str) -> bool:
+    return not word or (word.replace("-", "").isalpha() and not word.isupper())
 
 
-_MENTIONS: WordCache[tuple[Mention, ...]] = WordCache(_read)
-_GIVES = WordCache(_gives)
-_PHRASE_READERS = WordCache(lambda token: reader_for(token.rstrip(_PUNCTUATION)))
-_MATTERS = WordCache(lambda token: bool(_GIVES[token] or _PHRASE_READERS[token]))
+def _read(word: str) -> tuple[Mention, ...]:
+    return () if _is_ordinary(word) else tuple(read_token(word))
 
 
-def _spaced(text: str) -> str:
-    """The text with a space for each separator, and one more at each end."""
-    if not text.isascii():
-        text = _WIDE_SEPARATORS.sub(" ", text).encode(errors="replace").decode()
-    return f" {text.encode().translate(_TO_SPACES).decode()} "
+def _token(written: str) -> _Token | None:
+    word = written.rstrip(_PUNCTUATION)
+    # Most new tokens are short numbers, and a ground needs only their keys.
+    if number := _PLAIN_NUMBER.fullmatch(word):
+        return _Token(f" {written} ", word, (number[1] + (number[2] or "").rstrip(".0"),))
+    if number := _THOUSANDS.fullmatch(word):
+        return _Token(f" {written} ", word, (number[1] + number[2], number[1], number[2]))
+    gives: tuple[str, ...] = ()
+    if spelled := _SPELLED.get(word.lower()):
+        gives = (spelled,)
+    elif not _is_ordinary(word):
+        gives = tuple([key for mention in _MENTIONS[word] for key in mention.value.gives])
+    read_phrase = reader_for(word)
+    if gives or read_phrase:
+        return _Token(f" {written} ", word, gives, read_phrase)
+    return None
 
 
-def _phrases(text: str, spaced: str, tokens: Iterable[str]) -> Iterator[Mention]:
-    for token in filter(_PHRASE_READERS.__getitem__, tokens):
-        read = _PHRASE_READERS[token]
-        assert read is not None
-        length = len(token.rstrip(_PUNCTUATION))
-        start = spaced.find(f" {token} ")
-        while start >= 0:
-            yield from read(text, start, start + length)
-            start = spaced.find(f" {token} ", start + 1)
+_MENTIONS = WordCache(_read)
+_TOKENS = WordCache(_token)
+
+
+def _tokens(spaced: str) -> list[_Token]:
+    return list(filter(None, map(_TOKENS.__getitem__, spaced.split())))
+
+
+def _phrases(text: str, spaced: str, tokens: list[_Token]) -> Iterator[Mention]:
+    """Those that one token marks stay together."""
+    by_token: dict[str, list[Mention]] = {}
+    start = -1
+    for token in tokens:
+        if token.read_phrase:
+            start = spaced.find(token.padded, start + 1)
+            by_token.setdefault(token.padded, []).extend(token.read_phrase(text, start, start + len(token.word)))
+    for mentions in by_token.values():
+        yield from mentions
     yield from grouped_digits(text)
     if not text.isascii():
         yield from east_asian_dates(text)
@@ -71,12 +92,14 @@ def _phrases(text: str, spaced: str, tokens: Iterable[str]) -> Iterator[Mention]
 
 def keys_given(text: str) -> dict[str, None]:
     """Every key that the text answers for as a ground, in a fixed order."""
-    spaced = _spaced(text)
-    tokens = dict.fromkeys(filter(_MATTERS.__getitem__, spaced.split()))
-    keys = dict.fromkeys(chain.from_iterable(map(_GIVES.__getitem__, tokens)))
+    spaced = spaced_tokens(text)
+    tokens = _tokens(spaced)
+    keys: list[str] = []
+    for token in tokens:
+        keys += token.gives
     for mention in _phrases(text, spaced, tokens):
-        keys.update(dict.fromkeys(mention.value.gives))
-    return keys
+        keys += mention.value.gives
+    return dict.fromkeys(keys)
 
 
 def find_values(text: str) -> list[Mention]:
@@ -87,18 +110,17 @@ def find_values(text: str) -> list[Mention]:
 
 
 def _find_values(text: str) -> list[Mention]:
-    spaced = _spaced(text)
-    tokens = list(filter(_MATTERS.__getitem__, spaced.split()))
+    spaced = spaced_tokens(text)
+    tokens = _tokens(spaced)
     if not tokens:
         return []
-    mentions = list(_phrases(text, spaced, dict.fromkeys(tokens)))
+    mentions = list(_phrases(text, spaced, tokens))
     has_phrases = bool(mentions)
-    at = 0
-    for token in filter(_MENTIONS.__getitem__, tokens):
-        at = spaced.find(f" {token} ", at)
-        for within in _MENTIONS[token]:
+    at = -1
+    for token in tokens:
+        at = spaced.find(token.padded, at + 1)
+        for within in _MENTIONS[token.word]:
             mentions.append(Mention(within.value, at + within.start, at + within.end))
-        at += len(token)
     if has_phrases:
         mentions.sort(key=lambda mention: (mention.start, -mention.end))
     wholes: list[Mention] = []
