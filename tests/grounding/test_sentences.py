@@ -96,6 +96,7 @@ def test_a_ground_from_long_ago_still_bears_a_statement_out(ledger):
         "The page does not mention wheelchair ramps.",
         "Let me know if you need a hotel.",
         "## Seasonal crossings",
+        "| Vessel | Tonnage |\n|---|---|",
         "```\nThe moon is made of cheese.\n```",
     ],
 )

@@ -120,6 +120,15 @@ def test_a_judge_that_fails_or_is_late_gives_unconfirmed_and_never_a_pass(ledger
     assert (verdict.verdict, "model_unavailable" in judged.flags) == ("failed", True)
 
 
+@pytest.mark.parametrize(("text", "seconds", "expected"), [(OPENED, 50, "passed"), (SLOW, 1, "flagged")])
+def test_a_doubted_statement_waits_for_its_score_and_is_never_failed_for_lack_of_one(ledger, text, seconds, expected):
+    ledger.apply_policy(POLICY.format(seconds) + "[grounding]\nsentences = true\n")
+    run_id = unique("run-")
+    ledger.submit(attempt(run_id=run_id, step_id="read", producer={"kind": "tool"}, output=PARAPHRASE))
+    reply = attempt(run_id=run_id, step_id="answer", producer={"kind": "model"}, input="What is new?", output=text)
+    assert ledger.submit(reply).verdict == expected
+
+
 def test_without_a_judge_only_the_attempts_that_need_it_wait(deploy):
     deployment = deploy(partitions=1)
     deployment.start_worker("--stages", "classify,weigh,gate")

@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.quality.measures import Share
-from benchmarks.quality.sentences.cases import FOLDS, TASKS, Case, chats, ragtruth, short_runs
+from benchmarks.quality.sentences.cases import FOLDS, TASKS, Case, chats, ordinary_work, ragtruth, short_runs
 from benchmarks.quality.sentences.fitting import fit_judge, fit_rules
 from benchmarks.quality.sentences.outcomes import Outcome, run_cases
 from evidence_ledger.checks.text.grounding.sentences.scorer import Scorer, shipped
 
-_BLANK = Scorer(bias=0, weights={}, threshold=1, judged_bias=0, judged_weight=0)
+_BLANK = Scorer(bias=0, weights={}, threshold=1)
 
 
 def main() -> None:
@@ -26,7 +26,7 @@ def main() -> None:
     arguments = parser.parse_args()
     try:
         answers = ragtruth(arguments.data)
-        others = [*chats(arguments.data), *short_runs()]
+        others = [*chats(arguments.data), *short_runs(), *ordinary_work()]
     except FileNotFoundError as error:
         parser.error(f"this needs {error.filename}")
 
@@ -46,9 +46,7 @@ def main() -> None:
         )
         scorer = fit_judge(scorer, _with_model(sample, scorers))
     else:
-        scorer = msgspec.structs.replace(
-            scorer, judged_bias=shipped().judged_bias, judged_weight=shipped().judged_weight
-        )
+        scorer = msgspec.structs.replace(scorer, judge=shipped().judge)
     if arguments.write:
         path = Path(str(files("evidence_ledger.checks.text.grounding.sentences") / "data" / "scorer.json"))
         path.write_bytes(msgspec.json.format(msgspec.json.encode(scorer)) + b"\n")
@@ -91,7 +89,7 @@ def _report_answers(title: str, outcomes: list[Outcome]) -> None:
 
 
 def _report_others(outcomes: list[Outcome]) -> None:
-    for kind, is_faulty in (("chat", False), ("planted", True), ("short", False), ("short", True)):
+    for kind, is_faulty in sorted({(each.case.kind, each.is_faulty) for each in outcomes}):
         flags = [each.is_flagged for each in outcomes if (each.case.kind, each.is_faulty) == (kind, is_faulty)]
         print(f"{kind}, {'faulty' if is_faulty else 'true'} replies set aside: {Share(sum(flags), len(flags))} flagged")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from benchmarks.quality.values.ordinary import read_chats
 from benchmarks.quality.values.runs import attempts_of
 from evidence_ledger.schemas.events import Attempt, Producer
 
@@ -28,7 +29,7 @@ class Case:
     kind: str
     source: str
     is_set_aside: bool
-    """It was not read, or measured, while the features were chosen."""
+    """It had no part in the choice of features. Outside RAGTruth, it has none in the fit either."""
     attempts: list[Attempt]
     faults: dict[str, list[Span]] = field(default_factory=dict)
     """For each reply that counts, by step: what its run does not bear out."""
@@ -60,7 +61,7 @@ def chats(data: Path) -> Iterator[Case]:
         source = str(run["task_id"])
         half = run["task_id"] % 2
         attempts = list(attempts_of(run["traj"], f"chat-{number}"))
-        replies = [each for each in attempts if each.producer.kind == "model" and each.output]
+        replies = _replies(attempts)
         yield Case("chat", source, bool(half), attempts, {reply.step_id: [] for reply in replies})
 
         sentences = _WRITTEN["planted"][half::2]
@@ -70,6 +71,19 @@ def chats(data: Path) -> Iterator[Case]:
         planted = [replace(each, run_id=f"planted-{number}") for each in planted]
         if any(each.producer.kind == "tool" for each in planted):
             yield Case("planted", source, bool(half), planted, {last.step_id: [(len(last.output), len(output))]})
+
+
+def ordinary_work() -> Iterator[Case]:
+    """Coding, drafting and advice. Much of it rests on general knowledge, so it is measured and never fitted."""
+    for part in range(1, 6):
+        for number, messages in enumerate(read_chats(f"ordinary-work-{part}.txt").values()):
+            name = f"ordinary-{part}-{number}"
+            attempts = list(attempts_of(messages, name))
+            yield Case("ordinary", name, True, attempts, {reply.step_id: [] for reply in _replies(attempts)})
+
+
+def _replies(attempts: list[Attempt]) -> list[Attempt]:
+    return [each for each in attempts if each.producer.kind == "model" and each.output]
 
 
 def short_runs() -> Iterator[Case]:

@@ -9,16 +9,23 @@ from scipy.special import expit
 
 from benchmarks.quality.sentences.cases import TASKS
 from benchmarks.quality.sentences.outcomes import Outcome
-from evidence_ledger.checks.text.grounding.sentences.scorer import BIT, CERTAIN, Scorer, chance_of_any, suspected
+from evidence_ledger.checks.text.grounding.sentences.scorer import (
+    BIT,
+    CERTAIN,
+    JudgeWeights,
+    Scorer,
+    chance_of_any,
+    suspected,
+)
 
 _NAT = BIT / math.log(2)
-_RIDGE = 20
-_WEIGHT_OF_REPLY = 1
+_RIDGE = 60
+_WEIGHT_OF_REPLY = 4
 _UNSEEN_FAULTS = 0.02
 # The few short runs stand for most of what agents do.
 _WEIGHT_OF_KIND = {"short": 3, "planted": 3}
-# Every other feature is a sign of a fault, and may not lower a score.
-_EITHER_SIGN = ("content", "is_negated", "ground_terms", "record_share", "reply_new_triples_share", "statements")
+# A feature whose name starts otherwise is a sign of a fault, and may not lower a score.
+_EITHER_SIGN = ("content", "is_negated", "ground_terms", "record_share", "mean_", "statements")
 
 
 def fit_rules(outcomes: list[Outcome]) -> Scorer:
@@ -27,7 +34,7 @@ def fit_rules(outcomes: list[Outcome]) -> Scorer:
     table = np.array([[row[name] for name in names] for each in replies for row in each.features], float)
     mean = table.mean(axis=0)
     spread = table.std(axis=0) + 1e-9
-    bounds = [(None if name in _EITHER_SIGN else 0, None) for name in names]
+    bounds = [(None if name.startswith(_EITHER_SIGN) else 0, None) for name in names]
     inputs = np.c_[(table - mean) / spread, np.ones(len(table))]
     fitted = _fit(replies, inputs, np.zeros(len(table)), [*bounds, (None, None)], _RIDGE)
     weights = np.round(fitted[:-1] / spread * _NAT)
@@ -35,8 +42,6 @@ def fit_rules(outcomes: list[Outcome]) -> Scorer:
         bias=round(fitted[-1] * _NAT - weights @ mean),
         weights={name: int(weight) for name, weight in zip(names, weights, strict=True)},
         threshold=0,
-        judged_bias=0,
-        judged_weight=0,
     )
     answers = [each for each in outcomes if each.case.kind in TASKS]
     scores = [list(map(scorer.score, each.features)) for each in answers]
@@ -49,9 +54,15 @@ def fit_judge(scorer: Scorer, outcomes: list[Outcome]) -> Scorer:
     replies = [each for each in outcomes if each.features]
     scores = np.array([scorer.score(row) / _NAT for each in replies for row in each.features])
     answers = [each.judged.get(at + 1) for each in replies for at in range(len(each.features))]
-    inputs = np.array([[each.support / CERTAIN, 1] if each else [0, 0] for each in answers])
-    weight, bias = _fit(replies, inputs, scores, [(None, 0), (None, None)], 0)
-    return replace(scorer, judged_bias=round(bias * _NAT), judged_weight=round(weight * _NAT / CERTAIN))
+    inputs = np.zeros((len(scores), 3))
+    for at, answer in enumerate(answers):
+        if answer:
+            inputs[at] = [answer.support / CERTAIN, scores[at], 1]
+    support, rules, bias = _fit(replies, inputs, scores, [(None, 0), (-1, 0), (None, None)], 1)
+    judge = JudgeWeights(
+        bias=round(bias * _NAT), rules=round(100 + 100 * rules), support=round(support * _NAT / CERTAIN)
+    )
+    return replace(scorer, judge=judge)
 
 
 def _fit(replies: list[Outcome], inputs: np.ndarray, offsets: np.ndarray, bounds: list, ridge: float) -> np.ndarray:

@@ -21,6 +21,18 @@ _MOST_STATEMENTS = 20
 # A reply must put records into words of its own, so these say something only where the grounds are prose.
 _OF_PROSE = ("missing_names", "figures_apart", "excerpts_needed", "counts_missing", "neighbours_missing_share")
 _FEW_RECORDS = 10
+# Each statement also gets the reply's mean of these.
+_AVERAGED = (
+    "missing_run",
+    "specific_share",
+    "new_pairs_share",
+    "new_triples_share",
+    "figures_apart",
+    "values_missing",
+    "counts_missing",
+    "fields_named",
+    "fields_contradicted",
+)
 _SHORT_ALLOWANCE = 2  # one new word in three is less than four in twelve
 
 
@@ -28,14 +40,13 @@ def read_features(comparisons: list[Comparison]) -> list[Features]:
     """Of each statement of one step. What one statement makes up says something of those around it."""
     rows = [_wording(each) | _copying(each) | _placement(each) | _facts(each) for each in comparisons]
     shares = [_share(len(each.missing), len(set(each.content))) for each in comparisons]
-    reworded = sum(row["new_triples_share"] for row in rows) // len(rows)
     for at, row in enumerate(rows):
         row["neighbours_missing_share"] = max(shares[max(at - 1, 0) : at] + shares[at + 1 : at + 2], default=0)
-        row["reply_new_triples_share"] = reworded
         row["statements"] = _damped(min(len(rows), _MOST_STATEMENTS))
         if row["record_share"] >= _FEW_RECORDS:
             row.update(dict.fromkeys(_OF_PROSE, 0))
-    return rows
+    means = {f"mean_{name}": sum(row[name] for row in rows) // len(rows) for name in _AVERAGED}
+    return [row | means for row in rows]
 
 
 def _share(part: int, whole: int) -> int:

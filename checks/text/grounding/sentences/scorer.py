@@ -39,6 +39,16 @@ class Judged(msgspec.Struct, frozen=True):
         return cls(stance, round(max(0.0, min(supports, 1.0)) * CERTAIN))
 
 
+class JudgeWeights(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How a judged statement's score is made from the rules' score and the judge's."""
+
+    bias: int = 0
+    rules: int = 100
+    """In percent."""
+    support: int = 0
+    """For each thousandth."""
+
+
 class Scorer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The contents of `data/scorer.json`."""
 
@@ -46,9 +56,7 @@ class Scorer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weights: dict[str, int]
     threshold: int
     """From this chance that one of its suspects is not borne out, a step has findings."""
-    judged_bias: int
-    judged_weight: int
-    """For each thousandth of the judge's support."""
+    judge: JudgeWeights = JudgeWeights()
 
     def score(self, features: Features) -> int:
         score = self.bias + sum(weight * features[name] for name, weight in self.weights.items())
@@ -57,7 +65,7 @@ class Scorer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return score
 
     def rescore(self, score: int, judged: Judged) -> int:
-        score += self.judged_bias + self.judged_weight * judged.support
+        score = self.judge.bias + self.judge.rules * score // 100 + self.judge.support * judged.support
         if judged.stance == "refutes":
             return max(score, _LEAST_IF_CONTRADICTED)
         return score

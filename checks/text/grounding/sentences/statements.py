@@ -20,6 +20,7 @@ _TELLING = word_set("telling")
 _NOT_KNOWING = word_set("not_knowing")
 
 _LEAD = re.compile(r"[\s>*+•-]*+(?:\d{1,3}[.)](?:\s++|\Z))?")
+_UNDERLINE = re.compile(r" {0,8}\r?\n[ |:]{0,8}(?:-{3,}+ ?:? ?\||===)")  # of a table's header or a title
 _CITATION = re.compile(r"\[\^?\d{1,3}\]")
 _QUESTION = re.compile(r"[?？؟]\W{0,4}\Z")
 _OFFER = re.compile(
@@ -61,7 +62,7 @@ def read_statements(reply: Reply) -> Iterator[Statement]:
             taken += 1
         text = reply.prose[start:end]
         words = split_words(_CITATION.sub(" ", text))
-        if _states_a_fact(text, words):
+        if _states_a_fact(text, words) and not _UNDERLINE.match(reply.prose, end):
             within = [each for each in values[first:taken] if each.start >= start]
             yield Statement(text, reply.where, start, words, within)
 
@@ -75,7 +76,7 @@ def _sentences(prose: str) -> Iterator[tuple[int, int]]:
                 start = skipped.end()
         while end - start > LONGEST_STATEMENT:
             cut = prose.rfind(" ", start + LONGEST_STATEMENT // 2, start + LONGEST_STATEMENT)
-            cut = cut if cut > 0 else start + LONGEST_STATEMENT
+            cut = cut + 1 if cut > 0 else start + LONGEST_STATEMENT
             yield start, cut
             start = cut
         yield start, start + len(prose[start:end].rstrip())
