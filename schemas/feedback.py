@@ -10,6 +10,7 @@ _LONGEST_QUOTE = 300
 _OPENING = "Your last response was stopped: it was not shown, and its tool calls did not run. Mend this and try again."
 _CITATION_FAULTS = {
     "unsupported": "The cited source does not say this. Say what it says, or leave it out",
+    "wrong_figure": "The cited source gives another figure for this. Use its figure",
     "no_evidence": "This cites something that was not read, or cannot be trusted. Cite only what a tool returned",
 }
 _SAID_OTHERWISE = ("flagged_not_allowed", "ungrounded_value", "ungrounded_sentence", "untrusted_argument")
@@ -43,4 +44,6 @@ def _faults(verdict: Verdict) -> Iterator[str]:
 def _citation_fault(claim: ClaimVerdict) -> str | None:
     if claim.level == "D":
         return "no_evidence"
+    if "wrong_figure" in claim.flags:
+        return "wrong_figure"
     return "unsupported" if "unsupported" in claim.flags else None

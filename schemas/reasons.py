@@ -40,6 +40,7 @@ ADVICE: dict[str, str] = {
     "untrusted_argument": "An argument comes only from outside text. Have the user or our own systems confirm it.",
     "single_source": "Only one independent source supports the claim. Find a second that does not share its origin.",
     "unsupported": "No passage supports the claim. Quote the sentence that states it, or reword the claim.",
+    "wrong_figure": "The cited source gives another figure for this. Use its figure, or cite the right source.",
     "quote_unchecked": "The quote could not be checked. Record the text that was read, as content or under sources.",
     "undated": "A claim about a version, price or API has no publication date. Cite a dated source.",
     "stale": "The newest source is older than the shelf life of such a claim. Read a current one.",

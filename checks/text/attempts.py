@@ -4,7 +4,7 @@ import msgspec
 
 from evidence_ledger.checks.identity.ids import claim_id
 from evidence_ledger.checks.identity.values import Value
-from evidence_ledger.checks.text.cited_claims import derive_claims
+from evidence_ledger.checks.text.cited_claims import derive_claims, has_wrong_figure
 from evidence_ledger.checks.text.directions import DirectionCache
 from evidence_ledger.checks.text.language.statements import Statement, read_statement
 from evidence_ledger.checks.text.meeting import MEETING_VERSION, key_of_statement
@@ -28,6 +28,8 @@ class GradedClaim(msgspec.Struct, array_like=True, gc=False):
     meets_at: str = ""
     """With `slot` and `value`, the parts of its meeting key."""
     meeting_version: int = 0
+    has_wrong_figure: bool = False
+    """It is a cited sentence, and its source gives another figure for what it speaks of."""
 
 
 class Analysis(msgspec.Struct, gc=False):
@@ -82,7 +84,9 @@ def _add_cited_claims(analysis: Analysis, prose: str, sources: RunSources, grade
             grade.verdict.url = evidence.url or evidence.locator or ""
             grade.verdict.passage = evidence.passage
             grades.append(grade)
-        analysis.claims.append(_graded_claim(each.claim, each.statement, grades))
+        graded = _graded_claim(each.claim, each.statement, grades)
+        graded.has_wrong_figure = has_wrong_figure(each, [grade.verdict for grade in grades], sources)
+        analysis.claims.append(graded)
 
 
 def _graded_claim(claim: Claim, statement: Statement, grades: list[Grade]) -> GradedClaim:

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+from evidence_ledger.checks.text.language.miscopied import miscopies_a_figure
 from evidence_ledger.checks.text.language.prose import read_prose
 from evidence_ledger.checks.text.language.statements import Statement, read_statement
 from evidence_ledger.checks.text.language.support import assess_support, bearing_sentences
 from evidence_ledger.checks.text.language.text import Text
 from evidence_ledger.checks.text.recorded import RecordedText, RunSources, named
+from evidence_ledger.schemas.answers import EvidenceVerdict
 from evidence_ledger.schemas.events import Claim, Evidence
 from evidence_ledger.schemas.limits import MAX_CLAIMS, MAX_EVENT_BYTES, MAX_EVIDENCE, over_limit
 
@@ -50,6 +52,21 @@ def derive_claims(output: str, sources: RunSources) -> tuple[list[Derived], int]
         if characters > MAX_EVENT_BYTES // 2:
             raise over_limit("output", characters, MAX_EVENT_BYTES // 2, "characters of cited passages")
     return derived, prose.uncited
+
+
+def has_wrong_figure(derived: Derived, evidence: list[EvidenceVerdict], sources: RunSources) -> bool:
+    """Of all the reasons why a source may not support a sentence, the one that a paraphrase does not give."""
+    claim_terms = derived.statement.claim_terms
+    if not claim_terms.quantities or any(each.stance == "supports" for each in evidence):
+        return False
+    texts = [quote.recorded.source.content for quote in derived.quotes if quote.recorded]
+    if not all(texts):  # the figure may be on a page whose text we were not given
+        return False
+    if all(each.stance == "refutes" and "other_quantity" in each.reasons for each in evidence):
+        return True
+    is_worded_alike = any("other_quantity" in each.reasons for each in evidence)
+    pages = [sources.text(text) for text in texts if text]
+    return miscopies_a_figure(claim_terms, pages, is_worded_alike=is_worded_alike)
 
 
 def _quote_url(statement: Statement, url: str, sources: RunSources) -> Quote:

@@ -47,6 +47,8 @@ class Conclusion:
         if self.admissible and not self.supporting:
             lacks_text = any("quote_unchecked" in grade.verdict.reasons for grade in self.admissible)  # T12
             flags.append("quote_unchecked" if lacks_text else "unsupported")
+            if self._graded.has_wrong_figure:
+                flags.append("wrong_figure")
         if self.supporting and not any(grade.verdict.quote_checked for grade in self.supporting):
             flags.append("quote_unchecked")
         if self.overstated:
