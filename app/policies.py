@@ -1,7 +1,11 @@
 """Policy files."""
 
+import json
+from collections.abc import Sequence
+from importlib.resources import files
 from os import PathLike
 from pathlib import Path
+from string import Template
 
 from evidence_ledger.app.judges import require_judge
 from evidence_ledger.checks.stages.policy import InvalidPolicy, load_policy
@@ -27,6 +31,20 @@ def read_policy(path: str | PathLike[str], *, has_judge: bool = False) -> str:
     if policy.semantic.enabled and not has_judge:
         require_judge()
     return text
+
+
+def recommended_policy(*, acts: Sequence[str], outside: Sequence[str]) -> str:
+    """The text of a commented policy for gating agents that have these tools."""
+    template = files("evidence_ledger.app").joinpath("recommended_policy.toml").read_text(encoding="utf-8")
+    return Template(template).substitute(acts=_toml_array(acts), outside=_toml_array(outside))
+
+
+def _toml_array(names: Sequence[str]) -> str:
+    """Of printable text, for which JSON is TOML too."""
+    for name in names:
+        if not name.isprintable():
+            raise LedgerError(f"{name!r} is not the name of a tool")
+    return json.dumps(list(names), ensure_ascii=False)
 
 
 def put_in_force(transport: Transport, text: str, tenant: str | None) -> str:

@@ -1,5 +1,7 @@
 """`policy`."""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -7,14 +9,53 @@ import click
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json
 from evidence_ledger.app.formatting import safe
-from evidence_ledger.app.policies import put_in_force, read_policy
+from evidence_ledger.app.policies import put_in_force, read_policy, recommended_policy
 from evidence_ledger.app.target import Target
 from evidence_ledger.checks.stages.policy import load_policy
+from evidence_ledger.schemas.errors import LedgerError
 
 
 @click.group()
 def policy() -> None:
     """A policy is one TOML file, for the deployment or for one tenant. Every key is optional."""
+
+
+@policy.command()
+@click.argument("file", default="policy.toml")
+@click.option("--acts", multiple=True, metavar="TOOLS", help="Tools that change something, with commas between.")
+@click.option("--outside", multiple=True, metavar="TOOLS", help="Tools that return text which others wrote.")
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def init(file: str, acts: Sequence[str], outside: Sequence[str], force: bool) -> None:
+    """Write the recommended policy for gating agents to FILE (policy.toml), or with - to standard output.
+
+    In a terminal it asks for the tools that no option names.
+    """
+    if file != "-" and Path(file).exists() and not force:
+        raise LedgerError(f"{file} exists; --force replaces it")
+    acting = _tool_names(acts, "Which tools act: pay, send, write or delete? (such as refund, send_*)")
+    reading = _tool_names(outside, "Which tools return text that others wrote? (such as fetch, read_email)")
+    text = recommended_policy(acts=acting, outside=reading)
+    if file == "-":
+        click.echo(text, nl=False)
+    else:
+        _write(file, text, force=force)
+        click.echo(f"wrote {safe(file)}; `evidence policy apply` puts it in force")
+    if not acting:
+        click.echo("no tool is listed under `acts`, so outside text may supply the arguments of any", err=True)
+
+
+def _tool_names(given: Sequence[str], question: str) -> list[str]:
+    if not given and sys.stdin and sys.stdin.isatty():
+        given = [click.prompt(question, default="", show_default=False, prompt_suffix=" ", err=True)]
+    return list(dict.fromkeys(" ".join(given).replace(",", " ").split()))
+
+
+def _write(file: str, text: str, *, force: bool) -> None:
+    try:
+        with open(file, "w" if force else "x", encoding="utf-8") as written:
+            written.write(text)
+    except OSError as error:
+        raise LedgerError(f"{file}: {error.strerror}") from None
 
 
 @policy.command()

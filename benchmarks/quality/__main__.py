@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evidence_ledger.schemas.errors import LedgerError
 
-PARTS = ("support", "prose", "instructions", "copies", "values", "semantic")
+PARTS = ("support", "prose", "gating", "instructions", "copies", "values", "semantic")
 
 
 def main() -> None:
