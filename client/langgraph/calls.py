@@ -7,13 +7,17 @@ from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
 from langchain_core.documents import Document
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import ToolException
 
+from evidence_ledger.client.langgraph.model_calls import ModelCall, ModelCalls, recorded_calls
+from evidence_ledger.client.langgraph.replies import CHECKED_BY_MIDDLEWARE
 from evidence_ledger.client.langgraph.steps import GraphStep
 from evidence_ledger.client.scopes import open_scopes
 from evidence_ledger.client.verifiers import Verifiers
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Producer
 
 
@@ -29,16 +33,17 @@ class Calls(BaseCallbackHandler):
         self._node = node
         self._checks = checks
         self._tools: dict[UUID, GraphStep] = {}
+        self.models = ModelCalls(node)
 
     def watching(self, config: RunnableConfig) -> RunnableConfig:
         """In place of an outer node's handlers, so that each call is recorded once."""
         inherited = config["callbacks"]
         assert isinstance(inherited, BaseCallbackManager)
         callbacks = inherited.copy()
-        for outer in [each for each in callbacks.handlers if isinstance(each, Calls | _ToolEnds)]:
+        for outer in [each for each in callbacks.handlers if isinstance(each, Calls | _ToolGates)]:
             callbacks.remove_handler(outer)
         callbacks.add_handler(self)
-        callbacks.add_handler(_ToolEnds(self._tools))
+        callbacks.add_handler(_ToolGates(self._tools, self.models))
         return {**config, "callbacks": callbacks}
 
     def abandon(self) -> None:
@@ -54,26 +59,48 @@ class Calls(BaseCallbackHandler):
         task = (name, repr(given))  # a model's retry has a new call id
         tool = GraphStep(node.run, name, given, task, tool=name, checks=checks, inputs_from=node.inputs_from)
         self._tools[run_id] = tool.begin()
+        if about.get("tool_call_id"):
+            recorded_calls(node.run).add(about["tool_call_id"])
 
     def on_retriever_end(self, documents: Sequence[Document], **_: Any) -> None:
         readers = (scope.step for scope in open_scopes() if isinstance(scope.step, GraphStep))
         next(readers, self._node).read_documents(documents)
 
-    def on_chat_model_start(self, serialized: dict[str, Any], messages: Any, **about: Any) -> None:
+    def on_chat_model_start(self, serialized: dict[str, Any], messages: Any, *, run_id: UUID, **about: Any) -> None:
         name = (about.get("metadata") or {}).get("ls_model_name") or (serialized or {}).get("name")
         self._node.producer = Producer(kind="model", name=name)
+        if CHECKED_BY_MIDDLEWARE in (about.get("tags") or ()):
+            self._node.encloses = True
+            return
+        running = list(self._tools.values())
+        is_in_tool = any(scope.step in running for scope in open_scopes())
+        tools = (about.get("invocation_params") or {}).get("tools")
+        self.models.started(run_id, ModelCall(messages[0], tools, is_in_tool))
 
     def on_llm_start(self, serialized: dict[str, Any], prompts: Any, **about: Any) -> None:
-        self.on_chat_model_start(serialized, prompts, **about)
+        self.on_chat_model_start(serialized, [[HumanMessage(prompts[0])]], **about)
+
+    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **_: Any) -> None:
+        if response.generations and response.generations[0]:
+            generation = response.generations[0][0]
+            self.models.ended(run_id, getattr(generation, "message", None) or AIMessage(generation.text))
 
 
-class _ToolEnds(BaseCallbackHandler):
+class _ToolGates(BaseCallbackHandler):
     """Not inline: it waits for the gate, which LangChain then does off the event loop."""
 
     raise_error = True
 
-    def __init__(self, tools: dict[UUID, GraphStep]) -> None:
+    def __init__(self, tools: dict[UUID, GraphStep], models: ModelCalls) -> None:
         self._tools = tools
+        self._models = models
+
+    def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **_: Any) -> None:
+        try:
+            self._models.before_tool(serialized["name"])
+        except LedgerError as error:
+            self._tools.pop(run_id).end(error)
+            raise
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
         tool = self._tools.pop(run_id)
@@ -83,6 +110,8 @@ class _ToolEnds(BaseCallbackHandler):
             tool.output = output.content
             error = ToolException(output.text) if output.status == "error" else None
         tool.read_documents(output.artifact if isinstance(output, ToolMessage) else output)
+        if error is None:
+            tool.read_pages()
         tool.end(error)
 
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:

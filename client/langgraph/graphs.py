@@ -19,30 +19,39 @@ G = TypeVar("G", bound=Graph)
 _LEDGER = "__evidence_ledger"
 
 
-def gated(graph: G, ledger: Ledger | AsyncLedger, *, checks: Mapping[str, Verifiers] | None = None) -> G:
+def gated(
+    graph: G, ledger: Ledger | AsyncLedger, *, checks: Mapping[str, Verifiers] | None = None, retries: int = 0
+) -> G:
     """The same graph, with each node and each tool call a gated attempt. The original is left as it is.
 
     `checks` holds host verifiers by the name of a node or tool. An invocation joins the run that it is made in;
-    outside any, it is a run of its own, named by the config's `run_id` if that has one.
+    outside any, it is a run of its own, named by the config's `run_id` if that has one. A node whose model is stopped
+    runs again up to `retries` times, with the advice added to its `messages`.
     """
     if isinstance(graph, _GatedGraph):
         raise TypeError("the graph is gated already")
+    if retries < 0:
+        raise ValueError("retries must not be negative")
     if not isinstance(graph, CompiledStateGraph):
         raise TypeError(f"gated takes what StateGraph.compile() returns, not a {type(graph).__name__}")
     if unknown := (checks or {}).keys() - _names_in(graph):  # a misspelt name would quietly check nothing
         raise ValueError(f"checks names {min(unknown)!r}, which is neither a node nor a tool of a ToolNode")
-    fields = {name: value for name, value in vars(_with_gates(graph, checks or {})).items() if name != "__orig_class__"}
+    fields = {
+        name: value
+        for name, value in vars(_with_gates(graph, checks or {}, retries)).items()
+        if name != "__orig_class__"
+    }
     return cast("G", _GatedGraph(**fields).with_config(configurable={_LEDGER: ledger}))
 
 
-def _with_gates(graph: Graph, checks: Mapping[str, Verifiers]) -> Graph:
+def _with_gates(graph: Graph, checks: Mapping[str, Verifiers], retries: int) -> Graph:
     nodes = dict(graph.nodes)
     for name, node in graph.nodes.items():
         if name != START:
             work: Any = node.bound
             if isinstance(work, CompiledStateGraph) and not isinstance(work, _GatedGraph):
-                work = _with_gates(work, checks)
-            nodes[name] = node.copy({"bound": GatedNode(name, work, checks)})
+                work = _with_gates(work, checks, retries)
+            nodes[name] = node.copy({"bound": GatedNode(name, work, checks, retries)})
     return graph.copy({"nodes": nodes})
 
 

@@ -36,7 +36,7 @@ def python(code):
 
 def test_importing_the_client_loads_no_server_side_library():
     loaded = python("import sys, evidence_ledger.client; print(*sys.modules)").split()
-    heavy = ("faust", "mode", "chdb", "clickhouse_connect", "rocksdict", "aiokafka", "aiohttp", "langgraph")
+    heavy = ("faust", "mode", "chdb", "clickhouse_connect", "rocksdict", "aiokafka", "aiohttp", "langgraph", "pydantic")
     assert "evidence_ledger.client.ledger" in loaded
     assert not {*heavy, "evidence_ledger.checks"} & {*loaded}
 

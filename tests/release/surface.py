@@ -21,7 +21,8 @@ from tests.support.docs import ROOT
 from tests.support.sites import InProcess
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
-MODULES = ("client", "client.langgraph", "schemas", "app", "checks.judging")
+ADAPTERS = ("client.langchain", "client.langgraph", "client.mcp", "client.openai_agents", "client.pydantic_ai")
+MODULES = ("client", *ADAPTERS, "schemas", "app", "checks.judging")
 SCHEMAS = ("attempt", "request", "verdict", "outcome", "rejection", "change")
 
 
@@ -45,12 +46,17 @@ def _python():
 
 
 def _members(path, kind):
-    if dataclasses.is_dataclass(kind):
+    if dataclasses.is_dataclass(kind) and not _is_a_frameworks(kind, "__dataclass_fields__"):
         yield from (f"{path}.{field.name}" for field in dataclasses.fields(kind))
     yield from (f"{path}.{name}" for name in _set_by_constructor(kind) if not name.startswith("_"))
     for name, member in inspect.getmembers(kind):
-        if not name.startswith("_") and not hasattr(OSError, name):
+        if not name.startswith("_") and not hasattr(OSError, name) and not _is_a_frameworks(kind, name):
             yield from _parameters(f"{path}.{name}", member) if inspect.isroutine(member) else [f"{path}.{name}"]
+
+
+def _is_a_frameworks(kind, name):
+    """An adapter's hooks are the framework's to name, so they are no promise of ours."""
+    return any(hasattr(base, name) for base in kind.__mro__ if base.__module__.startswith(("langchain", "pydantic_ai")))
 
 
 def _set_by_constructor(kind):
