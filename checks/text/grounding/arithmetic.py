@@ -27,9 +27,13 @@ def find_working(value: Value, rounds: Iterable[Results], *, chance: int) -> str
     step = UNIT if target % UNIT == 0 and CENT <= value.step < UNIT else max(value.step, 1)
     reach = max(target // 4, 10 * step)
     neighbours = 2 * reach // step
+    lowest = target - reach
+    highest = target + reach
     reached: set[int] = set()
     for number, results in enumerate(rounds):
-        near = [each for each in results if -reach <= each - target <= reach]
+        near = [each for each in results if lowest <= each <= highest]
+        if not near:
+            continue
         # A whole number of cents is never rounded to less than the figure shows, or 47.60 would pass for 48.
         near = [each for each in near if each % step == 0 or each % CENT or value.step > UNIT]
         reached.update((each + step // 2) // step for each in near)

@@ -34,6 +34,20 @@ def counts_in(text: str) -> list[int]:
     return [_COUNTS[word] * UNIT for word in _COUNT.findall(text)]
 
 
+def _beside(before: list[int], after: list[int], counts: list[int]) -> Results:
+    """What follows from the figures that stand next to one."""
+    if not before and not after:
+        return {}
+    return (
+        arithmetic.pairs(distinct(before, 3))
+        | arithmetic.pairs(after[:2])
+        | arithmetic.running_sums(before)
+        | arithmetic.running_sums(after[::-1])
+        | arithmetic.multiples(before[-2:] + after[:1], counts)
+        | arithmetic.multiples(before[-1:], before[-2:-1])
+    )
+
+
 class Operands:
     """Those of one figure. Each kind is gathered only if a round of the search gets to it."""
 
@@ -68,14 +82,7 @@ class Operands:
         before = self._terms(self._before)
         after = self._terms(self._after)
         counts = self._counts()
-        yield (
-            arithmetic.pairs(distinct(before, 3))
-            | arithmetic.pairs(after[:2])
-            | arithmetic.running_sums(before)
-            | arithmetic.running_sums(after[::-1])
-            | arithmetic.multiples(before[-2:] + after[:1], counts)
-            | arithmetic.multiples(before[-1:], before[-2:-1])
-        )
+        yield _beside(before, after, counts)
         columns = self._named_columns()
         named: Results = {}
         for amounts in columns:
@@ -85,12 +92,15 @@ class Operands:
         counts = distinct(read.counts[::-1] + counts, _MOST_COUNTS)
         shown = distinct(after[:4][::-1] + before, 8)
         latest = distinct(self._spoken[-_FEW:] + self._latest_few(), 6)
+        if not (shown or latest or named or read.amounts or read.totals or self._standing):
+            yield arithmetic.pairs([] if self._is_money else self._small_counts)  # all that the rounds below could give
+            return
         yield named | arithmetic.remainders(latest, shown[-3:]) | arithmetic.shares(shown[-3:], self._percents)
         yield arithmetic.net_changes(before)
         if not self._is_money:
             tallies = [count for each in self._results[:2] for count in each.tallies][:2]
             yield {a + b: ("{} + {}", (a, b)) for a in shown[-1:] for b in tallies}
-        standing = self._standing()
+        standing = self._standing
         yield arithmetic.across(shown[-3:], standing) | arithmetic.multiples(standing, self._small_counts[-2:])
         yield read.totals | arithmetic.pairs(latest[-_FEW:]) | arithmetic.priced(shown[-2:], counts[-2:])
         totals = [*named, *read.totals][:8]
@@ -139,6 +149,7 @@ class Operands:
         texts = (each.text for each in self._grounds if each.role != "system" and each.keys.strip())
         return [read_figures(text, money=self._is_money) for text in islice(texts, _MOST_RESULTS)]
 
+    @cached_property
     def _standing(self) -> list[int]:
         """The prices and fees in the system's instructions, if they are few."""
         instructions = [each.text for each in self._grounds if each.role == "system"][-1:]

@@ -15,7 +15,7 @@ from evidence_ledger.checks.text.grounding.values.value import ENDING, FIGURES, 
 _NUMBER_KEY = re.compile(r"\n(\d{1,15})(?:\.(\d{1,6}))?(?=\n)")
 _MINOR_UNITS = re.compile(r"cents|pence|minor|\"currency\"|unit_amount", re.IGNORECASE)
 _BOUNDS = {word: bound for bound in ("roughly", "more", "less") for word in word_set("replies", bound)}
-_WORD_BEFORE = re.compile(r"([a-z]+|[~≈])(?: than)?[ *_]*\Z")
+_WORD_BEFORE = re.compile(r"((?<![a-z])[a-z]++|[~≈])(?: than)?[ *_]*\Z")
 _NEXT_UNIT = re.compile(r"[ °-]*([a-z]+)")
 _GLUED_UNIT = re.compile(r"([a-z]+)\Z")
 _MASKED = re.compile(r"(?:end(?:ing|s)|last (?:four|4)|[*x•.]{2})\D{0,16}\Z")

@@ -44,7 +44,7 @@ def voices(passage: Text, claim_words: set[str]) -> bytes:
 
     A remark that the claim rests on counts as the writer's own, since whoever prints it has one source for the claim.
     """
-    if _speech_verbs().isdisjoint(passage.words) and not passage.view(_may_quote):
+    if _speech_verbs().isdisjoint(passage.words) and not passage.view(_quotations):
         return b""
     parts = passage.view(_parts)
     resting = _resting_part(parts, claim_words)
@@ -57,15 +57,19 @@ def voices(passage: Text, claim_words: set[str]) -> bytes:
 
 def remark_rested_on(passage: Text, claim_words: set[str]) -> list[str]:
     """The words of the quoted sentence that bears the claim out, if the writer's own do not."""
-    if not passage.view(_may_quote):
+    if not passage.view(_quotations):
         return []
     resting = _resting_part(passage.view(_parts), claim_words)
     return resting.words if resting else []
 
 
-def _may_quote(passage: Text) -> bool:
-    raw = passage.raw
-    return raw.startswith("'") or any(map(raw.__contains__, _OPENING_MARKS))
+def _quotations(passage: Text) -> list[tuple[int, int]]:
+    """Where each begins and ends. A name or a term in quotation marks is none."""
+    raw = passage.raw[:_MOST_CHARACTERS]
+    if not passage.raw.startswith("'") and not any(map(passage.raw.__contains__, _OPENING_MARKS)):
+        return []
+    matches = _QUOTATION.finditer(raw)
+    return [match.span() for match in matches if len(split_words(match[0])) >= _SHORTEST_QUOTATION_WORDS]
 
 
 def _resting_part(parts: list[Part], claim_words: set[str]) -> Part | None:
@@ -107,10 +111,9 @@ def _sentences(passage: Text) -> Iterator[list[tuple[list[str], int | None]]]:
     """The pieces of each sentence: their words, and where the quotation that they lie in begins."""
     quotation_from: dict[int, int | None] = {}
     raw = passage.raw[:_MOST_CHARACTERS]
-    for match in _QUOTATION.finditer(raw) if passage.view(_may_quote) else ():
-        if len(split_words(match[0])) >= _SHORTEST_QUOTATION_WORDS:
-            quotation_from[match.start()] = match.start()
-            quotation_from[match.end()] = None
+    for opening, closing in passage.view(_quotations):
+        quotation_from[opening] = opening
+        quotation_from[closing] = None
     ends = set(sentence_ends(raw))
     pieces: list[tuple[list[str], int | None]] = []
     quotation = None
