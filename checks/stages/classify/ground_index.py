@@ -67,8 +67,10 @@ class GroundIndex:
         """The first few and the last few, in rising order."""
         hashed = xxh32_digest(key.encode())
         entries = self._bucket(hashed[0] % _BUCKETS) + self._head.fresh
-        places: list[int] = []
         first = entries.find(hashed)
+        if first < 0:
+            return []
+        places: list[int] = []
         while first >= 0 and len(places) < _FROM_EACH_END:
             places.append(first)
             first = entries.find(hashed, first + 1)

@@ -6,6 +6,7 @@ from functools import cached_property
 from evidence_ledger.checks.text.grounding.grounds import RECENT_GROUNDS, Ground, GroundStore, unescaped
 from evidence_ledger.checks.text.grounding.values.scan import find_values
 from evidence_ledger.checks.text.grounding.values.spacing import spaced_words
+from evidence_ledger.checks.text.grounding.values.value import Mention
 
 RECENT_CHARS = 40_000
 ALLOWED = "allowed:"
@@ -30,7 +31,7 @@ class Origins:
         self._store = store
         self._found: dict[str, Ground | None] = {}
         self._words: dict[int, str] = {}
-        self._places: dict[int, dict[str, list[tuple[int, int]]]] = {}
+        self._mentions: dict[int, list[Mention]] = {}
         self._copy_work = 0
 
     @cached_property
@@ -102,11 +103,12 @@ class Origins:
         if self._copy_work > _MOST_COPY_WORK:  # too much to compare, so outside text does not get the doubt
             return earlier.role != "model"
         original = self.words_of(earlier)
-        if original.count(" ") > 2 and original in self.words_of(later) and len(self._places_of(later, key)) < 2:
+        is_whole_copy = original.count(" ") > 2 and original in self.words_of(later)
+        places = self._places_of(later, key)
+        if is_whole_copy and len(places) < 2:
             return True
         text = unescaped(later.text)
-        places = self._places_of(later, key)[:_MOST_PLACES]
-        return bool(places) and all(_is_copied(text, start, end, original) for start, end in places)
+        return bool(places) and all(_is_copied(text, start, end, original) for start, end in places[:_MOST_PLACES])
 
     def words_of(self, ground: Ground) -> str:
         if ground.number not in self._words:
@@ -114,12 +116,9 @@ class Origins:
         return self._words[ground.number]
 
     def _places_of(self, ground: Ground, key: str) -> list[tuple[int, int]]:
-        if ground.number not in self._places:
-            places = self._places[ground.number] = {}
-            for mention in find_values(unescaped(ground.text)):
-                for given in dict.fromkeys(mention.value.gives):
-                    places.setdefault(given, []).append((mention.start, mention.end))
-        return self._places[ground.number].get(key, [])
+        if ground.number not in self._mentions:
+            self._mentions[ground.number] = find_values(unescaped(ground.text))
+        return [(each.start, each.end) for each in self._mentions[ground.number] if key in each.value.gives]
 
     def of_words(self, text: str) -> Ground | None:
         """The origin of a name, which is not indexed, among the recent grounds."""

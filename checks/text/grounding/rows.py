@@ -35,8 +35,10 @@ class Row(msgspec.Struct, eq=False, gc=False):
 
     @property
     def state(self) -> Field | None:
-        own = (field for field in self.record.fields if not _STATE_FIELDS.isdisjoint(name_words(field.name)[-1:]))
-        return next(own, None)
+        for field in self.record.fields:
+            if _USES[field.name] == "state":
+                return field
+        return None
 
     def field_with(self, key: str) -> Field | None:
         if self.by_key is None:
@@ -73,6 +75,8 @@ def read_rows(text: str) -> dict[str, list[Row]]:
 
 def _use_of(name: str) -> str:
     words = name_words(name)
+    if words and words[-1] in _STATE_FIELDS:
+        return "state"
     if not words or words[0] in ("first", "last"):
         return ""
     if words[-1] in _ID_FIELDS:
@@ -89,7 +93,7 @@ def _as_row(record: Record, owner: Row | None) -> Row | None:
     name_field = None
     for field in record.fields:
         use = _USES[field.name]
-        if use and len(field.value) < _LONGEST_LABEL:
+        if use in ("id", "name") and len(field.value) < _LONGEST_LABEL:
             if use == "id":
                 id_field = id_field or field
             else:

@@ -31,8 +31,10 @@ _STEM = 5
 
 def state_words(reply: Reply) -> list[str]:
     """Those of the reply's words that may state something of a record."""
-    lowered = reply.prose.lower()
     words = dict.fromkeys(filter(_WANTED.__contains__, reply.words))
+    if not words:
+        return []
+    lowered = reply.prose.lower()
     return [word for word in words if has_lead_up(lowered, word)]
 
 

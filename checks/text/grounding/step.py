@@ -128,7 +128,8 @@ class _Step:
             for each in stated
             if each.outcome == "traced" and each.value.kind == "money" and each.is_trusted
         ]
-        notes.amounts = distinct(notes.amounts + spoken, _SPOKEN_AMOUNTS)
+        if spoken:
+            notes.amounts = distinct(notes.amounts + spoken, _SPOKEN_AMOUNTS)
         notes.awaited = 0 if stops else len(self._calls)
         if self._calls:
             notes.last_tools = [call.name[:100] for call in self._calls[:_MOST_NAMES]]

@@ -13,6 +13,7 @@ _RULE = re.compile(r"[ \t|:+]*+[-=─━═┌├└╭╰┏┡][-=+|: \t\u2500
 _COLUMN = re.compile(r"\S++(?: \S++)*+")
 _WORD = re.compile(r"\S++")
 _INK = re.compile(rb"x++")
+_SENTENCE_ENDS = (".", "!", "?")
 _LONGEST_HEADING = 60
 _MOST_HEADING_WORDS = 6
 _MOST_PARSED_ROWS = 2000
@@ -30,6 +31,8 @@ def read_table(lines: list[str], start: int) -> tuple[Rows, int]:
     header = _with_plain_bars(lines[start])
     if "|" in header:
         return _read_barred(lines, start)
+    if header.endswith(_SENTENCE_ENDS):
+        return [], start
     for delimiter in "\t,;":
         if delimiter in header:
             rows, end = _read_delimited(lines, start, delimiter)
@@ -48,7 +51,7 @@ def _is_header(cells: list[str]) -> bool:
     for cell in cells:
         if len(cell) > _LONGEST_HEADING or cell.count(" ") >= _MOST_HEADING_WORDS or cell.endswith(":"):
             return False
-    return not cells[-1].endswith((".", "!", "?"))
+    return not cells[-1].endswith(_SENTENCE_ENDS)
 
 
 def _read_barred(lines: list[str], start: int) -> tuple[Rows, int]:

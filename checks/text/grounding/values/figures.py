@@ -11,6 +11,7 @@ MOST_DIGITS = 15
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _POINT = re.compile(r"(\d*|[1-9]\d{0,2}(?:,\d\d(?=,)|,\d{3})+)(?:\.(\d+))?")
 _COMMA = re.compile(r"(\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d\d?))?")
+_ONLY_POINT = re.compile(r"(\d{1,15})\.(\d\d?)")  # has no other reading, as 1.234 has
 _UNIX_TIME = re.compile(r"1[4-9]\d{8}(?:\d{3})?")
 _SHORTEST_SERIAL = 5
 
@@ -22,6 +23,10 @@ def read_figure(numeral: str, kind: Kind = "figure", scale: int = 1) -> Value | 
     """None if the digits and separators make no number, as in 1,2,3 or 1.2.3."""
     if numeral.isdecimal() and len(numeral) <= MOST_DIGITS and scale == 1:
         return _whole_number(str(int(numeral)), kind)
+    if decimal := _ONLY_POINT.fullmatch(numeral):
+        amount, step = _amount(decimal[1], decimal[2], scale)
+        key = amount_key(amount)
+        return Value(kind, (key,), (key,), amount=amount, step=step)
     readings = [match for form in (_POINT, _COMMA) if (match := form.fullmatch(numeral))]
     amounts = [_amount(match[1], match[2] or "", scale) for match in readings]
     if not amounts or len(readings[0][1]) > MOST_DIGITS + 4:

@@ -61,14 +61,15 @@ def _before(pattern: re.Pattern[str], text: str, end: int) -> re.Match[str] | No
 
 
 def _read_date(text: str, start: int, end: int) -> Iterator[Mention]:
+    if not _DIGIT.search(text, max(start - _DAY_REACH, 0), end + _DAY_REACH):
+        return
     month = MONTHS[text[start:end].lower()]
     days = _DAYS_AFTER.match(text, end)
     if days:
         year = days[3]
         end = days.end()
     else:
-        if _DIGIT.search(text, max(start - _DAY_REACH, 0), start):
-            days = _before(_DAYS_BEFORE, text, start)
+        days = _before(_DAYS_BEFORE, text, start)
         with_year = _YEAR_AFTER.match(text, end)
         year = with_year[1] if with_year else None
         if with_year:
