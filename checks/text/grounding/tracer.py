@@ -34,6 +34,7 @@ class Tracer:
         self._read_counts = counts
         self._counts: list[int] | None = None
         self._searches = 0
+        self._traced_when_searched: dict[Stated, int] = {}
 
     def trace(self) -> None:
         unfound = []
@@ -99,6 +100,10 @@ class Tracer:
         return "left_alone" if self._was_allowed(each) or self._may_be_right(each) else "missing"
 
     def _working(self, each: Stated) -> str:
+        traced = [other.outcome for other in self._stated].count("traced")
+        if self._traced_when_searched.get(each) == traced:  # no operand has come since
+            return ""
+        self._traced_when_searched[each] = traced
         return find_working(each.value, self._operands(each).rounds(), chance=_chance_for(each))
 
     def _operands(self, each: Stated) -> Operands:

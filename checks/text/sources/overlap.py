@@ -26,6 +26,10 @@ class Sketched:
         self.distinct = set(self.pairs)
         self._voices = voices
 
+    def may_overlap(self, sketch: bytes) -> bool:
+        """Most of the sketches that an index offers share only a stock phrase, and need not be unpacked."""
+        return len(self.distinct.intersection(word_pairs(sketch))) >= FEWEST_SHARED or sketch == self.sketch
+
     def voice_of_pairs(self) -> dict[int, int]:
         """A sketch of the first release has no voices: any of its words may be reported speech."""
         if self._voices is None:

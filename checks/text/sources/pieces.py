@@ -72,5 +72,5 @@ def overlapping(piece: Piece, numbered: Iterable[tuple[int, Piece]]) -> Iterator
         return
     ours = Sketched(piece.sketch, piece.voices)
     for number, other in numbered:
-        if other.sketch and overlap(ours, Sketched(other.sketch, other.voices)):
+        if ours.may_overlap(other.sketch) and overlap(ours, Sketched(other.sketch, other.voices)):
             yield number
