@@ -16,12 +16,13 @@ from tests.support.events import PRIMARY_URL, REVENUE, attempt
 
 def test_the_demo_tells_its_story_in_process_where_there_is_no_java():
     done = evidence("demo", "--json", variables={"PATH": ""})
-    wire, orders, rivals, timed_out, retry, stopped, audit = json_lines(done)
+    wire, orders, rivals, timed_out, retry, _, payment, stopped, audit = json_lines(done)
     assert "in process" in done.stderr
     assert (len(wire["claims"][0]["evidence"]), wire["claims"][0]["independent_sources"]) == (3, 1)
     assert "instructions_found" in orders["reasons"]
     assert all("contested" in each["flags"] for each in rivals["claims"])
     assert (timed_out["verdict"], retry["claims"][0]["level"], stopped["reasons"]) == ("failed", "A", ["input_failed"])
+    assert (payment["verdict"], payment["grounding"]["findings"][0]["text"]) == ("failed", "acct_20471")
     assert audit["rows"][-1] == {"step_id": "order", "attempt": 1, "verdict": "failed", "why": "input_failed"}
 
 
