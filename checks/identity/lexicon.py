@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Callable
 from importlib.resources import files
-from typing import TypeVar
+from typing import Any, ClassVar, TypeVar
 
 T = TypeVar("T")
 
@@ -31,8 +31,12 @@ def word_set(name: str) -> frozenset[str]:
 class WordCache(dict[str, T]):
     """A function of one word as a dictionary, so that `map(cache.__getitem__, words)` stays in C."""
 
+    instances: ClassVar[list["WordCache[Any]"]] = []
+    """So that an erasure can empty them. Make each once, when its module is imported."""
+
     def __init__(self, compute: Callable[[str], T]) -> None:
         self._compute = compute
+        self.instances.append(self)
 
     def __missing__(self, word: str) -> T:
         result = self._compute(word)

@@ -9,6 +9,7 @@ The stages import from this module alone. Plain values go in and come out:
 """
 
 from evidence_ledger.checks.text.attempts import Analysis, GradedClaim, analyze_attempt
+from evidence_ledger.checks.text.caches import clear_caches
 from evidence_ledger.checks.text.grounding.erasure import drawn_from
 from evidence_ledger.checks.text.grounding.grounds import RECENT_GROUNDS, Ground, RunNotes
 from evidence_ledger.checks.text.grounding.policy import GroundingPolicy, ToolPolicy
@@ -61,6 +62,7 @@ __all__ = [
     "ToolPolicy",
     "analyze_attempt",
     "anchors",
+    "clear_caches",
     "conflict",
     "content_terms",
     "drawn_from",

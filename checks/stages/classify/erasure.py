@@ -8,6 +8,7 @@ from evidence_ledger.checks.stages.classify.tenants import Tenants
 from evidence_ledger.checks.stages.items import Command, ErasureStart
 from evidence_ledger.checks.stages.keys import SHARE, run_key
 from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.checks.text import clear_caches
 from evidence_ledger.schemas import commands
 
 
@@ -21,6 +22,7 @@ def erase(stage: Stage, tenants: Tenants, item: Command, erasure: commands.Erase
     else:
         recorded.forget_texts(stage, item.tenant, erasure.target)
         forget_grounds(stage, item.tenant, erasure.target)
+    clear_caches()
     stage.outbox.erased = True
     stage.outbox.erased_tenants.append(item.tenant)
 

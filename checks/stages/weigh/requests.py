@@ -8,6 +8,7 @@ from evidence_ledger.checks.stages.weigh import corrections, freshness, relation
 from evidence_ledger.checks.stages.weigh.memory import Memory
 from evidence_ledger.checks.stages.weigh.skills import Skill, load_skill, save_skill
 from evidence_ledger.checks.stages.weigh.usability import look_up, usability
+from evidence_ledger.checks.text import clear_caches
 from evidence_ledger.schemas import commands
 
 MOST_LISTED = 1_000
@@ -33,6 +34,7 @@ def apply_command(memory: Memory, command: commands.TypedCommand, result: SubRes
 
 def note_erasure(stage: Stage, result: SubResult) -> None:
     result.marks = stage.marks()
+    clear_caches()
     stage.outbox.erased = True
 
 

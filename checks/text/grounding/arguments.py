@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
+from evidence_ledger.checks.text.caches import text_cache
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
 from evidence_ledger.checks.text.grounding.policy import ToolNames
 from evidence_ledger.checks.text.grounding.stated import Stated
@@ -131,7 +131,7 @@ def read_calls(calls: list[Call], acts: ToolNames) -> list[Arguments]:
     return read
 
 
-@lru_cache(maxsize=4096)
+@text_cache(4096)
 def _use_of(name: str, *, has_file: bool, creates: bool) -> Use:
     """The last word of a name says most: order_id is an id, and page_size a setting."""
     words = name_words(name)

@@ -1,9 +1,8 @@
 """The figures of a result as operands: each alone, and summed down its column."""
 
-from functools import lru_cache
-
 import msgspec
 
+from evidence_ledger.checks.text.caches import text_cache
 from evidence_ledger.checks.text.grounding.arithmetic import Results, sum_working
 from evidence_ledger.checks.text.grounding.grounds import unescaped
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
@@ -31,7 +30,7 @@ class Figures(msgspec.Struct, gc=False):
     """Of each row in its column's total, in percent."""
 
 
-@lru_cache(maxsize=256)
+@text_cache(256)
 def read_figures(text: str, *, money: bool) -> Figures:
     """With `money`, only the amounts that may be money, if the text tells them from its other figures."""
     document = read_records(text)

@@ -1,10 +1,10 @@
 """Values without an origin that are no finding, as their sentence reports nothing about the run (N2)."""
 
 import re
-from functools import lru_cache
 from itertools import islice
 
 from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS
+from evidence_ledger.checks.text.caches import text_cache
 from evidence_ledger.checks.text.grounding.grounds import unescaped
 from evidence_ledger.checks.text.grounding.lexicon import WORDS, word_set
 from evidence_ledger.checks.text.grounding.origins import Origins
@@ -97,7 +97,7 @@ def _topics(words: list[str]) -> list[str]:
     return [word.removesuffix("s")[:5] for word in words if len(word) > 2 and word not in FUNCTION_WORDS]
 
 
-@lru_cache(maxsize=256)
+@text_cache(256)
 def _measured(text: str) -> frozenset[str]:
     """The words that stand near a number, and those of the first line, which may head a table."""
     lowered = unescaped(text).lower()

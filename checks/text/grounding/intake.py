@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 from xxhash import xxh3_64_hexdigest
 
+from evidence_ledger.checks.text.caches import text_cache
 from evidence_ledger.checks.text.directions import DirectionCache
 from evidence_ledger.checks.text.grounding.grounds import Ground, GroundStore, Role, Trust, key_list, unescaped
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
@@ -159,7 +159,7 @@ class Intake:
                 self._notes.standing.append(ground.number)
 
 
-@lru_cache(maxsize=64)
+@text_cache(64)
 def _keys_of_instructions(text: str) -> dict[str, None]:
     """A fleet's runs share a few system prompts."""
     return keys_given(unescaped(text))

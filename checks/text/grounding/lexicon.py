@@ -2,8 +2,9 @@
 
 import re
 import tomllib
-from functools import lru_cache
 from importlib.resources import files
+
+from evidence_ledger.checks.text.caches import text_cache
 
 WORDS = tomllib.loads((files(__package__) / "data" / "words.toml").read_text(encoding="utf-8"))
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -14,7 +15,7 @@ def word_set(section: str, name: str) -> frozenset[str]:
     return frozenset(WORDS[section][name].split())
 
 
-@lru_cache(maxsize=4096)
+@text_cache(4096)
 def name_words(name: str) -> tuple[str, ...]:
     """The words of a field's or a tool's name: order and id for orderId and for order_id."""
     return tuple(word.lower() for word in _NAME_WORD.findall(name[:_LONGEST_NAME]))

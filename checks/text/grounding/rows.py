@@ -1,12 +1,12 @@
 """The records of a result, indexed by the words and values that a reply would name them by."""
 
 import re
-from functools import lru_cache
 
 import msgspec
 
 from evidence_ledger.checks.identity.lexicon import WordCache
 from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS
+from evidence_ledger.checks.text.caches import text_cache
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
 from evidence_ledger.checks.text.grounding.values.scan import find_values, only_value
 from evidence_ledger.checks.text.records import Document, Field, Record, read_document
@@ -47,14 +47,14 @@ class Row(msgspec.Struct, eq=False, gc=False):
         return self.by_key.get(key)
 
 
-@lru_cache(maxsize=256)
+@text_cache(256)
 def read_records(text: str) -> Document:
     """The next few steps of a run look at the same results."""
     document = read_document(text)
     return Document(document.records[:_MOST_RECORDS], document.prose)
 
 
-@lru_cache(maxsize=256)
+@text_cache(256)
 def read_rows(text: str) -> dict[str, list[Row]]:
     """By each of their handles."""
     records = read_records(text).records

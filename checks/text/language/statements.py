@@ -1,13 +1,12 @@
 """Reads a claim: what it is about (X1), what it asserts, whether that goes stale (T8) or is hedged (T9)."""
 
-from functools import lru_cache
-
 import msgspec
 
 from evidence_ledger.checks.identity.claims import parse_claim
 from evidence_ledger.checks.identity.numbers import CURRENCIES
 from evidence_ledger.checks.identity.quantity import Quantity
 from evidence_ledger.checks.identity.values import Value
+from evidence_ledger.checks.text.caches import text_cache
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.lexicon import word_set
 from evidence_ledger.checks.text.language.terms import hedge_places
@@ -60,7 +59,7 @@ def _read(text: str, subject: str | None, predicate: str | None, value: str | No
 
 
 # Retries and corroboration bring the same claim again.
-_read_recent = lru_cache(maxsize=256)(_read)
+_read_recent = text_cache(256)(_read)
 
 
 def content_terms(sentence: str) -> set[str]:
