@@ -14,6 +14,7 @@ from evidence_ledger.client.messages.decoding import plain
 from evidence_ledger.client.messages.entries import Call, Result
 from evidence_ledger.client.messages.tools import read_result
 from evidence_ledger.client.runs import Run
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.feedback import feedback_for
 from evidence_ledger.schemas.reasons import ADVICE_MARK
 
@@ -48,17 +49,19 @@ class Gate:
         if ctx.method != "tools/call" or not isinstance(name, str):  # the SDK refuses a call without a name
             return await call_next(ctx)
         call = Call(name=name, arguments=params.get("arguments") or {})
-        run = self._ledger.run(_run_id(ctx), agent_version=self._agent_version, metadata=self._metadata)
         step_name = name[:_LONGEST_NAME]
         try:
+            run = self._ledger.run(_run_id(ctx), agent_version=self._agent_version, metadata=self._metadata)
             async with run.step(f"call:{step_name}") as proposal:
                 proposal._notes["calls"] = [{"name": name, "arguments": call.arguments}]
         except StepFailed as stopped:
             return _error(feedback_for(stopped.verdict))
+        except LedgerError as error:
+            return _error(f"{ADVICE_MARK} The call could not be checked, so the tool did not run: {error}")
         try:
             return await _run_tool(run, step_name, call, ctx, call_next)
-        except StepFailed as stopped:
-            return _error(f"{ADVICE_MARK} The tool ran, but its result is withheld: {stopped}")
+        except LedgerError as error:
+            return _error(f"{ADVICE_MARK} The tool ran, but its result is withheld: {error}")
 
 
 async def _run_tool(

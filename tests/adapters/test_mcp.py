@@ -89,6 +89,21 @@ def test_a_result_that_fails_the_tools_own_check_is_withheld(log):
     assert "old price" not in str(result)
 
 
+def test_a_call_that_cannot_be_checked_says_why_and_does_not_run(log):
+    result = called(server_of(Shop(), log.ledger), "get_order", "x" * 5_000, order_id="ORD-55102")
+    assert "could not be checked, so the tool did not run" in result.content[0].text
+    assert "run_id" in result.content[0].text
+    assert (result.is_error, log.attempts) == (True, [])
+
+
+def test_a_client_of_the_handshake_protocol_gets_the_advice_too(log):
+    async def refund():
+        async with Client(server_of(Shop(), log.ledger), mode="legacy") as client:
+            return await client.call_tool("refund", {"account": "ACC-77310", "amount": 48.5})
+
+    assert "ACC-77310" in asyncio.run(refund()).content[0].text
+
+
 def test_a_header_names_the_run_and_another_process_continues_it(log):
     async def over_http():
         server = server_of(Shop(), log.ledger)
