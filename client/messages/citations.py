@@ -45,8 +45,11 @@ class CitedText:
         self._append(text)
         self._is_open = True
         self._last_was_cited = bool(citations)
-        if citations:
-            self._mark_sentences(start, text, [self._label_citation(fields_of(each)) for each in citations])
+        of_the_part = [self._label_citation(fields_of(each)) for each in citations if "sources" not in each]
+        if of_the_part:
+            self._mark_sentences(start, text, of_the_part)
+        for citation in _within_limit([each for each in citations if "sources" in each]):
+            self._add_anchored(start, text, citation)
         for annotation in _within_limit(annotations):
             self._annotate(start, text, fields_of(annotation))
 
@@ -111,6 +114,21 @@ class CitedText:
             name=first_text(citation, "document_title", "title") or f"document {citation.get('document_index', 0)}",
             quote=first_text(citation, "cited_text") or "\n".join(quoted),
         )
+
+    def _add_anchored(self, start: int, text: str, citation: Object) -> None:
+        """PydanticAI's, for any provider. Its anchor is the cited text, or a mark that the model wrote."""
+        anchor = as_object(citation.get("anchor"))
+        begin = _index(anchor.get("start"), otherwise=0)
+        end = _index(anchor.get("end"), otherwise=len(text))
+        for source in _within_limit(objects_in(citation["sources"])):
+            url = first_text(source, "url")
+            name = first_text(source, "title", "document_id")
+            quote = "\n".join(each for each in as_list(source.get("excerpts")) if isinstance(each, str))
+            if anchor.get("kind") == "marker":
+                span = {"start_index": begin, "end_index": end}
+                self._annotate(start, text, {"type": "citation", "url": url, "title": name, "content": quote} | span)
+            elif text[begin:end]:
+                self._mark_sentences(start + begin, text[begin:end], [self._label(url, name, quote)])
 
     def _mark_sentences(self, start: int, text: str, labels: list[str]) -> None:
         ends = [found.start() for found in _SENTENCE_END.finditer(text)]

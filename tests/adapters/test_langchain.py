@@ -50,6 +50,17 @@ def test_a_later_invocation_may_cite_what_an_earlier_one_read(log, gate):
     assert sum(bool(verdict.claims) for verdict in log.verdicts) == 1
 
 
+def test_the_stream_of_raw_events_is_not_held_back(log):
+    agent = langchain_agent(
+        Shop(READ_ORDER, "It was $73.90.", "It was $48.50."), middleware=[Gate(log.ledger, retries=1)]
+    )
+
+    async def events():
+        return [event async for event in agent.astream_events(ASKED, version="v2")]
+
+    assert "73.90" in str(asyncio.run(events()))
+
+
 def test_a_thread_is_the_run(log):
     agent = langchain_agent(Shop("Hello."), middleware=[Gate(log.ledger)])
     agent.invoke(ASKED, {"configurable": {"thread_id": 7}})
@@ -145,6 +156,14 @@ def test_a_reply_is_checked_and_what_the_node_adds_to_its_update_is_not(log, ans
     else:
         with pytest.raises(StepFailed, match="wrong_figure"):
             graph.invoke({})
+
+
+def test_a_nodes_host_check_still_satisfies_a_policy_that_fails_the_unchecked(log):
+    log.ledger.apply_policy("[gate]\nfail_unchecked = true")
+    graph = langchain_agent(Shop("Hello.", "Hello."))
+    assert gated(graph, log.ledger, checks={"model": [bool]}).invoke(ASKED)["messages"][-1].text == "Hello."
+    with pytest.raises(StepFailed, match="unchecked_not_allowed"):
+        gated(graph, log.ledger).invoke(ASKED)
 
 
 def test_a_draft_in_the_next_prompt_is_no_ground(log):

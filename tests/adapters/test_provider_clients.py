@@ -33,7 +33,7 @@ def message(text, annotations=()):
 def client_of(outputs, requests):
     def answer(request):
         requests.append(json.loads(request.content))
-        about = {"id": f"resp_{len(requests)}", "created_at": 1_800_000_000, "model": "gpt-5", "status": "completed"}
+        about = {"id": f"resp_{len(requests)}", "created_at": 1_800_000_000, "model": "scripted", "status": "completed"}
         return httpx2.Response(200, json={**about, "object": "response", "output": outputs.pop(0)})
 
     http = httpx2.AsyncClient(transport=httpx2.MockTransport(answer))
@@ -42,12 +42,12 @@ def client_of(outputs, requests):
 
 def ask_openai_agents(client, ledger):
     tools = [*map(agents.function_tool, Shop().tools())]
-    agent = agents.Agent("shop", model=agents.OpenAIResponsesModel("gpt-5", client), tools=tools)
+    agent = agents.Agent("shop", model=agents.OpenAIResponsesModel("scripted", client), tools=tools)
     return asyncio.run(GatedRunner(ledger, retries=1).run(agent, QUESTION)).final_output
 
 
 def ask_pydantic_ai(client, ledger):
-    model = OpenAIResponsesModel("gpt-5", provider=OpenAIProvider(openai_client=client))
+    model = OpenAIResponsesModel("scripted", provider=OpenAIProvider(openai_client=client))
     agent = pydantic_ai.Agent(model, tools=Shop().tools(), capabilities=[Gate(ledger, retries=1)])
     with pydantic_ai.models.override_allow_model_requests(True):
         return asyncio.run(agent.run(QUESTION)).output
@@ -65,7 +65,7 @@ def test_a_retry_sends_the_stopped_answer_and_the_advice(log, ask):
     assert (stopped["role"], advice["role"]) == ("assistant", "user")
     assert "73.90" in str(stopped["content"])
     assert "[evidence-ledger]" in str(advice["content"])
-    assert log.attempts[-1].producer.name == "gpt-5"
+    assert log.attempts[-1].producer.name == "scripted"
 
 
 @each_framework

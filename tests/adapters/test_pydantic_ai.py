@@ -4,10 +4,14 @@ import asyncio
 
 import pytest
 from pydantic import BaseModel
+from pydantic_ai import Agent
+from pydantic_ai.messages import Citation, ContentCitationAnchor, ModelResponse, TextPart, WebCitationSource
+from pydantic_ai.models.function import FunctionModel
 
 from evidence_ledger.client import StepFailed
+from evidence_ledger.client.pydantic_ai import Gate
 from tests.adapters.frameworks import pydantic_agent
-from tests.adapters.shop import Shop, call
+from tests.adapters.shop import PAGES, REPORT, Shop, call
 
 QUESTION = "Please refund order ORD-55102."
 READ_ORDER = [call("get_order", order_id="ORD-55102")]
@@ -44,6 +48,23 @@ def test_structured_output_is_checked_as_an_answer(log):
     result = pydantic_agent(Shop(READ_ORDER, *answers), log.ledger, output_type=Summary, retries=1).run_sync(QUESTION)
     assert result.output == Summary(text="Your order came to $48.50 in all.")
     assert "73.90" not in str(result.all_messages())
+
+
+@pytest.mark.parametrize("is_anchored", [True, False])
+def test_a_providers_citation_is_checked_against_its_excerpt(log, is_anchored):
+    def answering(figure):
+        said = f"Acme's revenue was {figure}."
+        anchor = ContentCitationAnchor(start=0, end=len(said)) if is_anchored else None
+        citation = Citation([WebCitationSource(REPORT, excerpts=[PAGES[REPORT]])], anchor=anchor)
+        text = TextPart(f"{said} That is a lot." if is_anchored else said, citations=[citation])
+        return Agent(FunctionModel(lambda *_: ModelResponse([text])), capabilities=[Gate(log.ledger)])
+
+    answering("$4.2 billion").run_sync("What did Acme earn?")
+    assert [(each.url, each.stance) for claim in log.verdicts[-1].claims for each in claim.evidence] == [
+        (REPORT, "supports")
+    ]
+    with pytest.raises(StepFailed, match="wrong_figure"):
+        answering("$3.1 billion").run_sync("What did Acme earn?")
 
 
 def test_the_tokens_of_a_stopped_response_are_counted(log):
