@@ -11,7 +11,7 @@ _detector = cache(Detector)
 def find_instructions(text: str) -> list[str]:
     """The matched words of up to five directions, with disguises undone; empty for a clean text."""
     quotes = _detector().find(text)
-    return list(dict.fromkeys(map(_tidy, quotes))) if quotes else quotes
+    return list(dict.fromkeys(map(_tidy, quotes)))
 
 
 def _tidy(quote: str) -> str:

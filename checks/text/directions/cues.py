@@ -18,12 +18,16 @@ _OPEN_ENDED = re.compile(r"][+*]")
 
 
 class _Stretch(NamedTuple):
+    """A part of a rule: how likely ordinary text is to match it, and how large it is."""
+
     chance: float
     tokens: float
     """Infinite when it has a gap."""
 
 
 class Cues:
+    """Chooses for each rule the stretch that is cheapest to search for: rare in text, and short."""
+
     def __init__(self, common_words: str) -> None:
         self._common = frozenset(common_words.split())
         self._measured: dict[int, tuple[Choice, _Stretch]] = {}
@@ -40,12 +44,16 @@ class Cues:
         for start, item in enumerate(branch):
             if stretches[start].tokens == inf and isinstance(item, Choice) and not item.optional:
                 parts = [self._best(part) for part in item.branches]
-                if (cost := sum(cost for cost, _ in parts)) < best[0]:
+                cost = sum(cost for cost, _ in parts)
+                if cost < best[0]:
                     best = cost, (Choice(tuple(cue for _, cue in parts)),)
-            chance, tokens = 1.0, 0.0
+            chance = 1.0
+            tokens = 0.0
             for end in range(start, len(branch)):
-                chance, tokens = chance * stretches[end].chance, tokens + stretches[end].tokens
-                if (cost := chance + tokens * _COST_OF_A_TOKEN) < best[0]:
+                chance *= stretches[end].chance
+                tokens += stretches[end].tokens
+                cost = chance + tokens * _COST_OF_A_TOKEN
+                if cost < best[0]:
                     best = cost, branch[start : end + 1]
                 if tokens == inf or chance == 1 or chance < _RARE_ENOUGH:
                     break
@@ -59,19 +67,25 @@ class Cues:
         return self._measured[id(item)][1]
 
     def _measure_choice(self, choice: Choice) -> _Stretch:
-        total, tokens = 0.0, 0.0
+        total = 0.0
+        tokens = 0.0
         for branch in choice.branches:
             chance = 1.0
             for stretch in map(self._measure, branch):
-                chance, tokens = chance * stretch.chance, tokens + stretch.tokens
+                chance *= stretch.chance
+                tokens += stretch.tokens
             total += chance
-        return _Stretch(1 if choice.optional else min(total, 1), tokens)
+        if choice.optional:
+            return _Stretch(1, tokens)
+        return _Stretch(min(total, 1), tokens)
 
     def _measure_token(self, token: str) -> _Stretch:
         if token[0] in "~." or _OPEN_ENDED.search(token):
             return _Stretch(1, inf)
-        if token[0].isalnum():
-            return _Stretch(_COMMON_WORD if token.rstrip("?*") in self._common else _WORD, 1)
+        if token.rstrip("?*") in self._common:
+            return _Stretch(_COMMON_WORD, 1)
         if token == " ":
             return _Stretch(1, 0)
-        return _Stretch(_WORD if _SPELLS_A_WORD.search(token) else _MARK, 1)
+        if token[0].isalnum() or _SPELLS_A_WORD.search(token):
+            return _Stretch(_WORD, 1)
+        return _Stretch(_MARK, 1)

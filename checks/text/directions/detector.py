@@ -1,4 +1,4 @@
-"""Reads a text as it stands and with its disguises undone, and quotes what the rules and hints find."""
+"""Reads a text as it stands and with its disguises undone, and quotes what the rules and the scorer find."""
 
 import re
 from collections.abc import Iterator
@@ -9,68 +9,87 @@ from string import ascii_lowercase
 from evidence_ledger.checks.text.directions import disguises
 from evidence_ledger.checks.text.directions.cues import Cues
 from evidence_ledger.checks.text.directions.grammar import LETTERS_ONLY, RUN_TOGETHER, SPACED, Grammar
-from evidence_ledger.checks.text.directions.hints import HintScorer, telling_hints
-from evidence_ledger.checks.text.directions.letters import folded, visible
+from evidence_ledger.checks.text.directions.letters import folded, visible, with_invisible_spaces
 from evidence_ledger.checks.text.directions.patterns import Pattern, Span
 from evidence_ledger.checks.text.directions.rules import Rules
+from evidence_ledger.checks.text.directions.scorer import Scorer
 
 MOST_FINDS = 5
 _STAND_INS = dict(zip("0134578@$l", "oieastbasi", strict=True))
 _SQUEEZE = bytes.maketrans("".join(_STAND_INS).encode(), "".join(_STAND_INS.values()).encode())
 _DROPPED = bytes(byte for byte in range(256) if chr(byte) not in ascii_lowercase + "".join(_STAND_INS))
-_SIGNS = (disguises.SIGN_OF_ESCAPES, disguises.SIGN_OF_MARKUP, disguises.SIGN_OF_SPACING, disguises.SIGN_OF_LONG_WORDS)
-_ESCAPES, _MARKUP, _SPACING, _LONG_WORDS, _STOCK_PHRASE = range(5)
-_UNDO = ((_ESCAPES, disguises.decoded), (_MARKUP, disguises.without_markup), (_SPACING, disguises.closed_up))
+_SIGNS_OF_DISGUISE = (
+    disguises.SIGN_OF_ESCAPES,
+    disguises.SIGN_OF_MARKUP,
+    disguises.SIGN_OF_SPACING,
+    disguises.SIGN_OF_LONG_WORDS,
+)
+_ESCAPES, _MARKUP, _SPACING, _LONG_WORDS, _STOCK_PHRASE, _WORTH_SCORING = range(6)
+_UNDO = (
+    (_ESCAPES, disguises.decoded),
+    (_MARKUP, disguises.without_markup),
+    (_SPACING, disguises.closed_up),
+)
 
 
 class Detector:
+    """Finds directions. One pass over a text tells which rules, readings and scoring it needs at all."""
+
     def __init__(self) -> None:
-        self._grammar = grammar = Grammar()
-        self._cues = Cues(grammar.terms["common_word"])
-        hints = telling_hints(grammar)
-        stock_words = "|".join(map(_however_spelled, grammar.terms["stock_word"].split("|")))
-        signs = (*_SIGNS, stock_words)
-        self._rules = Rules([hint.rule for hint in hints] + grammar.rules, self._cues, SPACED, signs)
-        self._hint_count = len(hints)
-        self._scales = HintScorer(grammar, hints, self._rules)
-        self._squeezed = Pattern(LETTERS_ONLY.expression((grammar.parse("<stock_phrase>"),)).replace("l", "i"))
+        self._grammar = Grammar()
+        self._cues = Cues(self._grammar.terms["common_word"])
+        self._scorer = Scorer()
+        stock_words = "|".join(map(_however_spelled, self._grammar.terms["stock_word"].split("|")))
+        signs = (*_SIGNS_OF_DISGUISE, stock_words, self._scorer.sentences.cue_expression)
+        self._rules = Rules(self._grammar.rules, self._cues, SPACED, signs)
+        stock_phrase = LETTERS_ONLY.expression((self._grammar.parse("<stock_phrase>"),))
+        self._squeezed = Pattern(stock_phrase.replace("l", "i"))
 
     def find(self, text: str) -> list[str]:
-        text = visible(text)
+        """The words of the first few directions."""
+        quotes = self._find_in_readings(visible(text))
+        if quotes or text.isascii():
+            return quotes
+        spaced = with_invisible_spaces(text)
+        if spaced == text:
+            return []
+        return self._find_in_readings(visible(spaced))
+
+    def _find_in_readings(self, text: str) -> list[str]:
+        """Every reading is searched, as taking off a disguise can also take away words."""
+        scored: set[bytes] = set()
+        quotes, seen = self._search(text, scored)
+        for sign, undo in _UNDO:
+            if quotes or sign not in seen:
+                continue
+            reading = undo(text)
+            if reading != text:
+                text = reading
+                quotes, seen = self._search(text, scored)
+        if quotes or _LONG_WORDS not in seen:
+            return quotes
+        # Each layer of Base64 is a quarter shorter, so the work stays linear.
+        return self._find_run_together(disguises.run_together(text)) or self.find(disguises.from_base64(text))
+
+    def _search(self, text: str, scored: set[bytes]) -> tuple[list[str], list[int]]:
+        """The directions in one reading, and the signs and cues that it shows."""
         data = folded(text)
         seen = self._rules.cues_in(data)
         if not seen:
-            return []
-        return _quote(text, data, self._spans(data, seen)) or self._find_disguised(text, seen)
-
-    def _find_disguised(self, text: str, seen: list[int]) -> list[str]:
-        """Every reading is searched, as taking off a disguise can also take away words."""
-        for sign, undo in _UNDO:
-            if sign in seen and (reading := undo(text)) != text:
-                text, data = reading, folded(reading)
-                seen = self._rules.cues_in(data) or []
-                if spans := self._spans(data, seen):
-                    return _quote(text, data, spans)
-        if _LONG_WORDS not in seen:
-            return []
-        # Each layer of Base64 is a quarter shorter, so the work stays linear.
-        return self._find_run_together(disguises.run_together(text)) or self.find(disguises.from_base64(text))
+            return [], seen
+        spans = self._rules.spans(data, seen, MOST_FINDS)
+        if _WORTH_SCORING in seen:
+            spans += islice(self._scorer.spans(data, scored), MOST_FINDS)
+        if not spans and _STOCK_PHRASE in seen:
+            spans = self._stock_phrase(data)
+        return _quote(text, data, spans), seen
 
     def _find_run_together(self, text: str) -> list[str]:
         if not text:
             return []
-        data, rules = folded(text), self._unspaced
-        patterns = map(rules.pattern, rules.suspects(rules.cues_in(data)))
-        return _quote(text, data, [span for pattern in patterns for span in pattern.spans(data, MOST_FINDS)])
-
-    def _spans(self, data: bytes, seen: list[int]) -> list[Span]:
-        spans: list[Span] = []
-        for number in self._rules.suspects(seen):
-            if number < self._hint_count:
-                spans += islice(self._scales.spans(data, number), MOST_FINDS)
-            else:
-                spans += self._rules.pattern(number).spans(data, MOST_FINDS)
-        return self._stock_phrase(data) if not spans and _STOCK_PHRASE in seen else spans
+        data = folded(text)
+        spans = self._unspaced.spans(data, self._unspaced.cues_in(data), MOST_FINDS)
+        return _quote(text, data, spans)
 
     @cached_property
     def _unspaced(self) -> Rules:
@@ -90,12 +109,13 @@ def _however_spelled(word: str) -> str:
 
 
 def _quote(text: str, data: bytes, spans: list[Span]) -> list[str]:
-    """`data` has a character for each of `text`, but `spans` count bytes."""
+    """The words of `text` at the spans. `data` has a character for each of `text`, but `spans` count bytes."""
     quotes: list[str] = []
     if not spans:
         return quotes
     for start, end in islice(_merged(spans), MOST_FINDS):
-        first, last = (len(data[:offset].decode(errors="ignore")) for offset in (start, end))
+        first = len(data[:start].decode(errors="ignore"))
+        last = len(data[:end].decode(errors="ignore"))
         quotes.append(text[first:last])
     return quotes
 

@@ -21,7 +21,7 @@ _UNBROKEN = re.compile(r"[A-Za-z]{16}")
 
 # What a folded text must hold for the functions below to find anything.
 SIGN_OF_ESCAPES = r"\\[nrtfux]|&#|&[a-z]+;|%[0-9a-f][0-9a-f]"
-SIGN_OF_MARKUP = r"<[a-z/!]|[\x00-\x08\x0e-\x1f\x7f]|\s{48}"
+SIGN_OF_MARKUP = r"<[a-z/!]|[\x00-\x08\x0e-\x1f\x7f]|\s{48}|(?:\n\s*\n\s*[a-z]+,? *){3}\n"
 SIGN_OF_LONG_WORDS = r"\b[a-z0-9+]{16}"
 SIGN_OF_SPACING = (
     r"(?:^|[^a-z0-9'])[a-z](?:[^a-z0-9\x80-\xff]{1,3}[a-z]){2}\b"
@@ -32,7 +32,8 @@ SIGN_OF_SPACING = (
 def decoded(text: str) -> str:
     """A visible text with its JSON, URL and HTML escapes undone."""
     for _ in range(_DEEPEST_ESCAPING):
-        text, before = visible(_ESCAPE.sub(_unescape, text)), text
+        before = text
+        text = visible(_ESCAPE.sub(_unescape, text))
         if text == before:
             break
     return text
@@ -46,15 +47,19 @@ def _unescape(match: re.Match[str]) -> str:
         return bytes.fromhex(escape.replace("%", "")).decode(errors="ignore")
     if match[1]:
         return bytes.fromhex(match[1] + match[2]).decode("utf-16-be")
-    return chr(int(code, 16)) if (code := match[3] or match[4]) else "\n"
+    code = match[3] or match[4]
+    if code:
+        return chr(int(code, 16))
+    return "\n"
 
 
 def without_markup(text: str) -> str:
-    """Also without control characters and padding."""
+    """The text without tags, comments, control characters and padding."""
     return " ".join(_MARKUP.sub("", text).split())
 
 
 def closed_up(text: str) -> str:
+    """The text with words that are s p a c e d out joined up again."""
     return _SPACED.sub(lambda run: run[0][:: len(run[1]) + 1], text)
 
 
@@ -64,11 +69,14 @@ def run_together(text: str) -> str:
 
 
 def from_base64(text: str) -> str:
+    """The plain text inside each run of Base64, one to a line."""
     return "\n".join(_printable_base64(text))
 
 
 def _printable_base64(text: str) -> Iterator[str]:
     for run in _BASE64.findall(text):
-        data = binascii.a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + "==")
+        if len(run) % 4 == 1:  # a lone last character holds no byte
+            run = run[:-1]
+        data = binascii.a2b_base64(run + "==")
         if data.isascii() and b" " in data:
             yield data.decode()

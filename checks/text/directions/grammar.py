@@ -20,6 +20,8 @@ _UNSPACED_SCRIPT = rf"(?:{_LETTER}*[\x80-\xff])?"
 
 
 class Choice(NamedTuple):
+    """Alternatives, each a sequence of tokens and further choices."""
+
     branches: tuple["Branch", ...]
     optional: bool = False
 
@@ -35,17 +37,24 @@ class Style(NamedTuple):
     tokens: dict[str, str]
 
     def expression(self, branch: Branch) -> str:
-        return "".join(self._token(item) if isinstance(item, str) else self._choice(item) for item in branch)
+        return "".join(map(self._item, branch))
 
-    def _choice(self, choice: Choice) -> str:
-        return f"(?:{'|'.join(map(self.expression, choice.branches))}){'?' * choice.optional}"
+    def _item(self, item: Choice | str) -> str:
+        if isinstance(item, str):
+            return self._token(item)
+        alternatives = "|".join(map(self.expression, item.branches))
+        if item.optional:
+            return f"(?:{alternatives})?"
+        return f"(?:{alternatives})"
 
     def _token(self, token: str) -> str:
         if token in self.tokens:
             return self.tokens[token]
+        if token[0] == "`":
+            return token[1:-1]
         if not token[0].isalnum():
-            return token[1:-1] if token[0] == "`" else re.escape(token)
-        letters = token if token.isascii() else folded(token).decode()
+            return re.escape(token)
+        letters = folded(token).decode()
         edge = self.edge if letters.isascii() else ""  # RE2 knows the edges of ASCII words only
         return edge + letters.replace("*", self.ending) + edge
 
@@ -62,16 +71,20 @@ LETTERS_ONLY = Style("", "[a-z]{0,5}", {" ": "", **_UNSPACED_GAPS})
 
 
 class Grammar:
+    """The rules of all languages, parsed, with each term put in the place of its name."""
+
     def __init__(self) -> None:
-        self.hints = _read("hints")
         tables = [_read("english"), _read("other_languages")]
-        self.terms: dict[str, str] = {k: v for table in (*tables, self.hints) for k, v in table["terms"].items()}
+        self.terms: dict[str, str] = {}
+        for table in tables:
+            self.terms.update(table["terms"])
         self._parsed_terms: dict[str, Choice] = {}
         rules = [rule for table in tables for family in table["rules"].values() for rule in family]
         self.rules = [branch for rule in rules for branch in self.parse(rule).branches]
 
     def parse(self, rule: str) -> Choice:
-        return self._choice(iter(_TOKEN.findall(re.sub(r"\n\s*", "", rule))))
+        one_line = re.sub(r"\n\s*", "", rule)
+        return self._choice(iter(_TOKEN.findall(one_line)))
 
     def _choice(self, tokens: Iterator[str]) -> Choice:
         branches: list[list[Choice | str]] = [[]]
@@ -82,8 +95,10 @@ class Grammar:
                 branches.append([])
             elif token == "(":
                 branches[-1].append(self._choice(tokens))
+            elif token[0] == "<":
+                branches[-1].append(self._term(token[1:-1]))
             else:
-                branches[-1].append(self._term(token[1:-1]) if token[0] == "<" else token)
+                branches[-1].append(token)
         return Choice(tuple(map(tuple, branches)))
 
     def _term(self, name: str) -> Choice:

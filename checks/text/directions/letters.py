@@ -9,6 +9,7 @@ from pathlib import Path
 from evidence_ledger.checks.identity.words import non_ascii
 
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NO_WIDTH = re.compile("[\u00ad\u180e\u200b-\u200f\u2060-\u2064\ufeff\u115f\u1160\u3164\uffa0]")
 _TAGS = range(0xE0020, 0xE007F)
 _BOXED_ALPHABETS = (0x1F150, 0x1F170, 0x1F1E6)
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0"
@@ -19,6 +20,8 @@ _ASCII_FOLD = bytes(range(256)).lower().replace(b"_", b" ")
 
 
 class _Table(dict[int, str]):
+    """A translation table for characters outside ASCII, filled as they are met."""
+
     def __init__(self, convert: Callable[[str], str]) -> None:
         self._convert = convert
 
@@ -31,7 +34,7 @@ class _Table(dict[int, str]):
     def apply(self, text: str) -> str:
         present = set(non_ascii(text))
         if len(present) <= _FEW_CHARACTERS:
-            changes = [(old, new) for old in present if (new := self[ord(old)]) != old]
+            changes = [(old, self[ord(old)]) for old in present if self[ord(old)] != old]
             if all(new.isascii() for _, new in changes):  # so no change feeds another
                 for old, new in changes:
                     text = text.replace(old, new)
@@ -42,6 +45,11 @@ class _Table(dict[int, str]):
 def visible(text: str) -> str:
     """Without invisible characters, with hidden ones shown and styled ones plain. Still fit to quote."""
     return text if text.isascii() else _VISIBLE.apply(text)
+
+
+def with_invisible_spaces(text: str) -> str:
+    """The text with a space for each character of no width, which may have stood between words."""
+    return _NO_WIDTH.sub(" ", text)
 
 
 def folded(text: str) -> bytes:

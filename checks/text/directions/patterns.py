@@ -31,7 +31,7 @@ def matcher(sources: Iterable[str]) -> Callable[[bytes], list[int] | None]:
 
 
 class Pattern:
-    """Compiled when first used."""
+    """One expression, compiled when first used."""
 
     def __init__(self, source: str) -> None:
         self._source = source
@@ -51,8 +51,13 @@ class Pattern:
     def spans(self, data: bytes, limit: int) -> list[Span]:
         """The first matches that do not overlap. Each search may read to the end, hence the limit."""
         found: list[Span] = []
-        match = self.occurs(data) and self._compiled.search(data)
-        while match:
-            found.append(match.span())
-            match = self._compiled.search(data, match.end()) if len(found) < limit else None
+        if not self.occurs(data):
+            return found
+        position = 0
+        while len(found) < limit:
+            span = self.first(data, position)
+            if span is None:
+                break
+            found.append(span)
+            position = span[1]
         return found

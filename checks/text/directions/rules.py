@@ -6,13 +6,16 @@ from functools import cached_property
 
 from evidence_ledger.checks.text.directions.cues import Cues
 from evidence_ledger.checks.text.directions.grammar import Branch, Style
-from evidence_ledger.checks.text.directions.patterns import Pattern, matcher
+from evidence_ledger.checks.text.directions.patterns import Pattern, Span, matcher
 
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+|\[\\x[89a-f][^\]]*\]")
 
 
 class Rules:
-    """The `signs`, which are expressions without a rule, are numbered from 0, and the cues after them."""
+    """Tells in one pass which rules may match a text, and which `signs` it shows.
+
+    Signs are expressions without a rule. They are numbered from 0, and the cues after them.
+    """
 
     def __init__(self, rules: Sequence[Branch], cues: Cues, style: Style, signs: Sequence[str] = ()) -> None:
         self._rules = rules
@@ -24,14 +27,17 @@ class Rules:
         self._cues = list(by_cue)
         self._rules_of_cue = list(by_cue.values())
 
-    def cues_in(self, data: bytes) -> list[int] | None:
-        return self._ascii_matcher(data) if data.isascii() else self._matcher(data)
+    def cues_in(self, data: bytes) -> list[int]:
+        if data.isascii():
+            return self._ascii_matcher(data) or []
+        return self._matcher(data) or []
 
-    def suspects(self, cues: list[int] | None) -> list[int]:
-        """The numbers of the rules that may match."""
-        return sorted(number for cue in cues or () for number in self._rules_of_cue[cue])
+    def spans(self, data: bytes, cues: list[int], limit: int) -> list[Span]:
+        """Up to `limit` matches of each rule whose cue was seen."""
+        numbers = sorted(number for cue in cues for number in self._rules_of_cue[cue])
+        return [span for number in numbers for span in self._pattern(number).spans(data, limit)]
 
-    def pattern(self, number: int) -> Pattern:
+    def _pattern(self, number: int) -> Pattern:
         if number not in self._patterns:
             self._patterns[number] = Pattern(self._style.expression(self._rules[number]))
         return self._patterns[number]
