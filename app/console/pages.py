@@ -6,7 +6,7 @@ from evidence_ledger.app.console.charts import round_up
 from evidence_ledger.app.console.query_string import QueryString
 from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.sinks.console import claims as claim_queries
-from evidence_ledger.sinks.console import findings
+from evidence_ledger.sinks.console import findings, run_list
 from evidence_ledger.sinks.console import overview as overview_queries
 from evidence_ledger.sinks.console import runs as run_queries
 from evidence_ledger.sinks.console.overview import PERIODS
@@ -25,7 +25,7 @@ def overview(reader: Reader, query: QueryString) -> Row:
 
 
 def runs(reader: Reader, query: QueryString) -> Row:
-    return run_queries.runs(
+    return run_list.runs(
         reader,
         query.before(),
         search=query.search(),

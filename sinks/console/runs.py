@@ -1,35 +1,17 @@
-"""Runs: the list, one as a timeline, and one attempt in full."""
+"""One run as a timeline, and one attempt in full."""
 
 import msgspec
 
 from evidence_ledger.schemas.answers import Grounding
 from evidence_ledger.sinks.console.passages import passages
-from evidence_ledger.sinks.console.reader import NEWEST, Cursor, NotFound, Reader, Row, matches
+from evidence_ledger.sinks.console.reader import NotFound, Reader, Row
+from evidence_ledger.sinks.console.run_list import SUMMARIES
 
 STEPS_A_PAGE = 100
 _IN_RUN = "run_id = {run:String}"
 _IN_ATTEMPT = f"{_IN_RUN} AND step_id = {{step:String}} AND attempt = {{attempt:UInt32}}"
 _SHOWN_CHARACTERS = 100_000
 
-_FOUND = f"""
-SELECT run_id AS key, {NEWEST} FROM verdict_log
-WHERE ({matches("run_id", "step_id")} OR run_id IN (
-        SELECT run_id FROM attempt_log WHERE {{q:String}} != '' AND {matches("agent", "producer.name")}))
-    AND ({{verdict:String}} = '' OR verdict = {{verdict:String}})
-    AND ({{reason:String}} = '' OR has(arrayConcat(reasons, arrayFlatten(claims.flags)), {{reason:String}}))
-GROUP BY run_id
-"""
-_SUMMARIES = """
-SELECT
-    run_id, count() AS attempts, uniqExact(step_id) AS steps, sum(claim_count) AS claims, min(recorded_at) AS first,
-    max(recorded_at) AS last, sumMap(map(verdict::String, toUInt64(1))) AS counts,
-    arraySort(groupUniqArrayArrayIf(reasons, verdict = 'failed')) AS failures
-FROM verdicts WHERE run_id IN {runs:Array(String)} GROUP BY run_id
-"""
-_AGENTS = """
-SELECT run_id, arraySort(groupUniqArray(3)(agent)) AS agents
-FROM attempt_log WHERE run_id IN {runs:Array(String)} GROUP BY run_id
-"""
 # In the order of the producer's clock if every attempt has a start, and otherwise in that of the ledger.
 _TIMELINE = f"""
 SELECT
@@ -74,18 +56,9 @@ FROM attempts WHERE {_IN_ATTEMPT}
 """
 
 
-def runs(reader: Reader, before: Cursor, *, search: str, verdict: str, reason: str) -> Row:
-    page = reader.page(_FOUND, before, q=search, verdict=verdict, reason=reason)
-    found = {row["key"]: row for row in page.rows}
-    for sql in (_SUMMARIES, _AGENTS):
-        for row in reader.rows(sql, runs=list(found)):
-            found[row["run_id"]].update(row)
-    return {"page": page}
-
-
 def run(reader: Reader, run_id: str, number: int) -> Row:
     """`number` counts the run's pages from 1."""
-    summary = reader.one("This run", _SUMMARIES, runs=[run_id])
+    summary = reader.one("This run", SUMMARIES, runs=[run_id])
     rows = reader.rows(_STEPS, run=run_id, skip=(number - 1) * STEPS_A_PAGE)
     if number > 1 and not rows:
         raise NotFound("The run does not have that many pages.")
