@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import AsyncIterator
 
@@ -28,6 +29,11 @@ class Pipeline:
         self._state = "measuring" if settings else "in_process"
         self._partitions: list[PartitionLag] = []
         self._history: dict[str, deque[int]] = {}
+        self._sampled_at = time.monotonic()
+
+    @property
+    def is_measured(self) -> bool:
+        return self._settings is not None
 
     async def watching(self, _: web.Application) -> AsyncIterator[None]:
         tasks = [asyncio.create_task(self._watch(self._settings))] if self._settings else []
@@ -48,6 +54,7 @@ class Pipeline:
                     self._partitions = []
                     self._state = "unreachable"
                     self._history = {}
+                self._sampled_at = time.monotonic()
                 for lag in by_stage(self._partitions):
                     self._history.setdefault(lag.stage, deque(maxlen=_SAMPLES)).append(lag.records_behind)
                 await asyncio.sleep(_PAUSE_SECONDS)
@@ -60,4 +67,5 @@ class Pipeline:
             stages[lag.stage] = {"lag": lag, "top": top, "points": charts.line(history, _SAMPLES, top)}
         if not any(self._history.get("judge", ())):  # most deployments have no use for it
             del stages["judge"]
-        return {"state": self._state, "stages": stages, "partitions": self._partitions}
+        age = time.monotonic() - self._sampled_at if self.is_measured else 0
+        return {"state": self._state, "age": age, "stages": stages, "partitions": self._partitions}

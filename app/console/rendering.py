@@ -21,6 +21,7 @@ from evidence_ledger.schemas.reasons import ADVICE, SINGLE_SOURCE
 from evidence_ledger.sinks.console import overview
 
 _STYLE_SHEETS = ("frame.css", "parts.css", "charts.css")
+_SCRIPTS = ("console.js", "live.js")
 
 
 @cache
@@ -35,8 +36,8 @@ def _headers() -> dict[str, str]:
         return f"'sha256-{b64encode(sha256(_asset(*names).encode()).digest()).decode()}'"
 
     policy = (
-        f"default-src 'none'; style-src {allowed(*_STYLE_SHEETS)}; script-src {allowed('console.js')}; "
-        "connect-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        f"default-src 'none'; style-src {allowed(*_STYLE_SHEETS)}; script-src {allowed(*_SCRIPTS)}; "
+        "connect-src 'self'; img-src data:; form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
     )
     return {"Content-Security-Policy": policy, "Referrer-Policy": "no-referrer"}
 
@@ -55,7 +56,7 @@ def _templates() -> jinja2.Environment:
     helpers = (filters.when, filters.duration, filters.number, filters.words, counted)
     templates.filters.update({each.__name__: each for each in helpers})
     templates.tests["web_address"] = filters.is_web_address
-    templates.globals.update(link=filters.link, style=_asset(*_STYLE_SHEETS), script=_asset("console.js"))
+    templates.globals.update(link=filters.link, style=_asset(*_STYLE_SHEETS), script=_asset(*_SCRIPTS))
     templates.globals.update(ADVICE=ADVICE, SINGLE_SOURCE=SINGLE_SOURCE, LEVELS=filters.LEVELS, JOINS=filters.JOINS)
     templates.globals.update(PERIODS=overview.PERIODS, VERDICTS=overview.VERDICTS, REASONS=sorted(ADVICE))
     templates.globals.update(STATUSES=get_args(ClaimStatus), corroboration=corroboration)
@@ -65,7 +66,12 @@ def _templates() -> jinja2.Environment:
 
 
 def render(request: web.Request, name: str, values: dict[str, object], status: int = 200) -> web.Response:
-    frame = {"token": request.get(TOKEN), "query": dict(request.query), "here": request.path.lstrip("/")}
+    frame = {
+        "token": request.get(TOKEN),
+        "query": dict(request.query),
+        "here": request.path.lstrip("/"),
+        "way_up": "../" * (request.rel_url.raw_path.count("/") - 1),
+    }
     text = _templates().get_template(f"{name}.html").render(frame | values)
     body = text.encode(errors="replace")
     return web.Response(body=body, status=status, headers=_headers(), content_type="text/html", charset="utf-8")

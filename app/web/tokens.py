@@ -1,6 +1,6 @@
 """Access tokens, in one file, so that access works while the servers are down.
 
-The file holds hash(hash(secret)). A browser's cookie holds hash(secret), which opens the console and nothing else.
+The file holds hash(hash(secret)). A browser's cookie holds hash(secret), sealed: see `console.sessions`.
 Secrets are 256 random bits, so a slow hash would add nothing.
 """
 
@@ -76,15 +76,18 @@ class Tokens:
             raise LedgerError(f"cannot read the tokens in {self.path}: {error}") from None
 
     def find(self, secret: str) -> Token | None:
-        return self.find_session(session_of(secret))
+        return self._valid_now().get(session_of(session_of(secret)))
 
-    def find_session(self, session: str) -> Token | None:
+    def find_by_id(self, token_id: str) -> Token | None:
+        return next((token for token in self._valid_now().values() if token.id == token_id), None)
+
+    def _valid_now(self) -> dict[str, Token]:
         """Looks at the file each time, so a revocation holds from the next request on."""
         version = self._file_version()
         if version != self._version:
             self._valid = {token.hash: token for token in self.all() if not token.revoked_at}
             self._version = version
-        return self._valid.get(session_of(session))
+        return self._valid
 
     def _file_version(self) -> object:
         try:

@@ -1,5 +1,7 @@
 """How the console's queries are run: within a time limit, and a page at a time."""
 
+import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from evidence_ledger.sinks.tenancy import TenantDatabase
@@ -31,6 +33,34 @@ class Page(NamedTuple):
     """The `before` of the next page."""
 
 
+class Slice(NamedTuple):
+    """One numbered page of a list whose order does not change."""
+
+    rows: Sequence[Any]
+    number: int
+    """From 1."""
+    size: int
+    total: int
+
+    @classmethod
+    def of(cls, items: Sequence[Any], number: int, size: int) -> "Slice":
+        """A number past the end gives the last page."""
+        number = min(number, cls([], number, size, len(items)).pages)
+        return cls(items[(number - 1) * size : number * size], number, size, len(items))
+
+    @property
+    def pages(self) -> int:
+        return max(1, math.ceil(self.total / self.size))
+
+    @property
+    def first(self) -> int:
+        return (self.number - 1) * self.size + 1
+
+    @property
+    def last(self) -> int:
+        return min(self.number * self.size, self.total)
+
+
 class Reader:
     """Runs the queries of one page on one tenant's rows."""
 
@@ -45,6 +75,12 @@ class Reader:
         if not found:
             raise NotFound(f"{missing} is not in this tenant's ledger. If it is new, it shows within seconds.")
         return found[0]
+
+    def slice(self, sql: str, number: int, size: int, **parameters: object) -> Slice:
+        """`sql` has an ORDER BY without ties, and no LIMIT. A number past the end gives the last page."""
+        [counted] = self.rows(f"SELECT count() AS total FROM ({sql})", **parameters)
+        places = Slice.of(range(counted["total"]), number, size)
+        return places._replace(rows=self.rows(f"{sql} LIMIT {size} OFFSET {places.first - 1}", **parameters))
 
     def page(self, sql: str, before: Cursor, size: int = PAGE_ROWS, **parameters: object) -> Page:
         """Newest first, from where the last page ended, so that new rows neither shift nor repeat any."""

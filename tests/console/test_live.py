@@ -31,4 +31,4 @@ def test_lag_rises_on_an_open_page_while_workers_and_clickhouse_are_away(broken,
     expect(classify.locator(".badge")).to_have_text("stopped")
     assert broken.call("GET", "/runs", broken.token("default")).status == 503
     broken.server.kill()
-    expect(page.get_by_role("alert")).to_contain_text("What you see may be old")
+    expect(page.locator("#flow-age")).to_contain_text("What you see may be old")

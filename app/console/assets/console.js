@@ -1,14 +1,28 @@
 "use strict";
 
 const byId = (id) => document.getElementById(id);
-const all = (selector) => [...document.querySelectorAll(selector)];
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+// Tabs share one cookie, so when one signs in or out, what the others show is no longer theirs.
+const otherTabs = new BroadcastChannel("session");
+
+function reloadEveryTab() {
+  otherTabs.postMessage("changed");
+  location.reload();
+}
 
 async function signIn(secret) {
   const request = () => fetch("session", { method: "POST", headers: { Authorization: `Bearer ${secret.trim()}` } });
   const status = await request().then((response) => response.status, () => 0);
-  if (status === 204) return location.reload();
+  if (status === 204) return reloadEveryTab();
   const causes = { 401: "That token is unknown or revoked.", 403: "That token lacks the scope read." };
   notify(causes[status] ?? "The token could not be checked. Is the server running?");
+}
+
+async function signOut() {
+  const status = await fetch("session", { method: "DELETE" }).then((response) => response.status, () => 0);
+  if (status === 204 || status === 401) return reloadEveryTab();
+  notify("The server does not answer, so you are still signed in.");
 }
 
 function notify(message) {
@@ -23,27 +37,8 @@ function followLink() {
   signIn(secret);
 }
 
-async function refresh(id) {
-  const response = await fetch(byId(id).dataset.from || location.href);
-  if (response.status === 401) return location.reload();
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(id);
-  if (!fresh) throw new Error(response.statusText);
-  const shown = byId(id);
-  const inUse = shown.contains(document.activeElement) || shown.querySelector("details[open]");
-  const selected = !getSelection().isCollapsed && getSelection().containsNode(shown, true);
-  if (!inUse && !selected) shown.replaceWith(fresh);
-}
-
-async function keepFresh(id, seconds) {
-  for (;;) {
-    await new Promise((resume) => setTimeout(resume, seconds * 1000));
-    if (document.hidden) continue;
-    await refresh(id).then(() => notify(""), () => notify("The server does not answer. What you see may be old."));
-  }
-}
-
 function moveAmongRows(by) {
-  const rows = all("[data-row]");
+  const rows = all("[data-row]").filter((row) => row.checkVisibility());
   const next = rows[Math.max(rows.indexOf(document.activeElement) + by, 0)];
   next?.focus();
 }
@@ -59,12 +54,21 @@ function onKey(event) {
   event.preventDefault();
 }
 
+// What a button with the class `unfold` stands for follows it, hidden.
+function unfold(event) {
+  const button = event.target.closest("button.unfold");
+  if (!button) return;
+  button.nextElementSibling.hidden = false;
+  button.remove();
+}
+
 followLink();
+otherTabs.addEventListener("message", () => location.reload());
 addEventListener("hashchange", followLink);
 addEventListener("keydown", onKey);
+addEventListener("click", unfold);
 byId("sign-in")?.addEventListener("submit", (event) => {
   event.preventDefault();
   signIn(byId("secret").value);
 });
-byId("sign-out")?.addEventListener("click", () => fetch("session", { method: "DELETE" }).then(() => location.reload()));
-for (const region of all("[data-every]")) keepFresh(region.id, Number(region.dataset.every));
+byId("sign-out")?.addEventListener("click", signOut);
