@@ -83,7 +83,7 @@ class KafkaTransport:
         return future
 
     def _record(self, origin: str, event: codec.Event, reply_to: bytes | None) -> tuple[int, Outgoing]:
-        event, value, added = public_form.split_event(event)
+        event, value, added = public_form.split_event(event, self._settings.message_size)
         key = topics.entry_key(event)
         headers = list(added)
         if origin:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 
 from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.schemas.limits import LARGEST_MESSAGE, SMALLEST_MESSAGE, MessageSize
 from evidence_ledger.schemas.topics import Topic
 
 S = TypeVar("S", bound=msgspec.Struct)
@@ -26,6 +27,8 @@ class KafkaSettings(msgspec.Struct, kw_only=True, frozen=True):
     kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
     kafka_user: str | None = None
     kafka_password: str | None = None
+    max_message_bytes: Annotated[int, msgspec.Meta(ge=SMALLEST_MESSAGE.total, le=LARGEST_MESSAGE.total)] | None = None
+    """The largest message that Kafka takes. Unset, a new deployment gets 32 MiB, and an existing one keeps its own."""
 
     def __post_init__(self) -> None:
         for server in self.kafka.split(",") if self.kafka else ():
@@ -42,6 +45,11 @@ class KafkaSettings(msgspec.Struct, kw_only=True, frozen=True):
 
     def topic(self, topic: Topic) -> str:
         return f"{self.topic_prefix}.{topic.name}"
+
+    @property
+    def message_size(self) -> MessageSize:
+        """What a producer keeps to. The stages go by the size that is ledgered."""
+        return MessageSize(self.max_message_bytes or LARGEST_MESSAGE.total)
 
     @property
     def sink_group(self) -> str:

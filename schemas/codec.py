@@ -9,7 +9,7 @@ from fastavro import schemaless_reader
 
 from evidence_ledger.schemas.events import Attempt, Record, Unreadable
 from evidence_ledger.schemas.json_form import unreadable
-from evidence_ledger.schemas.limits import InvalidEvent, check_size
+from evidence_ledger.schemas.limits import LARGEST_MESSAGE, InvalidEvent, MessageSize, too_large
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.schemas.versions import (
     HEADER_BYTES,
@@ -154,13 +154,12 @@ class _Metered(BytesIO):
         return found
 
 
-def encode_event(event: Event) -> tuple[Event, bytes]:
+def encode_event(event: Event, size: MessageSize = LARGEST_MESSAGE) -> tuple[Event, bytes]:
     """An event's bytes for the entry topic. One that is too large travels as the reason why, so it is not lost."""
     encoded = encode(event)
+    if len(encoded) <= size.event:
+        return event, encoded
     if not isinstance(event, Unreadable):
-        try:
-            check_size(len(encoded))
-        except InvalidEvent as error:
-            event = unreadable(error, encoded, event.tenant)
-            encoded = encode(event)
-    return event, encoded
+        event = unreadable(too_large(len(encoded), size.event), encoded, event.tenant)
+    event = msgspec.structs.replace(event, original=event.original[: size.kept])
+    return event, encode(event)

@@ -146,6 +146,15 @@ class SetPolicy(TypedCommand, frozen=True):
     text: str = ""
 
 
+class SetMessageSize(TypedCommand, frozen=True):
+    """Say how large the deployment's messages may be. On the wire it is a `policy` with MESSAGE_SIZE as its target."""
+
+    text: str
+
+
+MESSAGE_SIZE = "max_message_bytes"
+
+
 class Scores(Targeted, frozen=True):
     """The semantic judge's answer to a question. `claims` names a claim when it was WEIGH that asked."""
 
@@ -211,5 +220,7 @@ def required_fields(kind: RequestKind) -> tuple[str, ...]:
 def command_of(request: Request) -> TypedCommand:
     """The request must have passed `limits.check_event`."""
     command = KINDS[request.kind].command
+    if command is SetPolicy and request.target == MESSAGE_SIZE:
+        return SetMessageSize(request.text or "")
     fields = {name: getattr(request, name) for name in command.__struct_fields__}
     return command(**{name: value for name, value in fields.items() if value is not None})

@@ -1,13 +1,40 @@
 """What an event must satisfy beyond its types (L6), whichever form it came in."""
 
 import math
+from typing import NamedTuple
 
 from evidence_ledger.schemas.commands import KINDS, required_fields
 from evidence_ledger.schemas.events import Attempt, Claim
 from evidence_ledger.schemas.requests import ALL_TENANTS, Request
 
-MAX_EVENT_BYTES = 8 * 2**20
-MAX_KEPT_BYTES = 16 * 2**20
+
+class MessageSize(NamedTuple):
+    """The largest Kafka message that a deployment writes, and the limits that follow from it."""
+
+    total: int
+
+    @property
+    def event(self) -> int:
+        """What the stages make of an event can be a few times its size."""
+        return self.total // 4
+
+    @property
+    def kept(self) -> int:
+        """Of a rejected record."""
+        return self.total // 2
+
+    @property
+    def value(self) -> int:
+        """An item, a stored value or an answer. The rest is for key, headers, and bytes that do not compress."""
+        return self.total - self.total // 16
+
+
+SMALLEST_MESSAGE = MessageSize(1_000_000)
+LARGEST_MESSAGE = MessageSize(32 * 2**20)
+"""In force until a deployment ledgers another."""
+
+MAX_EVENT_BYTES = LARGEST_MESSAGE.event
+MAX_KEPT_BYTES = LARGEST_MESSAGE.kept
 MAX_CLAIMS = 1_000
 MAX_EVIDENCE = 100
 MAX_SOURCES = 10_000
@@ -39,9 +66,13 @@ def too_deep() -> InvalidEvent:
     return InvalidEvent("limit_exceeded", f"JSON is nested more than {MAX_JSON_DEPTH} deep, which is the limit")
 
 
-def check_size(size: int) -> None:
-    if size > MAX_EVENT_BYTES:
-        raise InvalidEvent("limit_exceeded", f"the event has {size:,} bytes, but the limit is 8 MiB")
+def too_large(size: int, limit: int) -> InvalidEvent:
+    return InvalidEvent("limit_exceeded", f"the event has {size:,} bytes, but the limit is {limit / 2**20:.3g} MiB")
+
+
+def check_size(size: int, limit: int = MAX_EVENT_BYTES) -> None:
+    if size > limit:
+        raise too_large(size, limit)
 
 
 def check_event(event: Attempt | Request) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.events import Record
-from evidence_ledger.schemas.limits import MAX_EVENT_BYTES
+from evidence_ledger.schemas.limits import LARGEST_MESSAGE, MessageSize
 from evidence_ledger.schemas.topics import ADDED_FIELDS_HEADER
 from evidence_ledger.schemas.versions import HEADER_BYTES, SINGLE_OBJECT, by_header, versions_of
 
@@ -28,11 +28,11 @@ def split(record: Record) -> tuple[bytes, Headers]:
     return value, [(ADDED_FIELDS_HEADER, b"".join([later[-1].header, *added]))]
 
 
-def split_event(event: codec.Event) -> tuple[codec.Event, bytes, Headers]:
+def split_event(event: codec.Event, size: MessageSize = LARGEST_MESSAGE) -> tuple[codec.Event, bytes, Headers]:
     """As `codec.encode_event`, with the value and headers for the entry topic."""
     value, headers = split(event)
-    if len(join(value, headers)) > MAX_EVENT_BYTES:
-        event, _ = codec.encode_event(event)
+    if len(join(value, headers)) > size.event:
+        event, _ = codec.encode_event(event, size)
         value, headers = split(event)
     return event, value, headers
 

@@ -6,10 +6,10 @@ from zlib import crc32
 
 from evidence_ledger.schemas.commands import KINDS
 from evidence_ledger.schemas.events import Attempt, Unreadable
-from evidence_ledger.schemas.limits import MAX_KEPT_BYTES
+from evidence_ledger.schemas.limits import LARGEST_MESSAGE, MAX_KEPT_BYTES
 from evidence_ledger.schemas.requests import Request
 
-MAX_RECORD_BYTES = 2 * MAX_KEPT_BYTES
+MAX_RECORD_BYTES = LARGEST_MESSAGE.total
 
 REPLY_HEADER = "evidence-reply-to"
 """`<client>:<token>`: also put the answer on the client's partition of `replies`, with this value as its key."""
@@ -28,6 +28,7 @@ class Topic:
     purpose: str
     keeps: Literal["days", "minutes", "latest"] = "days"
     max_record_bytes: int = MAX_RECORD_BYTES
+    """Less in a deployment whose largest message is smaller."""
 
 
 ATTEMPTS = Topic(

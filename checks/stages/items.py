@@ -20,6 +20,9 @@ FOREVER = 2**62
 
 INTERNAL_ERROR = "internal_error"
 """A rule failed, and all that it did was undone."""
+LIMIT_EXCEEDED = "limit_exceeded"
+"""It would have taken too much work, or made something too large for Kafka, and all that it did was undone."""
+UNDONE = (INTERNAL_ERROR, LIMIT_EXCEEDED)
 LOST = "lost"
 """No answer is to be had, and the sub-request may or may not have been applied."""
 
@@ -360,6 +363,12 @@ class BarrierPassed(Item, tag=12):
     """The keys of the events that it has yet to answer: they wait for the judge, or are erasures."""
 
 
+class Resize(Item, tag=30):
+    """Tells a stage how large its deployment's messages may be. Of two, the later wins."""
+
+    message_bytes: int
+
+
 class About(msgspec.Struct, frozen=True):
     """Which pair: a claim and one piece of its evidence, by their positions from 1, or a claim and another.
 
@@ -400,7 +409,7 @@ class Question(Compact):
 
 
 AnyStart = AttemptStart | RequestStart | ErasureStart | RekeyStart
-AnyItem = Entry | AnySubRequest | SubResult | AnyStart | Repeat | Awaited | Barrier | BarrierPassed
+AnyItem = Entry | AnySubRequest | SubResult | AnyStart | Repeat | Awaited | Barrier | BarrierPassed | Resize
 
 encode_item = msgspec.msgpack.Encoder().encode
 decode_item: Callable[[bytes | msgspec.Raw], AnyItem] = msgspec.msgpack.Decoder(AnyItem).decode

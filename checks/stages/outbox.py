@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from evidence_ledger.checks.stages.items import Question
+from evidence_ledger.checks.stages.items import Question, encode_item
 from evidence_ledger.schemas.answers import Answer, Ledgered
+from evidence_ledger.schemas.limits import over_limit
 from evidence_ledger.schemas.topics import Topic
 
 Fault = Literal["rule", "lost"]
@@ -40,6 +41,21 @@ class Outbox:
             len(self.erased_tenants),
             self.erased,
         )
+
+    def check_sizes(self, savepoint: Savepoint, largest: int) -> None:
+        """Raises InvalidEvent if Kafka would refuse one of the outputs since the savepoint."""
+        items, records, replies, questions, *_ = savepoint
+        for _, _, item in self.items[items:]:
+            if len(item) > largest:
+                raise over_limit("what one stage would tell the next of the event", len(item), largest, "bytes")
+        # MessagePack spells out the names of fields, so it takes more bytes than Avro, and much less time.
+        outputs: dict[int, object] = {id(record): record for _, _, record, _ in self.records[records:]}
+        for _, answer in self.replies[replies:]:
+            outputs[id(answer)] = answer
+        for output in (*outputs.values(), *self.questions[questions:]):
+            size = len(encode_item(output))
+            if size > largest:
+                raise over_limit(f"the event's {type(output).__name__}", size, largest, "bytes")
 
     def rollback(self, savepoint: Savepoint) -> None:
         items, records, replies, questions, faults, erased_tenants, self.erased = savepoint

@@ -14,14 +14,22 @@ from typing import ClassVar, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from evidence_ledger.checks.stages.items import AnyItem, Compact, Entry, encode_item
+from evidence_ledger.checks.stages.items import (
+    INTERNAL_ERROR,
+    LIMIT_EXCEEDED,
+    AnyItem,
+    Compact,
+    Entry,
+    Resize,
+    encode_item,
+)
 from evidence_ledger.checks.stages.keys import SharedKeys
 from evidence_ledger.checks.stages.outbox import Outbox, Savepoint
 from evidence_ledger.checks.stages.state import FATAL, State
 from evidence_ledger.checks.text import MEETING_VERSION
 from evidence_ledger.schemas.answers import Ledgered, Mark
 from evidence_ledger.schemas.digests import link
-from evidence_ledger.schemas.limits import InvalidEvent
+from evidence_ledger.schemas.limits import LARGEST_MESSAGE, InvalidEvent, MessageSize
 from evidence_ledger.schemas.times import DAY, SECOND, from_micros
 from evidence_ledger.schemas.topics import Topic
 
@@ -46,6 +54,8 @@ class StageMeta(Compact):
     open_questions: int = 0
     meeting_version: int = 0
     """In CLASSIFY, the version for which it has had the stored claims keyed anew."""
+    message_size: MessageSize = LARGEST_MESSAGE
+    resized_at: int = 0
 
 
 _meta = msgspec.msgpack.Decoder(StageMeta)
@@ -80,11 +90,20 @@ class Stage(ABC):
             self.sweep()
 
     def apply(self, item: AnyItem) -> None:
+        if isinstance(item, Resize):
+            self.contain(self.resize, item)
+            return
         error = self.contain(self.process, item)
         if isinstance(error, InvalidEvent):  # no fault so far, but refusing the event may meet one
             error = self.contain(partial(self.fail, error=error), item)
         if error is not None:
             self.contain(partial(self.fail, error=error), item)
+
+    def resize(self, item: Resize) -> None:
+        size = MessageSize(item.message_bytes)
+        if (item.at, size) > (self.meta.resized_at, self.meta.message_size):
+            self.meta.resized_at = item.at
+            self.meta.message_size = size
 
     @abstractmethod
     def process(self, item: AnyItem) -> None:
@@ -101,12 +120,13 @@ class Stage(ABC):
         """Run the work whole or not at all, and return what it raised. Calls must not nest.
 
         This is the only place where a fault is caught. A rule that fails would fail the same way after every
-        restart, so it must cost only its own event (invariant 8).
+        restart, so it must cost only its own event (invariant 8). So would a record that Kafka refuses for its size.
         """
         self.state.commit()
         savepoint = self.outbox.savepoint()
         try:
             work(argument)
+            self.outbox.check_sizes(savepoint, self.meta.message_size.value)
             self._commit()
         except FATAL:
             raise
@@ -123,7 +143,7 @@ class Stage(ABC):
 
     def _commit(self) -> None:
         self.state.put(SharedKeys.META, self.meta)
-        self.state.commit()
+        self.state.commit(self.meta.message_size.value)
 
     def _roll_back(self, savepoint: Savepoint) -> None:
         self.outbox.rollback(savepoint)
@@ -175,6 +195,13 @@ class Stage(ABC):
     def _postpone_entry(self, entry: bytes) -> None:
         self.state.delete(entry)
         self.expire_at(self.now + DAY, entry[_EXPIRY_KEY_BYTES:])
+
+
+def refusal_for(error: Exception) -> str:
+    """The public reason for work that was undone."""
+    if isinstance(error, InvalidEvent) and error.code == LIMIT_EXCEEDED:
+        return LIMIT_EXCEEDED
+    return INTERNAL_ERROR
 
 
 def _expiry_key(time: int) -> bytes:

@@ -11,6 +11,8 @@ from typing import Any, Protocol, TypeVar
 
 import msgspec
 
+from evidence_ledger.schemas.limits import over_limit
+
 T = TypeVar("T")
 Changes = dict[bytes, bytes | None]
 """Serialized values by key; None deletes the key."""
@@ -134,11 +136,14 @@ class State:
         stored = islice((key for key in self._disk.keys(prefix, start) if key not in recent), limit)
         return sorted([*stored, *(key for key, present in recent.items() if present)])[:limit]
 
-    def commit(self) -> None:
-        """Keep what was put since the last commit. If a value cannot be serialized, it raises and keeps nothing."""
+    def commit(self, largest_value: int | None = None) -> None:
+        """Keep what was put since the last commit. It raises and keeps nothing if a value cannot be stored."""
         if not self._uncommitted:
             return
         encoded = {key: None if value is None else _encode(value) for key, value in self._uncommitted.items()}
+        size = max(map(len, filter(None, encoded.values())), default=0)
+        if largest_value is not None and size > largest_value:
+            raise over_limit("a value that the event would store", size, largest_value, "bytes")
         self._uncommitted = {}
         self._waiting.add([key for key in encoded if key not in self._committed])
         for key, value in encoded.items():

@@ -1,12 +1,14 @@
 """The policies that have been put in force."""
 
+from evidence_ledger.schemas.commands import MESSAGE_SIZE
 from evidence_ledger.schemas.requests import ALL_TENANTS
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.tenancy import TenantDatabase
 
-_LATEST = """
+IS_POLICY = f"kind = 'policy' AND ifNull(target, '') != '{MESSAGE_SIZE}'"
+_LATEST = f"""
 SELECT tenant, argMax(ifNull(text, ''), recorded_at) AS policy FROM request_log
-WHERE kind = 'policy' GROUP BY tenant
+WHERE {IS_POLICY} GROUP BY tenant
 """
 
 
@@ -17,7 +19,7 @@ def latest_policies(database: Database) -> dict[str, str]:
 
 def every_policy(database: Database) -> list[str]:
     """The text of each policy that was ever in force."""
-    rows = database.rows("SELECT DISTINCT text FROM request_log WHERE kind = 'policy'")
+    rows = database.rows(f"SELECT DISTINCT text FROM request_log WHERE {IS_POLICY}")
     return [row["text"] or "" for row in rows]
 
 

@@ -4,14 +4,14 @@ from msgspec.structs import replace
 
 from evidence_ledger.checks.identity.ids import document_of, owner_of, prefix_of_subject, skill_id
 from evidence_ledger.checks.stages.classify import doubts
-from evidence_ledger.checks.stages.items import Command, Lookup, RequestStart
+from evidence_ledger.checks.stages.items import Command, Lookup, RequestStart, Resize
 from evidence_ledger.checks.stages.policy import GatePolicy, InvalidPolicy, load_policy
 from evidence_ledger.checks.stages.questions import read_scores
 from evidence_ledger.checks.stages.stage import Stage
-from evidence_ledger.schemas import commands
+from evidence_ledger.schemas import commands, topics
 from evidence_ledger.schemas.commands import KINDS, Route, TypedCommand, command_of
-from evidence_ledger.schemas.limits import InvalidEvent
-from evidence_ledger.schemas.requests import Request
+from evidence_ledger.schemas.limits import LARGEST_MESSAGE, SMALLEST_MESSAGE, InvalidEvent
+from evidence_ledger.schemas.requests import ALL_TENANTS, Request
 
 
 def as_ledgered(request: Request) -> Request:
@@ -24,7 +24,16 @@ def as_ledgered(request: Request) -> Request:
                 load_policy(text)
             except InvalidPolicy as error:
                 raise InvalidEvent("invalid_policy", str(error)) from None
+        case commands.SetMessageSize(text=text):
+            _check_message_size(request.tenant, text)
     return request
+
+
+def _check_message_size(tenant: str, text: str) -> None:
+    is_number = text.isdecimal() and len(text) < 10
+    if tenant != ALL_TENANTS or not is_number or not SMALLEST_MESSAGE.total <= int(text) <= LARGEST_MESSAGE.total:
+        cause = f"is for the whole deployment, and from {SMALLEST_MESSAGE.total:,} to {LARGEST_MESSAGE.total:,}"
+        raise InvalidEvent("invalid_policy", f"{commands.MESSAGE_SIZE} {cause}")
 
 
 class FanOut:
@@ -46,6 +55,8 @@ class FanOut:
                 self._look_up_claims(command)
             case Route.EVERY_WEIGH:
                 self._send_to_every("weigh")
+            case Route.EVERY_CLASSIFY if isinstance(command, commands.SetMessageSize):
+                self._resize_every_stage(int(command.text))
             case Route.EVERY_CLASSIFY:
                 self._send_to_every("classify")
             case Route.ASKER:
@@ -67,6 +78,15 @@ class FanOut:
             self._stage.send("weigh", owner_of(claim_id, self._stage.partitions), lookup)
         if isinstance(command, commands.Context) and command.subject:
             self._send_to_owner(prefix_of_subject(command.subject))
+
+    def _resize_every_stage(self, message_bytes: int) -> None:
+        """This partition at once, so that the size holds for the next event."""
+        stage = self._stage
+        resize = Resize(stage.now, message_bytes)
+        stage.resize(resize)
+        for name in topics.STAGE_INPUTS:
+            for partition in range(stage.partitions):
+                stage.send(name, partition, resize)
 
     def _return_scores(self, scores: TypedCommand) -> None:
         assert isinstance(scores, commands.Scores)

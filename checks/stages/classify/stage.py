@@ -35,7 +35,7 @@ from evidence_ledger.schemas.answers import Admission, Rejection
 from evidence_ledger.schemas.commands import KINDS, Route, command_of
 from evidence_ledger.schemas.digests import content_hash, digest
 from evidence_ledger.schemas.events import Attempt, Unreadable
-from evidence_ledger.schemas.limits import MAX_ID_LENGTH, MAX_KEPT_BYTES, InvalidEvent, check_event, check_size
+from evidence_ledger.schemas.limits import MAX_ID_LENGTH, InvalidEvent, check_event, check_size
 from evidence_ledger.schemas.requests import ALL_TENANTS, Request
 from evidence_ledger.schemas.times import DAY, from_micros
 
@@ -107,6 +107,7 @@ class Classify(Stage):
         if isinstance(event, Unreadable):
             self.reject(entry, event, event.code, event.message)
         else:
+            check_size(len(entry.value), self.meta.message_size.event)
             check_event(event)
             self._route(entry, event)
 
@@ -116,6 +117,7 @@ class Classify(Stage):
             event = renumbered(self.state, event)
         # Written anew: Avro readers differ in what they forgive, and bytes that ClickHouse refused would stop the sink.
         encoded = codec.encode(event)
+        check_size(len(encoded), self.meta.message_size.kept)  # a foreign schema's defaults may have swelled it
         if home != self.partition:  # the producer partitions in its own way, which must not split a run
             self.send("classify", home, Entry(self.now, encoded, entry.origin, entry.reply_to))
         elif isinstance(event, Attempt):
@@ -203,7 +205,7 @@ class Classify(Stage):
             message=f"{entry.origin}: {cause[:2000]}".removeprefix(": "),
             origin=entry.origin,
             run_id=(getattr(event, "run_id", None) or "")[:MAX_ID_LENGTH],
-            original=b"" if code == "erased" else original[:MAX_KEPT_BYTES],
+            original=b"" if code == "erased" else original[: self.meta.message_size.kept],
             original_size=size,
         )
         self.publish(topics.REJECTIONS, rejection.rejection_id, rejection)

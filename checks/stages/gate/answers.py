@@ -15,7 +15,6 @@ from evidence_ledger.checks.stages.gate.chains import MAX_CHAIN, MAX_DEPTH, Chai
 from evidence_ledger.checks.stages.gate.pending import Pending
 from evidence_ledger.checks.stages.gate.plans import Plans
 from evidence_ledger.checks.stages.items import (
-    INTERNAL_ERROR,
     AnySubRequest,
     AttemptStart,
     ErasureStart,
@@ -65,7 +64,7 @@ class Answers:
         start = pending.start()
         if isinstance(start, AttemptStart) and not pending.rounds and not start.draft.reasons:
             verdicts.note_places(start.draft, pending.results())
-            verdicts.fail_internally(start.draft)
+            verdicts.fail_internally(start.draft, pending.failure)
             pending.set_start(start)
             if self._withdraw(pending, [start.draft]):
                 return False
@@ -76,19 +75,20 @@ class Answers:
         match start:
             case AttemptStart():
                 verdicts.note_places(start.draft, pending.results())
-                verdicts.fail_internally(start.draft)
+                verdicts.fail_internally(start.draft, pending.failure)
                 self._give_verdict(pending, start.draft)
             case RequestStart():
-                self._give_outcome(pending, outcomes.internal_error(start))
+                self._give_outcome(pending, outcomes.failure(start, pending.failure))
             case ErasureStart():
-                self._report_share(start, refused=INTERNAL_ERROR)
+                self._report_share(start, refused=pending.failure)
         return True
 
     def fail_without_start(self, pending: Pending) -> bool:
         """An attempt still gets a verdict, of its identity alone. Of a request, not even the kind is known."""
         identity = attempt_of(pending.event_key)
         if identity and not self._archive.stored_verdict(pending.event_key):
-            self._give_verdict(pending, verdicts.bare_failure(*identity, now=self._stage.now))
+            verdict = verdicts.bare_failure(*identity, reason=pending.failure, now=self._stage.now)
+            self._give_verdict(pending, verdict)
         return True
 
     def _follow_up(self, pending: Pending) -> None:

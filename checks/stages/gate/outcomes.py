@@ -2,7 +2,7 @@
 
 from evidence_ledger.checks.stages.gate.chains import Chain, standing_of
 from evidence_ledger.checks.stages.gate.plans import Plans, Refusal
-from evidence_ledger.checks.stages.items import INTERNAL_ERROR, LOST, RequestStart, SubResult
+from evidence_ledger.checks.stages.items import INTERNAL_ERROR, LIMIT_EXCEEDED, LOST, RequestStart, SubResult
 from evidence_ledger.schemas import commands
 from evidence_ledger.schemas.answers import Mark, Outcome
 
@@ -10,6 +10,7 @@ _REFUSALS = {
     "missing": ("missing", "no such claim or skill is stored"),
     "retracted": ("retracted", "the claim has been retracted"),
     INTERNAL_ERROR: (INTERNAL_ERROR, "a rule failed on this request"),
+    LIMIT_EXCEEDED: (LIMIT_EXCEEDED, "the request reads or stores more than one event may; name fewer claims"),
     LOST: (INTERNAL_ERROR, "a part of this request was lost; it may have taken effect, and can be made again"),
 }
 
@@ -64,9 +65,9 @@ def conclude(
     return outcome
 
 
-def internal_error(start: RequestStart) -> Outcome:
+def failure(start: RequestStart, reason: str) -> Outcome:
     outcome = _empty_outcome(start)
-    outcome.refused, outcome.message = _REFUSALS[INTERNAL_ERROR]
+    outcome.refused, outcome.message = _REFUSALS[reason]
     return outcome
 
 

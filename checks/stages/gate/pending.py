@@ -2,7 +2,7 @@
 
 import msgspec
 
-from evidence_ledger.checks.stages.items import AnyStart, Compact, SubResult, encode_item
+from evidence_ledger.checks.stages.items import INTERNAL_ERROR, AnyStart, Compact, SubResult, encode_item
 from evidence_ledger.checks.stages.keys import GateKeys
 from evidence_ledger.checks.stages.state import State
 
@@ -35,6 +35,8 @@ class Pending(Compact):
     followed_up: int = 0
     """The results with a lower number have had their follow-ups sent."""
     has_follow_ups: bool = False
+    failure: str = INTERNAL_ERROR
+    """The reason to give if it cannot be answered."""
 
     @property
     def is_started(self) -> bool:

@@ -23,7 +23,7 @@ from evidence_ledger.checks.stages.items import (
 )
 from evidence_ledger.checks.stages.keys import attempt_of
 from evidence_ledger.checks.stages.outbox import Outbox
-from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.checks.stages.stage import Stage, refusal_for
 from evidence_ledger.checks.stages.state import State
 
 
@@ -111,14 +111,18 @@ class Gate(Stage):
         answers = self._answers
         while self._ready:
             event_key = self._ready.popleft()
+            error = None
             for way in (answers.answer, answers.fail, answers.fail_at_once, answers.fail_without_start):
-                if self.contain(partial(self._complete, way), event_key) is None:
+                error = self.contain(partial(self._complete, way, error), event_key)
+                if error is None:
                     break
 
-    def _complete(self, way: Callable[[Pending], bool], event_key: bytes) -> None:
+    def _complete(self, way: Callable[[Pending], bool], earlier: Exception | None, event_key: bytes) -> None:
         pending = self._events.load(event_key)
         if pending is None or not pending.is_ready:
             return
+        if earlier:
+            pending.failure = refusal_for(earlier)
         if way(pending):
             self._ready += self._events.remove(pending)
         else:

@@ -1,6 +1,6 @@
 """From a draft and its results to the verdict (G1 to G3)."""
 
-from evidence_ledger.checks.stages.items import INTERNAL_ERROR, AttemptStart, SubResult, Weight
+from evidence_ledger.checks.stages.items import INTERNAL_ERROR, LIMIT_EXCEEDED, UNDONE, AttemptStart, SubResult, Weight
 from evidence_ledger.schemas.answers import ClaimVerdict, Level, Verdict
 from evidence_ledger.schemas.events import StepRef
 from evidence_ledger.schemas.times import from_micros
@@ -14,7 +14,7 @@ def decide(start: AttemptStart, results: list[SubResult], failed_inputs: list[St
         verdict.later_places.append(result.at)
         amended = None if result.amends is None else results[result.amends].weight
         if result.refused:
-            fail_internally(verdict)
+            fail_internally(verdict, result.refused)
         elif amended and result.weight:
             amended.add(rivals=result.weight.rivals, flags=result.weight.flags)
             amended.is_strongly_opposed |= result.weight.is_strongly_opposed
@@ -22,7 +22,7 @@ def decide(start: AttemptStart, results: list[SubResult], failed_inputs: list[St
         if result.weight and not result.refused:
             _add_weight(claim, result.weight)
         else:
-            fail_internally(verdict)
+            fail_internally(verdict, result.refused)
     if len(verdict.claims) > 1:
         _share_within_attempt(verdict.claims)
     if start.policy.facts_outrank_level_c:
@@ -53,26 +53,27 @@ def _found_in(verdict: Verdict) -> list[str]:
 def note_places(verdict: Verdict, results: list[SubResult]) -> None:
     """Record when WEIGH took each claim, for replay. A claim that it did not take keeps the place 0."""
     for claim, result in zip(verdict.claims, results, strict=False):
-        if result.refused != INTERNAL_ERROR:
+        if result.refused not in UNDONE:
             claim.place = result.at
 
 
-def bare_failure(tenant: str, run_id: str, step_id: str, attempt: int, *, now: int) -> Verdict:
+def bare_failure(tenant: str, run_id: str, step_id: str, attempt: int, *, reason: str, now: int) -> Verdict:
     return Verdict(
         tenant=tenant,
         run_id=run_id,
         step_id=step_id,
         attempt=attempt,
         verdict="failed",
-        reasons=[INTERNAL_ERROR],
+        reasons=[reason],
         received_at=from_micros(now),
     )
 
 
-def fail_internally(verdict: Verdict) -> None:
+def fail_internally(verdict: Verdict, cause: str | None) -> None:
     verdict.verdict = "failed"
-    if INTERNAL_ERROR not in verdict.reasons:
-        verdict.reasons.append(INTERNAL_ERROR)
+    reason = LIMIT_EXCEEDED if cause == LIMIT_EXCEEDED else INTERNAL_ERROR
+    if reason not in verdict.reasons:
+        verdict.reasons.append(reason)
 
 
 def _add_weight(claim: ClaimVerdict, weight: Weight) -> None:

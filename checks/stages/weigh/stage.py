@@ -1,7 +1,6 @@
 """The second stage. Every sub-request gets one result, sent to the gate that waits for it."""
 
 from evidence_ledger.checks.stages.items import (
-    INTERNAL_ERROR,
     AnyItem,
     Assertion,
     Barrier,
@@ -19,7 +18,7 @@ from evidence_ledger.checks.stages.items import (
     WithdrawSupport,
 )
 from evidence_ledger.checks.stages.questions import pass_barrier
-from evidence_ledger.checks.stages.stage import Stage
+from evidence_ledger.checks.stages.stage import Stage, refusal_for
 from evidence_ledger.checks.stages.weigh import corrections, guests, relations
 from evidence_ledger.checks.stages.weigh.assertions import find_rivals, weigh
 from evidence_ledger.checks.stages.weigh.memory import Memory
@@ -77,4 +76,4 @@ class Weigh(Stage):
             return
         if isinstance(item, Command) and KINDS[item.request.kind].route is Route.ASKER:
             relations.abandon(self, item.tenant, item.request.target or "")
-        self.send("gate", item.gate, SubResult(self.now, item.event_key, item.index, refused=INTERNAL_ERROR))
+        self.send("gate", item.gate, SubResult(self.now, item.event_key, item.index, refused=refusal_for(error)))
