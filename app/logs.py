@@ -14,6 +14,7 @@ _TALKATIVE = (
     "clickhouse_connect",
     "urllib3",
     "asyncio",
+    "evidence_ledger.connections.failover",
     "evidence_ledger.streams.faust_internals",
 )
 _REPEAT_SECONDS = 10

@@ -15,6 +15,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from evidence_ledger.app.judges import Judges
 from evidence_ledger.checks.stages.pipeline import STAGES
 from evidence_ledger.checks.stages.state import DiskFailure
+from evidence_ledger.connections.failover import silent_brokers
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.consumer import Sink
 from evidence_ledger.sinks.database import ClickHouseSettings
@@ -103,13 +104,21 @@ async def _serve_health(listen: tuple[str, int], parts: list[Worker | Sink]) -> 
 
         return answer
 
+    has_partitions = probe(lambda each: each.ready, "joining the group or restoring state")
+
+    async def readiness(request: web.Request) -> web.StreamResponse:
+        silent = silent_brokers()
+        if silent:
+            return web.Response(text=f"waiting for Kafka at {', '.join(silent)}\n", status=503)
+        return await has_partitions(request)
+
     async def metrics(_: web.Request) -> web.Response:
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     app = web.Application()
     app.router.add_get("/metrics", metrics)
     app.router.add_get("/healthz", probe(lambda each: each.stalled_seconds < _UNHEALTHY_SECONDS, "no progress"))
-    app.router.add_get("/readyz", probe(lambda each: each.ready, "joining the group or restoring state"))
+    app.router.add_get("/readyz", readiness)
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     try:

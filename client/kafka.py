@@ -9,13 +9,13 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.errors import KafkaError
+from aiokafka import TopicPartition
 
 from evidence_ledger.client.errors import DeliveryFailed
 from evidence_ledger.client.transport import Sourced
-from evidence_ledger.connections.batches import PRODUCER_OPTIONS, Destination, Outgoing, produce
-from evidence_ledger.connections.kafka_connect import start_client, unreachable_kafka
+from evidence_ledger.connections.batches import Destination, Outgoing, produce
+from evidence_ledger.connections.kafka_clients import Consumer, Producer
+from evidence_ledger.connections.kafka_connect import unreachable_kafka
 from evidence_ledger.connections.settings import KafkaSettings
 from evidence_ledger.schemas import codec, public_form, topics
 from evidence_ledger.schemas.answers import Answer, Outcome, Rejection, Verdict
@@ -131,9 +131,9 @@ class KafkaTransport:
         _fail(list(self._waiting.values()), LedgerError("the connection was closed before the answer came"))
 
     async def _connect(self) -> int:
-        self._producer = AIOKafkaProducer(**self._settings.connection(), **PRODUCER_OPTIONS)
+        self._producer = Producer(self._settings)
         async with asyncio.timeout(15):
-            await start_client(self._producer, self._settings)
+            await self._producer.start()
             # All topics, because asking for one by name may make the broker create it with its own defaults.
             partitions = (await self._producer.client.fetch_all_metadata()).partitions_for_topic(self._topic)
         if not partitions:
@@ -143,9 +143,8 @@ class KafkaTransport:
     async def _disconnect(self) -> None:
         producer = self._producer
         self._producer = None
-        with suppress(KafkaError, TimeoutError):
-            if producer:
-                await asyncio.wait_for(producer.stop(), 2)
+        if producer:
+            await producer.abandon()
 
     async def _deliver(self, leaving: _Round) -> None:
         try:
@@ -166,7 +165,7 @@ class KafkaTransport:
     async def _start_listening(self) -> None:
         """One partition of `replies`, from its present end: never the fleet's verdicts."""
         partition = TopicPartition(self._settings.topic(topics.REPLIES), topics.reply_partition(self._name))
-        consumer = AIOKafkaConsumer(**self._settings.connection(), auto_offset_reset="latest", enable_auto_commit=False)
+        consumer = Consumer(self._settings, auto_offset_reset="latest")
         try:
             await consumer.start()
             consumer.assign([partition])

@@ -1,24 +1,30 @@
-"""Starting an aiokafka client so that a failure names its cause."""
+"""How long to wait for Kafka, and how to say why it could not be reached."""
 
+import asyncio
 import socket
 import ssl
-from typing import Any
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
-from aiokafka.conn import collect_hosts, create_conn
-from aiokafka.errors import KafkaConnectionError
+from aiokafka.errors import KafkaError
 
 from evidence_ledger.connections.settings import KafkaSettings
 from evidence_ledger.schemas.errors import Unreachable
 
+STALL_SECONDS = 90
+"""A worker ends when Kafka has held up its work for this long."""
+COMMIT_SECONDS = 10
+"""For offsets whose loss only repeats some work."""
 
-async def start_client(client: Any, settings: KafkaSettings) -> None:
+
+@asynccontextmanager
+async def kafka_deadline(settings: KafkaSettings, seconds: float) -> AsyncIterator[None]:
+    """Raises Unreachable, with the cause, if the calls inside fail or take longer. aiokafka would retry for ever."""
     try:
-        await client.start()
-    except KafkaConnectionError:  # which hides the cause, such as a wrong password, so meet that again
-        options = settings.connection()
-        host, port, _ = collect_hosts(options.pop("bootstrap_servers"))[0]
-        (await create_conn(host, port, **options)).close()
-        raise
+        async with asyncio.timeout(seconds):
+            yield
+    except (KafkaError, OSError) as error:
+        raise unreachable_kafka(settings, error) from None
 
 
 def unreachable_kafka(settings: KafkaSettings, error: Exception) -> Unreachable:

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin import NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
-from aiokafka.conn import collect_hosts
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 
-from evidence_ledger.connections.kafka_connect import start_client, unreachable_kafka
+from evidence_ledger.connections.kafka_clients import Admin
+from evidence_ledger.connections.kafka_connect import unreachable_kafka
 from evidence_ledger.connections.settings import KafkaSettings
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
@@ -27,24 +27,19 @@ _DAY_MS = 1_440 * _MINUTE_MS
 TOMBSTONE_DAYS = 7
 """How long a changelog keeps a deletion; a local store that is older cannot catch up, and is rebuilt."""
 _SET_FOR_THIS_TOPIC = 1
-_CONNECT_SECONDS = 8
+_CONNECT_SECONDS = 10
 
 
 @asynccontextmanager
 async def admin_client(settings: KafkaSettings) -> AsyncIterator[Any]:
-    admin = AIOKafkaAdminClient(**settings.connection(), request_timeout_ms=15_000)
+    admin = Admin(settings)
     try:
-        await _connect(admin, settings)
+        await asyncio.wait_for(admin.start(), _CONNECT_SECONDS)
         yield admin
     except (KafkaError, OSError) as error:
         raise unreachable_kafka(settings, error) from None
     finally:
         await admin.close()
-
-
-async def _connect(admin: Any, settings: KafkaSettings) -> None:
-    async with asyncio.timeout(_CONNECT_SECONDS * len(collect_hosts(settings.kafka))):
-        await start_client(admin, settings)
 
 
 def required_config(topic: Topic) -> dict[str, str]:

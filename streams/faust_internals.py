@@ -1,4 +1,4 @@
-"""Every private name of Faust and aiokafka that we rely on. `tests/streams/test_internals.py` fails if one moves.
+"""The private names of Faust and aiokafka that workers rely on. A test fails if one moves.
 
 Faust keeps the group, the rebalances, the agents and table recovery. What it would get wrong is changed here:
 it must read only committed records, must not commit offsets, and must hand over whole fetches, since it spends
@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
-import aiokafka
 import faust
 import uvloop
 from aiokafka.errors import ConsumerStoppedError
@@ -20,6 +19,7 @@ from faust.stores import rocksdb
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage
 
+from evidence_ledger.connections.kafka_clients import Consumer
 from evidence_ledger.schemas import topics
 from evidence_ledger.streams import disk
 from evidence_ledger.streams.inputs import Batch
@@ -66,12 +66,11 @@ class _Thread(driver.AIOKafkaConsumerThread):
     def _create_worker_consumer(self, transport: Any) -> Any:
         app: Any = self.app
         settings = app.owner.settings
-        return aiokafka.AIOKafkaConsumer(
-            **settings.connection(),
+        return Consumer(
+            settings,
             client_id=app.conf.broker_client_id,
             group_id=settings.stage_group,
             partition_assignment_strategy=[app.assignor],
-            enable_auto_commit=False,
             auto_offset_reset="earliest",
             isolation_level="read_committed",
             fetch_max_wait_ms=_FETCH_WAIT_MS,

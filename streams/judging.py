@@ -14,13 +14,15 @@ from contextlib import suppress
 from typing import Any, Protocol
 
 import msgspec
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRebalanceListener
+from aiokafka import ConsumerRebalanceListener
 from aiokafka.errors import KafkaError
 
 from evidence_ledger.checks.stages.items import Question
 from evidence_ledger.checks.stages.questions import open_questions, scores_request
 from evidence_ledger.checks.stages.stage import Stage
-from evidence_ledger.connections.batches import PRODUCER_OPTIONS, Destination, Outgoing, produce
+from evidence_ledger.connections.batches import Destination, Outgoing, produce
+from evidence_ledger.connections.kafka_clients import Consumer, Producer
+from evidence_ledger.connections.kafka_connect import COMMIT_SECONDS, STALL_SECONDS, kafka_deadline
 from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.streams.settings import StreamSettings
@@ -66,35 +68,45 @@ class JudgeStage:
 
     async def run(self) -> None:
         settings = self._settings
-        consumer = AIOKafkaConsumer(
-            **settings.connection(),
+        consumer = Consumer(
+            settings,
             client_id=f"{socket.gethostname()}-{os.getpid()}",
             group_id=settings.judge_group,
-            enable_auto_commit=False,
             auto_offset_reset="earliest",
             max_poll_interval_ms=30 * 60_000,  # the first question may have to wait for a download
         )
         rebalances = _Rebalances()
         consumer.subscribe([settings.topic(topics.QUESTIONS)], listener=rebalances)
-        async with consumer, AIOKafkaProducer(**settings.connection(), **PRODUCER_OPTIONS) as producer:
-            while True:
-                fetched = await consumer.getmany(timeout_ms=1000, max_records=64)
-                await self._handle([record for records in fetched.values() for record in records], producer)
-                if rebalances.was_revoked:
-                    rebalances.was_revoked = False
-                    self._judges.forget(None)
-                if fetched:
-                    with suppress(KafkaError):  # asked again, a question changes nothing
-                        await consumer.commit()
+        producer = Producer(settings)
+        try:
+            async with kafka_deadline(settings, STALL_SECONDS):
+                await producer.start()
+                await consumer.start()
+            await self._consume(consumer, producer, rebalances)
+        finally:
+            await producer.abandon()
+            await consumer.stop()
 
-    async def _handle(self, records: list[Any], producer: AIOKafkaProducer) -> None:
+    async def _consume(self, consumer: Consumer, producer: Producer, rebalances: _Rebalances) -> None:
+        while True:
+            fetched = await consumer.getmany(timeout_ms=1000, max_records=64)
+            await self._handle([record for records in fetched.values() for record in records], producer)
+            if rebalances.was_revoked:
+                rebalances.was_revoked = False
+                self._judges.forget(None)
+            if fetched:
+                with suppress(KafkaError, TimeoutError):  # asked again, a question changes nothing
+                    await asyncio.wait_for(consumer.commit(), COMMIT_SECONDS)
+
+    async def _handle(self, records: list[Any], producer: Producer) -> None:
         erased = {record.key.decode() for record in records if record.value == ERASURE_NOTICE}
         # Before the batches, so that none is answered from what was erased; after them, so that none leaves a trace.
         for tenant in erased:
             self._judges.forget(tenant)
         for batch in _batches([record for record in records if record.value != ERASURE_NOTICE]):
             requests = await asyncio.to_thread(self._judges.answer, batch)
-            await produce(producer, self._entries(requests))
+            async with kafka_deadline(self._settings, STALL_SECONDS):
+                await produce(producer, self._entries(requests))
         for tenant in erased:
             self._judges.forget(tenant)
 

@@ -4,8 +4,9 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import TopicPartition
 
+from evidence_ledger.connections.kafka_clients import Consumer
 from evidence_ledger.schemas import topics
 from evidence_ledger.streams.settings import StreamSettings
 
@@ -38,7 +39,7 @@ class KafkaTails:
 async def open_tails(settings: StreamSettings, partitions: Collection[int]) -> AsyncIterator[KafkaTails]:
     """For the ledgered topics' records on these partitions."""
     ledgered = [TopicPartition(settings.topic(topic), number) for topic in topics.LEDGERED for number in partitions]
-    consumer = AIOKafkaConsumer(**settings.connection(), isolation_level="read_committed", fetch_max_wait_ms=20)
+    consumer = Consumer(settings, isolation_level="read_committed", fetch_max_wait_ms=20)
     async with consumer:
         consumer.assign(ledgered)
         consumer.pause(*ledgered)

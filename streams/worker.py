@@ -11,10 +11,10 @@ import time
 from collections.abc import AsyncIterable, Callable, Sequence
 from typing import Any, NoReturn
 
-from aiokafka import AIOKafkaProducer
 from faust.types import TP
 
-from evidence_ledger.connections.batches import PRODUCER_OPTIONS
+from evidence_ledger.connections.kafka_clients import Producer
+from evidence_ledger.connections.kafka_connect import STALL_SECONDS, kafka_deadline
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams import metrics
@@ -31,7 +31,6 @@ from evidence_ledger.streams.task import Task
 
 log = logging.getLogger(__name__)
 
-STALL_SECONDS = 90
 _WRITE_BUFFERS_BYTES = 32 * 2**20
 
 
@@ -49,7 +48,7 @@ class Worker:
         self.partitions = partitions
         self._fail = fail
         self.write_buffer_bytes = max(2**19, _WRITE_BUFFERS_BYTES // (partitions * len(stages)))
-        self._producer = AIOKafkaProducer(**settings.connection(), **PRODUCER_OPTIONS)
+        self._producer = Producer(settings)
         self.sender = Sender(self._producer)
         self.registry = Registry(settings.schema_registry)
         self._app = App(self, client_id=f"{socket.gethostname()}-{os.getpid()}")
@@ -94,7 +93,8 @@ class Worker:
     async def start(self) -> None:
         for stage in self._tables:
             discard_stale(self._store_of(stage), self.partitions, set(), starting=True)
-        await self._producer.start()
+        async with kafka_deadline(self.settings, STALL_SECONDS):
+            await self._producer.start()
         for job in (self.sender.run(), self._app.start(), self._checkpoints.run(), self._supervise()):
             self._spawn(job)
 
@@ -143,7 +143,7 @@ class Worker:
 
     def _fencing_producer(self, tp: TP) -> Any:
         name = f"{self.settings.topic_prefix}.{self._stage_of[tp.topic]}.{tp.partition}"
-        return AIOKafkaProducer(**self.settings.connection(), **PRODUCER_OPTIONS, transactional_id=name)
+        return Producer(self.settings, transactional_id=name)
 
     async def resume(self) -> None:
         self._progressed = time.monotonic()

@@ -13,6 +13,7 @@ from aiokafka import TopicPartition
 
 from evidence_ledger.checks.stages.items import AnyItem, Assertion, Entry, decode_item
 from evidence_ledger.checks.text.language.statements import read_statement
+from evidence_ledger.connections.kafka_connect import kafka_deadline
 from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.limits import MAX_CLAIMS, InvalidEvent
@@ -29,6 +30,7 @@ _MOST_RECORDS = {"classify": 10_000, "weigh": 400, "gate": 400, "sink": 10_000}
 """A record of WEIGH or GATE is a packet of many items. The judge's questions are not looked into."""
 _SLICES = 8
 _SECONDS_FOR_A_STAGE = 15
+_SECONDS_IN_ALL = (len(_MOST_RECORDS) + 1) * _SECONDS_FOR_A_STAGE
 _REGISTRY_SECONDS = 5
 
 
@@ -52,7 +54,7 @@ async def survey_backlog(settings: StreamSettings) -> list[Backlog]:
     """For each stage that has one."""
     registry = Registry(settings.schema_registry)
     backlogs = []
-    async with open_probe(settings) as probe:
+    async with kafka_deadline(settings, _SECONDS_IN_ALL), open_probe(settings) as probe:
         samples = await probe.read()
         for stage, most in _MOST_RECORDS.items():
             unread = {

@@ -5,10 +5,11 @@ from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import TopicPartition
 from aiokafka.coordinator.protocol import ConsumerProtocolMemberAssignment
 from aiokafka.errors import for_code
 
+from evidence_ledger.connections.kafka_clients import Consumer
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.topics import Topic
 from evidence_ledger.streams.admin import admin_client, require_topics, topic_configs
@@ -46,11 +47,10 @@ def _inputs(settings: StreamSettings) -> list[_Input]:
 @asynccontextmanager
 async def open_probe(settings: StreamSettings) -> AsyncIterator["Probe"]:
     async with admin_client(settings) as admin:
-        consumer = AIOKafkaConsumer(
-            **settings.connection(),
+        consumer = Consumer(
+            settings,
             isolation_level="read_committed",
             auto_offset_reset="earliest",
-            enable_auto_commit=False,
             fetch_max_wait_ms=20,
             max_partition_fetch_bytes=64 * 1024,
             fetch_max_bytes=8 * 2**20,

@@ -20,12 +20,12 @@ def numbering():
 
 
 def fencing():
-    producer = worker.AIOKafkaProducer
+    producer = worker.Producer
 
-    def unfenced(transactional_id=None, **options):
-        return producer(transactional_id=transactional_id and f"{transactional_id}.{os.getpid()}", **options)
+    def unfenced(settings, transactional_id=None):
+        return producer(settings, transactional_id=transactional_id and f"{transactional_id}.{os.getpid()}")
 
-    worker.AIOKafkaProducer = unfenced
+    worker.Producer = unfenced
 
 
 def confirmation():

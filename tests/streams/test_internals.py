@@ -3,14 +3,21 @@
 import inspect
 
 import pytest
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.client import AIOKafkaClient
+from aiokafka.conn import AIOKafkaConnection
 from aiokafka.consumer.fetcher import Fetcher
 from aiokafka.consumer.group_coordinator import GroupCoordinator
 from aiokafka.consumer.subscription_state import Assignment, SubscriptionState, TopicPartitionState
+from aiokafka.producer.message_accumulator import MessageAccumulator
 
+from evidence_ledger.connections.failover import FailoverClient
+from evidence_ledger.connections.kafka_clients import Admin
 from evidence_ledger.streams import faust_internals as ours
 
 OVERRIDDEN = {
+    FailoverClient: "bootstrap close coordinator_lookup _metadata_update _get_conn",
+    Admin: "_send_request",
     ours._Thread: "_create_worker_consumer _fetch_records",
     ours._Consumer: (
         "_new_consumer_thread _getmany _to_message highwater _commit perform_seek verify_all_partitions_active"
@@ -21,6 +28,7 @@ OVERRIDDEN = {
     ours.App: "_new_transport _producer_flush _on_partitions_revoked _on_partitions_assigned on_stop",
 }
 CALLED = {
+    AIOKafkaClient: "_md_synchronizer _on_connection_closed",
     ours._Thread: "_ensure_consumer call_thread",
     ours.ChangelogStore: "_db_for_partition persisted_offset offset_key",
     SubscriptionState: "subscription reassignment_in_progress fetch_context",
@@ -28,6 +36,13 @@ CALLED = {
     TopicPartitionState: "has_valid_position position pause resume",
     Fetcher: "fetched_records",
     GroupCoordinator: "_maybe_leave_group",
+}
+READ = {
+    AIOKafkaConsumer: "_closed _subscription _fetcher _coordinator _client",
+    AIOKafkaProducer: "_closed _sender _message_accumulator",
+    AIOKafkaClient: "_conns _sync_task _md_update_fut _retry_backoff _client_id _request_timeout_ms",
+    AIOKafkaConnection: "_requests _reader _writer",
+    MessageAccumulator: "_batch_ttl",
 }
 
 
@@ -46,6 +61,6 @@ def test_what_we_call_is_still_there(kind, name):
     assert hasattr(kind, name)
 
 
-@pytest.mark.parametrize("name", ["_closed", "_subscription", "_fetcher", "_coordinator"])
-def test_the_consumer_still_has_the_parts_that_we_read(name):
-    assert f"self.{name} =" in inspect.getsource(AIOKafkaConsumer.__init__)
+@pytest.mark.parametrize(("kind", "name"), each(READ))
+def test_the_parts_that_we_read_are_still_there(kind, name):
+    assert f"self.{name} =" in inspect.getsource(kind.__init__)
