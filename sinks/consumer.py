@@ -1,7 +1,7 @@
 """The sink: copies the hash-chained topics to ClickHouse, in a consumer group of its own.
 
 It commits an offset only after the insert. While ClickHouse is away it holds one batch and tries again for ever;
-the backlog stays in Kafka, and the stages do not notice.
+the backlog stays in Kafka, and the stages do not notice. A batch that ClickHouse keeps refusing counts as no progress.
 """
 
 import asyncio
@@ -9,7 +9,6 @@ import logging
 import os
 import socket
 import time
-from collections.abc import Callable
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -34,6 +33,7 @@ _FLUSH_SECONDS = 1.0
 _FLUSH_BYTES = 16 * 2**20
 _LONGEST_PAUSE_SECONDS = 5.0
 _MAINTENANCE_SECONDS = 2.0
+_LONGEST_MAINTENANCE_PAUSE_SECONDS = 16.0
 
 
 class Sink:
@@ -78,8 +78,6 @@ class Sink:
         self.ready = True
         maintenance = asyncio.create_task(self._maintain())
         while not self._stopping:
-            if maintenance.done():
-                maintenance.result()
             await self._copy(await self._gather())
         maintenance.cancel()
         await self._consumer.stop()
@@ -119,7 +117,7 @@ class Sink:
             whole = [(each.key, public_form.join(each.value, each.headers)) for each in records]
             by_stream.setdefault(self._streams[tp.topic], []).extend(whole)
         for stream, pairs in by_stream.items():
-            if not await self._persist(writer.write, stream, pairs):
+            if not await self._write(stream, pairs):
                 return
             ROWS.labels(stream).inc(len(pairs))
         self._progressed = time.monotonic()
@@ -131,16 +129,17 @@ class Sink:
         except (CommitFailedError, IllegalStateError, KafkaError) as error:
             log.info("offsets not committed (%s); their rows will be written again", type(error).__name__)
 
-    async def _persist(self, call: Callable[..., object], *arguments: object) -> bool:
+    async def _write(self, stream: str, records: list[writer.KeyAndValue]) -> bool:
         """False if the sink was stopped first."""
         pause = 0.25
         while True:
             try:
-                await asyncio.to_thread(lambda: call(self._connected(), *arguments))
+                await asyncio.to_thread(lambda: writer.write(self._connected(), stream, records))
                 return True
             except (Unreachable, QueryFailed) as error:
                 RETRIES.inc()
-                self._progressed = time.monotonic()  # a restart would not mend ClickHouse
+                if isinstance(error, Unreachable):  # an outage ends by itself, and a refusal may not
+                    self._progressed = time.monotonic()
                 log.warning("%s; trying again in %.2g s", error, pause)
             if self._stopping:
                 return False
@@ -155,7 +154,17 @@ class Sink:
         return self._database
 
     async def _maintain(self) -> None:
+        """No failure here ends the worker, whose stages and inserts do not depend on it."""
+        pause = _MAINTENANCE_SECONDS
         while True:
-            await asyncio.sleep(_MAINTENANCE_SECONDS)
-            if self._leader_holds in self._consumer.assignment():
-                await self._persist(run_maintenance)
+            await asyncio.sleep(pause)
+            if self._leader_holds not in self._consumer.assignment():
+                continue
+            try:
+                await asyncio.to_thread(lambda: run_maintenance(self._connected()))
+                pause = _MAINTENANCE_SECONDS
+            except Exception as error:
+                RETRIES.inc()
+                pause = min(2 * pause, _LONGEST_MAINTENANCE_PAUSE_SECONDS)
+                is_unexpected = not isinstance(error, LedgerError)
+                log.warning("maintenance: %s; trying again in %.2g s", error, pause, exc_info=is_unexpected)

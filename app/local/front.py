@@ -10,19 +10,22 @@ import re
 import sys
 import tempfile
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import chdb
 from aiohttp import BasicAuth, web
 
 from evidence_ledger.app.local.child import LOOPBACK
+from evidence_ledger.sinks.parameters import MAX_FIELD_BYTES
 
 PASSWORD_VARIABLE = "EVIDENCE_CLICKHOUSE_PASSWORD"
 _INSERT = re.compile(rb"\s*(INSERT\s+INTO\s+[^\s(]+\s*(?:\([^)]*\))?)\s*FORMAT\s+(\w+)[ \t]*\n?", re.IGNORECASE)
+_PROGRESS_INTERVAL = "http_headers_progress_interval_ms"
 _ABOUT_THE_TRANSPORT = frozenset(
     {"query", "database", "default_format", "user", "password", "query_id", "session_id", "wait_end_of_query"}
     | {"client_protocol_version", "buffer_size", "compress", "decompress", "session_timeout", "session_check"}
+    | {_PROGRESS_INTERVAL}
 )
 
 
@@ -60,6 +63,15 @@ def _failure(status: int, message: str) -> web.Response:
     return web.Response(status=status, text=message, headers={"X-ClickHouse-Exception-Code": code[1] if code else "1"})
 
 
+async def _keep_alive(request: web.Request) -> None:
+    """A server sends progress headers while it works, so that a client can tell a long query from a hang."""
+    seconds = int(request.query.get(_PROGRESS_INTERVAL, 5_000)) / 1000
+    with suppress(ConnectionError):
+        while True:
+            await asyncio.sleep(seconds)
+            await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+
+
 def front(folder: Path, password: str) -> web.Application:
     async def query(request: web.Request) -> web.Response:
         if not hmac.compare_digest(_password_of(request).encode(errors="replace"), password.encode()):
@@ -70,12 +82,17 @@ def front(folder: Path, password: str) -> web.Application:
             options |= {name: str(value) for name, value in (await request.post()).items()}
         else:
             body = await request.read()
+        if any(len(value.encode()) > MAX_FIELD_BYTES for value in options.values()):
+            return _failure(500, "Code: 1000. DB::Exception: HTML Form Exception: Field value too long")
         if request.method == "GET":
             options["readonly"] = "1"
+        keep_alive = asyncio.create_task(_keep_alive(request))
         try:
             return web.Response(body=await asyncio.to_thread(_execute, str(folder), options, body))
         except (RuntimeError, UnicodeDecodeError) as error:
             return _failure(400, str(error))
+        finally:
+            keep_alive.cancel()
 
     async def ping(_: web.Request) -> web.Response:
         return web.Response(text="Ok.\n")

@@ -55,8 +55,3 @@ def test_a_tenant_sees_only_its_own_rows(site, ask, tenant):
     for sql in ("SELECT * FROM merge('attempt_log')", "SELECT * FROM system.parts"):
         with pytest.raises(LedgerError, match="own views"):
             ask(sql, own)
-
-
-def test_a_query_takes_parameters_that_are_too_long_for_a_url(site):
-    names = [f"run ‘{number}’\n\\" for number in range(2_000)]
-    assert site.rows("SELECT {names:Array(String)} AS names", names=names) == [{"names": names}]

@@ -1,0 +1,47 @@
+"""What the sink does when ClickHouse answers, and says no."""
+
+import asyncio
+
+from aiokafka import AIOKafkaProducer
+
+from evidence_ledger.checks.stages.items import Entry
+from evidence_ledger.checks.stages.pipeline import Pipeline
+from evidence_ledger.checks.stages.state import MemoryDisk, State
+from evidence_ledger.checks.stages.wire import key_and_value
+from evidence_ledger.sinks.consumer import Sink
+
+
+async def until(holds):
+    async with asyncio.timeout(90):
+        while not holds():
+            await asyncio.sleep(0.1)
+
+
+async def produce_a_rejection(streams):
+    pipeline = Pipeline(lambda *_: State(MemoryDisk()))
+    pipeline.run("classify", 0, Entry(1_800_000_000_000_000, b"no event"))
+    [(topic, *written)] = pipeline.outbox.records
+    key, value = key_and_value(*written)
+    async with AIOKafkaProducer(**streams.connection()) as producer:
+        await producer.send_and_wait(streams.topic(topic), value, key)
+
+
+def test_a_refused_batch_is_no_progress_and_failed_maintenance_ends_nothing(deploy, caplog):
+    deployment = deploy(partitions=1)
+    database = deployment.database
+    database.command("ALTER TABLE rejection_log ADD CONSTRAINT never CHECK code = ''")
+    database.command("INSERT INTO retention_log (days) VALUES (4000000000)")  # no date is that long ago
+
+    async def run():
+        await produce_a_rejection(deployment.streams)
+        sink = Sink(deployment.streams, deployment.clickhouse, accept_loss=False)
+        running = asyncio.create_task(sink.run())
+        await until(lambda: caplog.text.count("VIOLATED_CONSTRAINT") > 3 and "maintenance: " in caplog.text)
+        assert sink.stalled_seconds > 0.25 + 0.5 + 1  # the pauses between four tries
+        database.command("ALTER TABLE rejection_log DROP CONSTRAINT never")
+        await until(lambda: database.rows("SELECT 1 FROM rejections"))
+        assert not running.done()
+        sink.stop()
+        await running
+
+    asyncio.run(run())
