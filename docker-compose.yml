@@ -1,4 +1,4 @@
-# One machine, one broker, ports on loopback. docs/operations.md says how to use it.
+# One machine, one broker, ports on loopback. docs/operate/deployment.md says how to use it.
 name: evidence-ledger
 
 x-settings: &settings

@@ -1,6 +1,6 @@
 """One stage on one partition. State and position move together (invariant 3).
 
-Changes wait in memory while outputs leave. A checkpoint then goes in this order, which `docs/guarantees.md`
+Changes wait in memory while outputs leave. A checkpoint then goes in this order, which `docs/internals/guarantees.md`
 examines: outputs confirmed, one Kafka transaction with the changes and the offset, RocksDB.
 """
 

@@ -11,7 +11,7 @@ PARTS = ("support", "prose", "gating", "instructions", "copies", "values", "sema
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality")
-    parser.add_argument("data", type=Path, help="the folder with the data sets that docs/quality.md lists")
+    parser.add_argument("data", type=Path, help="the folder with the data sets that docs/figures.md lists")
     parser.add_argument("parts", nargs="*", metavar="part", help=f"{', '.join(PARTS)}; all by default")
     arguments = parser.parse_args()
     if unknown := [part for part in arguments.parts if part not in PARTS]:

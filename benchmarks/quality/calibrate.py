@@ -127,7 +127,7 @@ def save(digest: str, calibration: Calibration) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality.calibrate")
-    parser.add_argument("data", type=Path, help="the folder with the data sets that docs/quality.md lists")
+    parser.add_argument("data", type=Path, help="the folder with the data sets that docs/figures.md lists")
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a Hugging Face name or a folder")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="read only every Nth of the long passages")
     parser.add_argument("--multilingual", action="store_true", help="fit on the pairs in other languages too")

@@ -111,7 +111,7 @@ def _integers(weights: Any) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality.fit_directions")
-    parser.add_argument("data", type=Path, help="the folder with the data sets that docs/quality.md lists")
+    parser.add_argument("data", type=Path, help="the folder with the data sets that docs/figures.md lists")
     examples = read_examples(parser.parse_args().data)
     sentences = Sentences(examples)
     print_thresholds(examples, cross_validate(sentences))

@@ -92,7 +92,7 @@ def report(
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality.semantic")
-    parser.add_argument("data", type=Path, help="the folder with the data sets that docs/quality.md lists")
+    parser.add_argument("data", type=Path, help="the folder with the data sets that docs/figures.md lists")
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a Hugging Face name or a folder")
     parser.add_argument("--sets", nargs="+", choices=Part._fields, default=Part._fields)
     parser.add_argument("--fitted", action="store_true", help="report on the part that was fitted to")

@@ -1,4 +1,4 @@
-# docs/runbook.md has a section for each alert. One deployment to a job.
+# docs/operate/runbook.md has a section for each alert. One deployment to a job.
 groups:
   - name: evidence-lag
     rules:

@@ -54,7 +54,7 @@ def test_a_turn_of_an_erased_run_gets_no_status_200(api, check, tenant):
 @pytest.mark.skipif(not (shutil.which("node") and shutil.which("tsc")), reason="needs node and tsc")
 @pytest.mark.usefixtures("check")
 def test_the_typescript_snippet_compiles_and_stops_an_invented_amount(api, tenant, tmp_path):
-    [snippet] = blocks("gating.md", "typescript")
+    [snippet] = blocks("guide/gating.md", "typescript")
     (tmp_path / "gate.mts").write_text("declare const process: { env: Record<string, string> };\n" + snippet)
     compiler = ["tsc", "--strict", "--skipLibCheck", "--target", "es2022", "--module", "nodenext", "gate.mts"]
     subprocess.run(compiler, cwd=tmp_path, check=True)

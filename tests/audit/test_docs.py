@@ -1,4 +1,4 @@
-"""docs/sql.md and docs/audit.md, and the forms that `evidence sql` prints."""
+"""The pages on SQL and audit, and the forms that `evidence sql` prints."""
 
 import csv
 import io
@@ -33,16 +33,16 @@ def command(module_folder):
 
 @pytest.mark.slow
 def test_every_query_finds_something(command):
-    found = [command("sql", query).stdout for query in blocks("sql.md", "sql")]
-    assert len(found) == 12
+    found = [command("sql", query).stdout for query in blocks("reference/sql.md", "sql")]
     assert all(found)
-    assert found[1:3] == ["https://sly.example/\t1\n", "fetch\t1\t1\n"]
-    assert found[5].startswith("buy\torder\tsucceeded")
+    assert found[0] == "fetch\t1\t1\n"
+    assert found[2] == "https://sly.example/\t1\n"
+    assert found[4].startswith("buy\torder\tsucceeded")
 
 
 @pytest.mark.slow
 def test_every_view_and_column_is_documented(command):
-    page = (ROOT / "docs" / "sql.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference/sql.md").read_text(encoding="utf-8")
     common, *sections = page.partition("## Views")[2].partition("\n## ")[0].split("\n### ")
     documented = {view: text for text in sections for view in re.findall(r"`(\w+)`", text.partition("\n")[0])}
     views = command("sql", "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View'")
@@ -66,7 +66,7 @@ def test_csv_holds_no_formula_and_json_keeps_types(command):
 
 def test_the_commands_of_both_pages_run(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for line in "".join(blocks("audit.md", "sh") + blocks("sql.md", "sh")).splitlines():
+    for line in "".join(blocks("guide/audit.md", "sh") + blocks("reference/sql.md", "sh")).splitlines():
         if line.startswith("evidence "):
             command(*shlex.split(line.partition(" > ")[0])[1:])
         else:

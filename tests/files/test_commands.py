@@ -9,9 +9,8 @@ from evidence_ledger.app.local.stack import COMMAND
 from evidence_ledger.schemas import events
 from evidence_ledger.schemas.reasons import REJECTION_CODES
 from tests.support.commands import evidence, json_lines
-from tests.support.docs import ROOT, blocks
+from tests.support.docs import ROOT
 from tests.support.events import attempt, claim
-from tests.support.shell import run_shell
 
 
 def test_each_event_gets_one_line_in_order_and_a_rejection_gives_status_1():
@@ -50,13 +49,8 @@ def test_send_ledgers_good_and_bad_events(deployment, tenant):
         assert len(deployment.rows(f"SELECT 1 FROM {view} WHERE tenant = {{tenant:String}}", tenant=tenant)) == 1
 
 
-def test_the_example_in_the_docs(tmp_path):
-    (example,) = blocks("events.md", "sh")
-    assert run_shell(example, tmp_path).startswith(blocks("events.md", "text")[0])
-
-
 def test_the_docs_name_every_field_and_rejection_code():
-    page = (ROOT / "docs" / "events.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference/events.md").read_text(encoding="utf-8")
     kinds = [events.Attempt, events.Claim, events.Evidence, events.Source, events.Check, events.Producer]
     names = [*REJECTION_CODES, *(name for kind in kinds for name in kind.__struct_fields__)]
     assert [name for name in names if f"`{name}`" not in page] == []

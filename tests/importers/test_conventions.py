@@ -215,6 +215,6 @@ def test_the_span_in_the_docs_makes_a_claim(imported, scratch, monkeypatch):
     provider, exporter = TracerProvider(), InMemorySpanExporter()
     provider.add_span_processor(SimpleSpanProcessor(exporter))
     monkeypatch.setattr("opentelemetry.trace.get_tracer", provider.get_tracer)
-    exec(*blocks("importing.md", "python"), {})
+    exec(*blocks("reference/formats.md", "python"), {})
     (event,) = imported(exporter.get_finished_spans()[0].to_json())
     assert [(each.level, each.decision) for each in scratch.submit(event).claims] == [("A", "store_fact")]

@@ -24,5 +24,5 @@ def test_cited_prose_is_checked_against_what_was_retrieved_and_a_second_import_c
 
 
 def test_the_example_in_the_docs(tmp_path):
-    (example,) = blocks("importing.md", "sh")
-    assert run_shell(example, tmp_path).startswith(blocks("importing.md", "text")[0])
+    (example,) = blocks("guide/logs.md", "sh")
+    assert run_shell(example, tmp_path).startswith(blocks("guide/logs.md", "text")[0])

@@ -52,7 +52,7 @@ STORIES = {  # the series, and the minutes at which the alert is quiet, fires, a
 
 @pytest.mark.parametrize("name", [rule["alert"] for rule in alert_rules()])
 def test_each_alert_waits_fires_alone_and_clears_and_is_in_the_runbook(name, tmp_path):
-    assert f"### {name}\n" in (ROOT / "docs/runbook.md").read_text()
+    assert f"### {name}\n" in (ROOT / "docs/operate/runbook.md").read_text()
     values, quiet, fires, cleared = STORIES[name]
     check_alerts(tmp_path, {"evidence_lag_up": "1+0x90", **values}, {quiet: [], fires: [name], cleared: []})
 
@@ -135,7 +135,7 @@ def test_metrics_count_what_happened_follow_the_conventions_and_are_documented(e
     verdicts = sum(value for name, value in found.items() if name.startswith("evidence_verdicts_total"))
     assert found["evidence_verdict_latency_seconds_count"] == verdicts >= 1
     assert tenant not in exported
-    manual = (ROOT / "docs/operations.md").read_text()
+    manual = (ROOT / "docs/reference/settings.md").read_text()
     names = re.findall(r"(?m)^# TYPE (evidence_\w+)", exported)
     assert [name for name in names if f"`{name}`" not in manual and not name.endswith("_created")] == []
     program("promtool", "check", "metrics", input=exported)

@@ -32,9 +32,10 @@ def test_the_manual_has_every_variable_and_topic_and_no_other():
     for package in ("app", "checks", "client", "connections", "schemas", "sinks", "streams"):
         for path in (ROOT / package).rglob("*.py"):
             variables.update(re.findall(r'"(EVIDENCE_\w*[A-Z])"', path.read_text()))
-    manual = (ROOT / "docs/operations.md").read_text()
+    manual = (ROOT / "docs/reference/settings.md").read_text()
     assert set(re.findall(r"(?m)^\| `(EVIDENCE_\w+)`", manual)) == variables
-    assert [topic.name for topic in topics.TOPICS if f"`{topic.name}`" not in manual] == []
+    on_kafka = (ROOT / "docs/reference/kafka.md").read_text()
+    assert [topic.name for topic in topics.TOPICS if f"`{topic.name}`" not in on_kafka] == []
 
 
 @pytest.mark.parametrize(

@@ -62,13 +62,13 @@ def test_up_is_found_restarts_a_worker_stops_everything_and_comes_back_from_a_ba
         verdicts += send(second)
         assert "worker-1 ended; starting it again" in stack.log.read_text()
         eventually(lambda: command("sql", "SELECT count() FROM verdicts", "--data-dir", folder).stdout == "2\n")
-        assert "Every stage is ok" in run_blocks("operations.md", tmp_path)
+        assert "Every stage is ok" in run_blocks("operate/deployment.md", tmp_path)
         running = children(stack)
     assert stack.process.returncode == 0
     assert len(running) == 4
     assert subprocess.run(["ps", "-p", ",".join(map(str, running))], capture_output=True, check=False).returncode
 
-    run_blocks("runbook.md", tmp_path)
+    run_blocks("operate/runbook.md", tmp_path)
     with up(folder, tmp_path / "second.log"):
         assert command("sql", "SELECT count() FROM verdicts", "--data-dir", folder).stdout == "2\n"
         *again, conflict = send(first, second, {**first, "output": "other"}, status=1)

@@ -186,9 +186,9 @@ def test_kafkas_own_java_producer(java, fleet, registry):
 
 def test_the_snippets_in_the_docs(pipeline, registry, tmp_path):
     fleet = Fleet(pipeline, registry, "default")
-    for block in blocks("kafka-producers.md", "sh"):
+    for block in blocks("reference/kafka.md", "sh"):
         run_shell(block, tmp_path, pipeline.variables)
-    for block in blocks("kafka-producers.md", "python"):
+    for block in blocks("reference/kafka.md", "python"):
         assert len(block.splitlines()) <= 10
         command = [sys.executable, "-c", block.replace("evidence.attempts", fleet.topic)]
         run_shell(shlex.join(command), tmp_path, pipeline.variables)

@@ -98,7 +98,7 @@ def _views(site):
 
 
 def surface(site):
-    operations = (ROOT / "docs" / "operations.md").read_text(encoding="utf-8")  # its own tests hold it to the code
+    manual = (ROOT / "docs/reference/settings.md").read_text(encoding="utf-8")  # its own tests hold it to the code
     return {
         *_python(),
         *_commands(main, "command evidence"),
@@ -106,8 +106,8 @@ def surface(site):
         *(line for name in SCHEMAS for line in _fields(json.loads(codec.schema_texts(name)[-1]), f"avro {name}")),
         *_policy(msgspec.inspect.type_info(Settings), "policy "),
         *_views(site),
-        *(f"setting {name}" for name in re.findall(r"`(EVIDENCE_[A-Z_]+)`", operations)),
-        *(f"metric {name}" for name in re.findall(r"`(evidence_[a-z_]+)[`{]", operations)),
+        *(f"setting {name}" for name in re.findall(r"`(EVIDENCE_[A-Z_]+)`", manual)),
+        *(f"metric {name}" for name in re.findall(r"`(evidence_[a-z_]+)[`{]", manual)),
     }
 
 

@@ -1,4 +1,4 @@
-"""The canonical form, held against the words of `docs/compatibility.md`."""
+"""The canonical form, held against the words of `docs/reference/compatibility.md`."""
 
 import base64
 import json
@@ -82,6 +82,6 @@ def test_a_default_that_is_spelt_out_is_the_same_content():
 
 
 def test_the_example_in_the_docs():
-    [example] = blocks("compatibility.md", "text")
+    [example] = blocks("reference/compatibility.md", "text")
     form, hashed = example.splitlines()
     assert content_hash(read_attempt(json.loads(form))) == hashed == sha256(form.encode()).hexdigest()[:32]

@@ -1,4 +1,4 @@
-"""Grounding of values: false alarms, planted faults and CPU. docs/grounding.md gives the method."""
+"""Grounding of values: false alarms, planted faults and CPU. docs/figures.md gives the method."""
 
 import json
 from collections import Counter
