@@ -22,7 +22,7 @@ _USUAL = [name for name in SECTIONS if name != "endurance"]
 
 
 def _arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description="See docs/benchmarks.md.")
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description="See docs/figures.md.")
     add = parser.add_argument
     add("sections", nargs="*", metavar="section", help=f"{', '.join(SECTIONS)} or none; by default all but endurance")
     add("--data", type=Path, help="a folder with factcheck/attempts.jsonl, for that workload")
@@ -30,7 +30,7 @@ def _arguments() -> argparse.Namespace:
     add("--repeats", type=int, default=3)
     add("--no-peers", dest="peers", action="store_false", help="measure only ours")
     add("--results", type=Path, default=ROOT / "build" / "speed.json", help="keeps the sections of earlier runs")
-    add("--write-docs", action="store_true", help="put the tables and the chart into docs/benchmarks.md")
+    add("--write-docs", action="store_true", help="put the tables and the chart into docs/figures.md")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.sections if name not in (*SECTIONS, "none")]:
         parser.error(f"no section is named {unknown[0]!r}; choose from {', '.join(SECTIONS)}")
@@ -61,7 +61,7 @@ def main() -> None:
         _measure(arguments, [name for name in arguments.sections or _USUAL if name != "none"], results)
     except (LedgerError, WrongRows) as error:
         sys.exit(f"this run does not count: {error}")
-    tables, page = all_tables(results), ROOT / "docs" / "benchmarks.md"
+    tables, page = all_tables(results), ROOT / "docs" / "figures.md"
     print(*(f"## {name}\n\n{table}\n" for name, table in tables.items()), sep="\n")
     if "throughput" in results:
         for path in [arguments.results, page] if arguments.write_docs else [arguments.results]:

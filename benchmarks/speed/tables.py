@@ -1,4 +1,4 @@
-"""The results as Markdown tables, for the terminal and for docs/benchmarks.md."""
+"""The results as Markdown tables, for the terminal and for docs/figures.md."""
 
 import re
 from collections.abc import Iterable, Iterator
