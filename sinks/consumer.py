@@ -11,11 +11,13 @@ import socket
 import time
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError, KafkaError, NoOffsetForPartitionError
 from aiokafka.errors import OffsetOutOfRangeError as OutOfRange
 from prometheus_client import Counter
 
+from evidence_ledger.connections.kafka_clients import Consumer
+from evidence_ledger.connections.kafka_connect import COMMIT_SECONDS, STALL_SECONDS, kafka_deadline
 from evidence_ledger.connections.settings import KafkaSettings
 from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.schemas.errors import LedgerError, Unreachable
@@ -40,16 +42,16 @@ class Sink:
     """Consumes the ledgered topics and inserts them in batches. One sink also runs maintenance."""
 
     def __init__(self, kafka: KafkaSettings, clickhouse: ClickHouseSettings, *, accept_loss: bool) -> None:
+        self._kafka = kafka
         self._clickhouse = clickhouse
         self._accept_loss = accept_loss
         self._streams = {kafka.topic(topic): topic.name for topic in topics.LEDGERED}
         self._leader_holds = TopicPartition(kafka.topic(topics.OUTCOMES), 0)
-        self._consumer = AIOKafkaConsumer(
+        self._consumer = Consumer(
+            kafka,
             *self._streams,
-            **kafka.connection(),
             client_id=f"{socket.gethostname()}-{os.getpid()}",
             group_id=kafka.sink_group,
-            enable_auto_commit=False,
             auto_offset_reset="none",
             session_timeout_ms=10_000,
             heartbeat_interval_ms=1_000,
@@ -74,7 +76,8 @@ class Sink:
         self._stopping = True
 
     async def run(self) -> None:
-        await self._consumer.start()
+        async with kafka_deadline(self._kafka, STALL_SECONDS):
+            await self._consumer.start()
         self.ready = True
         maintenance = asyncio.create_task(self._maintain())
         while not self._stopping:
@@ -125,8 +128,8 @@ class Sink:
         offsets = {tp: records[-1].offset + 1 for tp, records in gathered.items() if tp in owned}
         try:
             if offsets:
-                await self._consumer.commit(offsets)
-        except (CommitFailedError, IllegalStateError, KafkaError) as error:
+                await asyncio.wait_for(self._consumer.commit(offsets), COMMIT_SECONDS)
+        except (CommitFailedError, IllegalStateError, KafkaError, TimeoutError) as error:
             log.info("offsets not committed (%s); their rows will be written again", type(error).__name__)
 
     async def _write(self, stream: str, records: list[writer.KeyAndValue]) -> bool:
