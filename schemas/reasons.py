@@ -18,6 +18,7 @@ REJECTION_CODES = (
     "identity_conflict",
     "invalid_policy",
     "erased",
+    "run_closed",
     "internal_error",
 )
 

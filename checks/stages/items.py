@@ -346,6 +346,12 @@ class Awaited(Item, tag=10):
     event_key: bytes
 
 
+class CloseRun(Item, tag=40):
+    """A run has passed its horizon. Nothing more will be asked about it, unless it is erased."""
+
+    run: bytes
+
+
 class Barrier(Item, tag=11):
     """Follows all that was sent for a gate's events, so that the gate can tell a lost result from a slow one."""
 
@@ -409,7 +415,7 @@ class Question(Compact):
 
 
 AnyStart = AttemptStart | RequestStart | ErasureStart | RekeyStart
-AnyItem = Entry | AnySubRequest | SubResult | AnyStart | Repeat | Awaited | Barrier | BarrierPassed | Resize
+AnyItem = Entry | AnySubRequest | SubResult | AnyStart | Repeat | Awaited | Barrier | BarrierPassed | Resize | CloseRun
 
 encode_item = msgspec.msgpack.Encoder().encode
 decode_item: Callable[[bytes | msgspec.Raw], AnyItem] = msgspec.msgpack.Decoder(AnyItem).decode

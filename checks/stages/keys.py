@@ -1,5 +1,8 @@
 """Every key of the stages' state begins with one of these bytes. They are stored, so none may change or be reused."""
 
+from hashlib import sha256
+from zlib import crc32
+
 SHARE = b"\0share"
 """Follows the event key of an erasure, to name one partition's share of it."""
 
@@ -32,6 +35,9 @@ class ClassifyKeys(SharedKeys):
     GROUND_INDEX = b"k"  # run key, bucket
     GROUND_NAMES = b"m"  # run key, number
     GROUNDS_OF = b"o"  # document or claim id, run key, number
+    RUN_MARKER = b"a"  # hashed run key
+    RUN_REVIEW = b"c"  # run key; only as an expiry
+    RUN_WALK = b"w"  # tenant, the run key to go on from; only as an expiry
 
 
 class WeighKeys(SharedKeys):
@@ -58,11 +64,24 @@ class GateKeys(SharedKeys):
     QUOTED_IN = b"q"  # document or claim id, event key
     PLAN = b"n"  # tenant, plan id
     BARRIER = b"b"
+    CLOSING = b"c"  # the event key to go on from; only as an expiry
 
 
 def run_key(tenant: str, run_id: str) -> bytes:
     """How the keys of all attempts of a run begin."""
     return f"{tenant}\0{run_id}\0".encode()
+
+
+def run_of(key: bytes) -> tuple[str, str]:
+    """The tenant and the run with which a run key or an event key begins."""
+    tenant, run_id, _ = key.split(b"\0", 2)
+    return tenant.decode(), run_id.decode()
+
+
+def hashed_run_key(run: bytes) -> bytes:
+    """20 bytes, however long the ids are. The first four are the hash by which the run finds its partition."""
+    _, run_id, _ = run.split(b"\0")
+    return crc32(run_id).to_bytes(4) + sha256(run).digest()[:16]
 
 
 def attempt_key(tenant: str, run_id: str, step_id: str, attempt: int) -> bytes:

@@ -4,6 +4,7 @@ import difflib
 import re
 import tomllib
 from functools import lru_cache
+from math import ceil
 from typing import Annotated, Any
 
 import msgspec
@@ -21,6 +22,7 @@ from evidence_ledger.checks.text import (
 )
 from evidence_ledger.schemas.digests import digest
 from evidence_ledger.schemas.reasons import ADVICE
+from evidence_ledger.schemas.times import DAY
 
 
 class GatePolicy(PolicyTable, frozen=True):
@@ -37,6 +39,20 @@ class RunPolicy(PolicyTable, frozen=True):
     """The `[runs]` table."""
 
     idle_days: Days = 7
+    horizon_days: Days | None = None
+    """A run that has been idle for longer is closed. Unset, runs stay open for ever."""
+
+    @property
+    def horizon(self) -> int | None:
+        """In microseconds."""
+        if self.horizon_days is None:
+            return None
+        return ceil(self.horizon_days * DAY)
+
+    @property
+    def idle(self) -> int:
+        """For how many microseconds an idle run's texts are kept. A closed run needs none."""
+        return int(min(self.idle_days, self.horizon_days or self.idle_days) * DAY)
 
 
 class SemanticPolicy(PolicyTable, frozen=True):

@@ -40,7 +40,12 @@ log = logging.getLogger(__name__)
 RULES_VERSION = 2
 """Each verdict names it (V2). A release whose stages write other bytes for the same log has a higher one."""
 
+KEYS_AT_A_TIME = 500
+"""How many keys one piece of background work may go through."""
+
 _SWEEP_EVERY = 60 * SECOND
+_BUSY_SWEEP_EVERY = SECOND
+"""While things keep falling due. A minute's worth at once would hold up the verdicts behind it."""
 _SWEEP_AT_MOST = 2_000
 
 
@@ -56,6 +61,8 @@ class StageMeta(Compact):
     """In CLASSIFY, the version for which it has had the stored claims keyed anew."""
     message_size: MessageSize = LARGEST_MESSAGE
     resized_at: int = 0
+    next_barrier: int = 0
+    """In GATE, when it next looks for events that have waited too long."""
 
 
 _meta = msgspec.msgpack.Decoder(StageMeta)
@@ -73,6 +80,8 @@ class Stage(ABC):
         self.outbox = outbox
         self.meta = self._stored_meta()
         self.now = self.meta.now
+        self._first_expiry = b""
+        """None is stored below this key. A sweep starts here, and not among the deletions of all earlier sweeps."""
 
     def handle(self, item: AnyItem) -> None:
         """Raises only what is FATAL, after which this stage must not be used again."""
@@ -173,17 +182,27 @@ class Stage(ABC):
 
     def expire_at(self, time: int, key: bytes) -> None:
         """Have `expire` called with the key once log time has passed `time`."""
-        self.state.put(_expiry_key(time) + key, True)
+        entry = _expiry_key(time) + key
+        self._first_expiry = min(self._first_expiry, entry)
+        self.state.put(entry, True)
+
+    def continue_soon(self, key: bytes) -> None:
+        """Have `expire` called with the key before the next item, for work that is done in pieces."""
+        self.expire_at(self.now, key)
+        self.meta.next_sweep = self.now
 
     def expire(self, key: bytes) -> None:
         self.state.delete(key)
 
     def sweep(self) -> None:
-        horizon = _expiry_key(self.now)
-        due = [entry for entry in self.state.keys(SharedKeys.EXPIRY, _SWEEP_AT_MOST) if entry < horizon]
+        end = _expiry_key(self.now)
+        due = self.state.keys(SharedKeys.EXPIRY, _SWEEP_AT_MOST, start=self._first_expiry, end=end)
+        self._first_expiry = min(due, default=end)
         self.meta.next_sweep = self.now
-        if len(due) < _SWEEP_AT_MOST:
+        if not due:
             self.meta.next_sweep += _SWEEP_EVERY
+        elif len(due) < _SWEEP_AT_MOST:
+            self.meta.next_sweep += _BUSY_SWEEP_EVERY
         for entry in due:
             if self.contain(self._expire_entry, entry) is not None:
                 self.contain(self._postpone_entry, entry)

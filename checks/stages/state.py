@@ -6,7 +6,7 @@ undone by `rollback`. Only a key's last value goes to disk, however often it was
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, Protocol, TypeVar
 
 import msgspec
@@ -121,19 +121,20 @@ class State:
     def delete(self, key: bytes) -> None:
         self.put(key, None)
 
-    def keys(self, prefix: bytes, limit: int | None = None, start: bytes = b"") -> list[bytes]:
-        """The keys that begin with `prefix`, in order, from `start` on."""
+    def keys(self, prefix: bytes, limit: int | None = None, start: bytes = b"", end: bytes = b"\xff") -> list[bytes]:
+        """The keys that begin with `prefix`, in order, from `start` to before `end`."""
         start = max(prefix, start)
         recent = {}
-        for key in self._waiting.beginning(prefix, start):
+        for key in takewhile(end.__gt__, self._waiting.beginning(prefix, start)):
             if key in self._committed:
                 recent[key] = self._committed[key] is not None
             elif key in self._in_flight:
                 recent[key] = self._in_flight[key] is not None
         for key, value in self._uncommitted.items():
-            if key.startswith(prefix) and key >= start:
+            if key.startswith(prefix) and start <= key < end:
                 recent[key] = value is not None
-        stored = islice((key for key in self._disk.keys(prefix, start) if key not in recent), limit)
+        on_disk = takewhile(end.__gt__, self._disk.keys(prefix, start))
+        stored = islice((key for key in on_disk if key not in recent), limit)
         return sorted([*stored, *(key for key, present in recent.items() if present)])[:limit]
 
     def commit(self, largest_value: int | None = None) -> None:

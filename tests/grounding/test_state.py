@@ -38,7 +38,7 @@ def test_a_large_result_is_stored_in_bounded_pieces():
     chat = after("\n".join(f"row {row} of the export holds parcel Q-{row:06}" for row in range(5_000)))
     assert found(chat.reply("Q-000001, Q-004999 and Q-005001.")) == ["Q-005001"]
     chat.stages.checkpoint()
-    assert max(len(value) for disk in chat.stages._disks.values() for value in disk.items.values()) < 100_000
+    assert max(len(value) for disk in chat.stages.disks.values() for value in disk.items.values()) < 100_000
 
 
 def test_grounds_expire_and_the_run_is_not_blamed_for_it():

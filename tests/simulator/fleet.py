@@ -24,7 +24,13 @@ SAYINGS = [
     "Borealis runs {n} ferries.",
 ]
 URLS = ["https://www.sec.gov/filing", *(f"https://paper{number}.example/story" for number in range(4))]
-POLICIES = ["", "[gate]\nfail_flagged = true", "[gate]\nfail_unchecked = true", "[runs]\nidle_days = 1"]
+POLICIES = [
+    "",
+    "[gate]\nfail_flagged = true",
+    "[gate]\nfail_unchecked = true",
+    "[runs]\nidle_days = 1",
+    "[runs]\nhorizon_days = 2",
+]
 WITH_JUDGE = "[semantic]\nenabled = true"
 ERASURES = ("erase_claim", "erase_source", "erase_run")
 

@@ -47,7 +47,7 @@ class Chat:
     def state(self):
         """Every byte that the stages hold."""
         self.stages.checkpoint()
-        return b"".join(key + value for disk in self.stages._disks.values() for key, value in disk.items.items())
+        return b"".join(key + value for disk in self.stages.disks.values() for key, value in disk.items.items())
 
 
 def after(result, asked="Where is my order?", policy=TOOLS):

@@ -21,16 +21,16 @@ class Stages:
         self.partitions = partitions
         self.queue = []
         self._checkpoints = checkpoints
-        self._disks = {}
+        self.disks = {}
         self.restart()
 
     def restart(self):
-        self.pipeline = Pipeline(lambda *task: State(self._disks.setdefault(task, MemoryDisk())), self.partitions)
+        self.pipeline = Pipeline(lambda *task: State(self.disks.setdefault(task, MemoryDisk())), self.partitions)
         self.outbox = self.pipeline.outbox
 
     def checkpoint(self):
         for task, stage in self.pipeline.stages.items():
-            self._disks[task].write(stage.state.take_changes())
+            self.disks[task].write(stage.state.take_changes())
             stage.state.changes_stored()
 
     def enter(self, event):

@@ -14,7 +14,7 @@ from evidence_ledger.checks.stages.stage import RULES_VERSION, Stage
 from evidence_ledger.checks.text import Analysis, GradedClaim, Review, ground_attempt
 from evidence_ledger.schemas.answers import Instructions, SourceRead, Verdict
 from evidence_ledger.schemas.events import Attempt, StepRef
-from evidence_ledger.schemas.times import DAY, to_micros
+from evidence_ledger.schemas.times import to_micros
 
 MOST_REPORTED_FINDS = 100
 
@@ -110,7 +110,7 @@ def ground(stage: Stage, attempt: Attempt, analysis: Analysis, graded: GradedAtt
     names: dict[str, list[str]] = {document: [] for document in graded.documents}
     for claim in graded.claims:
         names[claim.claim_id] = [document for grade in claim.grades for document in grade.documents]
-    grounds.keep(names, int(policy.runs.idle_days * DAY))
+    grounds.keep(names, policy.runs.idle)
     graded.draft.grounding = step.grounding
     graded.stops = step.stops
     graded.review = step.review

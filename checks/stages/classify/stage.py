@@ -9,6 +9,7 @@ from evidence_ledger.checks.stages.classify import doubts, recorded, repeats
 from evidence_ledger.checks.stages.classify.attempts import GradedAttempt, emit_graded, grade_attempt, ground
 from evidence_ledger.checks.stages.classify.erasure import erase
 from evidence_ledger.checks.stages.classify.grounds import RunGrounds
+from evidence_ledger.checks.stages.classify.horizon import Horizon
 from evidence_ledger.checks.stages.classify.renumbering import renumbered
 from evidence_ledger.checks.stages.classify.requests import FanOut, as_ledgered
 from evidence_ledger.checks.stages.classify.tenants import Tenants
@@ -37,7 +38,7 @@ from evidence_ledger.schemas.digests import content_hash, digest
 from evidence_ledger.schemas.events import Attempt, Unreadable
 from evidence_ledger.schemas.limits import MAX_ID_LENGTH, InvalidEvent, check_event, check_size
 from evidence_ledger.schemas.requests import ALL_TENANTS, Request
-from evidence_ledger.schemas.times import DAY, from_micros
+from evidence_ledger.schemas.times import from_micros
 
 _hash = msgspec.msgpack.Decoder(str)
 
@@ -50,6 +51,7 @@ class Classify(Stage):
     def __init__(self, state: State, partition: int, partitions: int, outbox: Outbox) -> None:
         super().__init__(state, partition, partitions, outbox)
         self.tenants = Tenants(state)
+        self._horizon = Horizon(self, self.tenants)
         self.registered: Mapping[int, codec.Writer | str] = {}
         """The driver looks up a registry's schemas before it hands over a record that needs one."""
         self._decoded: codec.Event | None = None
@@ -130,14 +132,19 @@ class Classify(Stage):
         content = content_hash(attempt)
         mark = repeats.mark_of(attempt, content)
         first = repeats.find_earlier(self.state, attempt, event_key, mark)
-        if first and first.is_same:
+        key_of_run = run_key(attempt.tenant, attempt.run_id)
+        is_closed = self._horizon.is_closed(key_of_run)
+        if first and first.is_same and not is_closed:
             self._repeat(first.event_key, reply_to)
             return
-        run = recorded.RecordedTexts(self, run_key(attempt.tenant, attempt.run_id), int(policy.runs.idle_days * DAY))
+        run = recorded.RecordedTexts(self, key_of_run, policy.runs.idle)
         analysis = analyze_attempt(attempt, run, policy.for_text)
         graded = grade_attempt(attempt, analysis, policy, from_micros(self.now))
         if self.tenants.has_tombstones(attempt.tenant):  # before the conflict, whose rejection would keep the text
             self._refuse_erased(graded)
+        if is_closed:
+            cause = "it was idle for longer than runs.horizon_days; go on under a new run id"
+            raise InvalidEvent("run_closed", f"run {attempt.run_id} is closed: {cause}")
         if first:
             identity = f"run {attempt.run_id}, step {attempt.step_id}, attempt {attempt.attempt}"
             raise InvalidEvent("identity_conflict", f"{identity} is in the ledger with other content; the first stands")
@@ -149,6 +156,7 @@ class Classify(Stage):
         if not (policy.semantic.enabled and doubts.ask_judge(self, graded, policy, event_key, reply_to)):
             emit_graded(self, graded, policy, event_key, reply_to)
         run.keep(attempt, analysis)
+        self._horizon.note_activity(key_of_run)
         self.state.put(ClassifyKeys.CONTENT_HASH + event_key, mark)
         self.publish(topics.ADMITTED, attempt.run_id, Admission(content_hash=content, policy=policy.id), encoded)
 
@@ -218,7 +226,10 @@ class Classify(Stage):
             case commands.Erase() as erasure:
                 erase(self, self.tenants, item, erasure)
             case commands.SetPolicy(text=text):
+                horizon = self.tenants.policy(item.tenant).runs.horizon
                 self.tenants.set_policy(item.tenant, text, version=(item.at, item.gate))
+                if self.tenants.policy(item.tenant).runs.horizon not in (None, horizon):
+                    self._horizon.start_walk(item.tenant)
                 self.send("gate", item.gate, SubResult(self.now, item.event_key, item.index))
 
     def expire(self, key: bytes) -> None:
@@ -226,6 +237,10 @@ class Classify(Stage):
             recorded.expire_run(self, key)
         elif key.startswith(ClassifyKeys.GROUNDED_RUN):
             RunGrounds(self, key.removeprefix(ClassifyKeys.GROUNDED_RUN)).expire_when_idle()
+        elif key.startswith(ClassifyKeys.RUN_REVIEW):
+            self._horizon.review(key.removeprefix(ClassifyKeys.RUN_REVIEW))
+        elif key.startswith(ClassifyKeys.RUN_WALK):
+            self._horizon.walk(key.removeprefix(ClassifyKeys.RUN_WALK))
         else:
             super().expire(key)
 

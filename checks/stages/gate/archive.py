@@ -1,11 +1,12 @@
 """The answers that have been given, kept for later steps (G2) and for events that come again (L2)."""
 
 import msgspec
+from msgspec.structs import replace
 
 from evidence_ledger.checks.stages.items import Compact
 from evidence_ledger.checks.stages.keys import GateKeys, run_key
-from evidence_ledger.checks.stages.stage import Stage
-from evidence_ledger.schemas.answers import Outcome, Verdict
+from evidence_ledger.checks.stages.stage import KEYS_AT_A_TIME, Stage
+from evidence_ledger.schemas.answers import EvidenceVerdict, Outcome, Verdict
 from evidence_ledger.schemas.digests import without_text
 from evidence_ledger.schemas.times import DAY
 
@@ -32,7 +33,7 @@ _encode = msgspec.msgpack.Encoder().encode
 
 
 class Archive:
-    """Verdicts for ever, and outcomes for as long as their request could come again."""
+    """Verdicts until their run is closed, and outcomes for as long as their request could come again."""
 
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
@@ -74,6 +75,25 @@ class Archive:
         ]
         return [self._strip(event_key, disowned=True) for event_key in fresh]
 
+    def close_run(self, run: bytes, start: bytes) -> bytes | None:
+        """Drop some of a run's verdicts, from the event key `start` on. Returns where to go on, if any are left."""
+        keys = self._state.keys(GateKeys.VERDICT + run, KEYS_AT_A_TIME + 1, start=GateKeys.VERDICT + start)
+        event_keys = [key.removeprefix(GateKeys.VERDICT) for key in keys]
+        for event_key in event_keys[:KEYS_AT_A_TIME]:
+            self._drop(event_key)
+        return event_keys[-1] if len(event_keys) > KEYS_AT_A_TIME else None
+
+    def _drop(self, event_key: bytes) -> None:
+        stored = self.stored_verdict(event_key)
+        assert stored is not None
+        verdict = stored.verdict
+        for name in sorted(names_in(verdict)):
+            self._state.delete(GateKeys.QUOTED_IN + name.encode() + event_key)
+        if verdict.claims and not stored.disowned:
+            self._state.put(GateKeys.VERDICT + event_key, StoredVerdict(stored.failed, _encode(_for_erasure(verdict))))
+        else:
+            self._state.delete(GateKeys.VERDICT + event_key)
+
     def _strip(self, event_key: bytes, *, disowned: bool) -> Verdict:
         stored = self.stored_verdict(event_key)
         assert stored is not None
@@ -82,6 +102,25 @@ class Archive:
             GateKeys.VERDICT + event_key, StoredVerdict(stored.failed, _encode(verdict), stored.disowned or disowned)
         )
         return verdict
+
+
+def _for_erasure(verdict: Verdict) -> Verdict:
+    """What it takes to withdraw an attempt's claims from memory, should its run be erased. It holds no text."""
+    claims = []
+    for claim in verdict.claims:
+        evidence = [
+            EvidenceVerdict(level=each.level, stance=each.stance, document=each.document) for each in claim.evidence
+        ]
+        claims.append(replace(claim, independent_sources=0, rivals=[], evidence=evidence, text=None))
+    return Verdict(
+        tenant=verdict.tenant,
+        run_id=verdict.run_id,
+        step_id=verdict.step_id,
+        attempt=verdict.attempt,
+        verdict=verdict.verdict,
+        reasons=verdict.reasons,
+        claims=claims,
+    )
 
 
 def names_in(verdict: Verdict) -> set[str]:

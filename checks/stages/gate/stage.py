@@ -16,15 +16,19 @@ from evidence_ledger.checks.stages.items import (
     Awaited,
     Barrier,
     BarrierPassed,
+    CloseRun,
     ErasureStart,
     GatherStart,
     Repeat,
     SubResult,
 )
-from evidence_ledger.checks.stages.keys import attempt_of
+from evidence_ledger.checks.stages.keys import GateKeys, attempt_of, run_key, run_of
 from evidence_ledger.checks.stages.outbox import Outbox
 from evidence_ledger.checks.stages.stage import Stage, refusal_for
 from evidence_ledger.checks.stages.state import State
+from evidence_ledger.schemas.times import DAY, SECOND
+
+_MINUTE = 60 * SECOND
 
 
 class Gate(Stage):
@@ -47,11 +51,31 @@ class Gate(Stage):
 
     def sweep(self) -> None:
         super().sweep()
-        self.contain(self._barriers.send_if_overdue, self.now)
+        if self.now >= self.meta.next_barrier:
+            self.meta.next_barrier = self.now + _MINUTE
+            self.contain(self._barriers.send_if_overdue, self.now)
+
+    def expire(self, key: bytes) -> None:
+        if key.startswith(GateKeys.CLOSING):
+            self._close_run(key.removeprefix(GateKeys.CLOSING))
+        else:
+            super().expire(key)
+
+    def _close_run(self, start: bytes) -> None:
+        """Drop a closed run's verdicts, from the event key `start` on."""
+        run = run_key(*run_of(start))
+        if self._events.event_keys(run, limit=1):  # in a backlog; it may need the verdicts of its inputs
+            self.expire_at(self.now + _MINUTE, GateKeys.CLOSING + start)
+            return
+        rest = self._archive.close_run(run, start)
+        if rest:
+            self.continue_soon(GateKeys.CLOSING + rest)
 
     def process(self, item: AnyItem) -> None:
         if isinstance(item, Repeat):
             self._repeat(item)
+        elif isinstance(item, CloseRun):
+            self._close_run(item.run)
         elif isinstance(item, Barrier):
             self._barriers.let_pass(item)
         elif isinstance(item, BarrierPassed):
@@ -69,6 +93,8 @@ class Gate(Stage):
             self._gather(SubResult(item.at, item.event_key, item.index, refused=LOST))
         elif isinstance(item, GatherStart):
             self._gather(item).is_faulty = True
+        elif isinstance(item, CloseRun):
+            self.expire_at(self.now + DAY, GateKeys.CLOSING + item.run)
 
     def _gather(self, item: SubResult | Awaited | AnyStart) -> Pending:
         pending = self._events.load(item.event_key) or Pending(item.event_key)
