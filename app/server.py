@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler
 
 from evidence_ledger.app.api import events, openapi, traces, turns
 from evidence_ledger.app.api.intake import INTAKE, Intake
+from evidence_ledger.app.api.limits import TenantLimits
 from evidence_ledger.app.console.rendering import render_problem
 from evidence_ledger.app.console.sessions import signed_in
 from evidence_ledger.app.console.site import Console, takes_cookie
@@ -78,9 +79,10 @@ async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
         response.headers.setdefault(name, value)
 
 
-def application(target: Target, tokens: Tokens) -> web.Application:
+def application(target: Target, tokens: Tokens, limits: TenantLimits | None = None) -> web.Application:
     app = web.Application(middlewares=[_guard])
-    app[TOKENS], app[INTAKE] = tokens, Intake(target.transport(), in_process=target.in_process)
+    app[TOKENS] = tokens
+    app[INTAKE] = Intake(target.transport(), limits or TenantLimits(), in_process=target.in_process)
     app[turns.TURNS] = Turns()
     app.add_routes([*routes, *events.routes, *traces.routes, *turns.routes])
     Console(target).add_to(app)

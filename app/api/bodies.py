@@ -2,10 +2,8 @@
 
 import re
 import uuid
-from collections.abc import Iterable
 from io import BytesIO
 from itertools import islice
-from typing import TypeVar
 
 import msgspec
 
@@ -20,7 +18,6 @@ from evidence_ledger.schemas.json_form import json_text, read_record
 from evidence_ledger.schemas.limits import MAX_KEPT_BYTES, InvalidEvent, check_event, check_size
 from evidence_ledger.schemas.requests import Request
 
-T = TypeVar("T")
 MAX_BODY_BYTES = 32 * 2**20
 MAX_EVENTS = 10_000
 READER_CODES = ("invalid_json", "missing_field", "invalid_field", "unknown_field", "limit_exceeded")
@@ -46,19 +43,15 @@ def unreadables_in(body: bytes, token: Token) -> list[Sourced]:
     return [("", confined(token, _unreadable_of(text))) for text in _texts(body)]
 
 
-def within_limit(events: Iterable[T]) -> list[T]:
-    taken = list(islice(events, MAX_EVENTS + 1))
-    if len(taken) > MAX_EVENTS:
-        raise Problem(413, f"a body may have {MAX_EVENTS:,} events; send smaller batches")
-    return taken
-
-
 def _texts(body: bytes) -> list[Text]:
     if not body.strip():
         raise Problem(400, "the body is empty")
     if _BINARY.search(body, 0, 8):
         raise Problem(400, "the body is not JSON in UTF-8; if it is gzipped, say so with `Content-Encoding: gzip`")
-    return within_limit(split_texts(BytesIO(body), MAX_BODY_BYTES))
+    texts = list(islice(split_texts(BytesIO(body), MAX_BODY_BYTES), MAX_EVENTS + 1))
+    if len(texts) > MAX_EVENTS:
+        raise Problem(413, f"a body may have {MAX_EVENTS:,} events; send smaller batches")
+    return texts
 
 
 def _origin(text: Text, token: Token) -> str:

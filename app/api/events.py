@@ -53,11 +53,11 @@ def wait_seconds(request: web.Request, otherwise: float) -> float:
 
 async def _take(request: web.Request, read: Callable[[bytes, Token], list[Sourced]], wait: float) -> web.StreamResponse:
     intake, token = request.app[INTAKE], request[TOKEN]
-    async with intake.body_of(request) as body:
-        events = await asyncio.to_thread(read, body, token)
+    async with intake.batch_of(request, lambda body: read(body, token)) as batch:
+        events = batch.events
         # Only a token that may emit can leave bytes of its choice in the ledger.
         sent = [n for n, (_, event) in enumerate(events) if token.allows("emit") or not isinstance(event, Unreadable)]
-        asked = await intake.accept([events[n] for n in sent], asking=wait > 0)
+        asked = await intake.accept(batch, [events[n] for n in sent], asking=wait > 0)
         return await _respond(request, events, dict(zip(sent, asked, strict=False)), wait)
 
 

@@ -1,52 +1,107 @@
-"""Between HTTP and the transport: how much is taken on at once, and when events count as accepted."""
+"""Between HTTP and the transport: how much is taken on from each tenant, and when events count as accepted."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+import math
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass, field
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from evidence_ledger.app.api.bodies import MAX_BODY_BYTES, too_large
+from evidence_ledger.app.api.limits import Limits, TenantLimits
+from evidence_ledger.app.api.pacing import Pacer
+from evidence_ledger.app.web.access import TOKEN, TOKENS
 from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.client.transport import Sourced, Transport
 from evidence_ledger.schemas.answers import Answer
 from evidence_ledger.schemas.errors import LedgerError
 
 _UPLOAD_SECONDS = 60
+_HOLD_SECONDS = 45
+"""The longest that pacing holds a batch. Clients and most proxies wait 60 s for a status."""
+_LONGEST_BACKLOG_SECONDS = 15
+
+
+@dataclass
+class _Load:
+    """What one tenant has under way."""
+
+    requests: int = 0
+    size: int = 0
+    pacer: Pacer = field(default_factory=Pacer)
+    parsing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """One body at a time, so that a tenant cannot take all of the server's threads."""
+
+
+@dataclass
+class Batch:
+    """The events of one body, which the server has taken on."""
+
+    events: list[Sourced]
+    pacer: Pacer
+    seconds: float
+    """What it counts for against the tenant's rate."""
+    deadline: float
 
 
 class Intake:
-    """Bounds the requests and bytes under way, and hands their events to the transport."""
+    """Bounds the requests and bytes under way, and hands their events to the transport at each tenant's rate.
 
-    most_requests = 512
-    most_bytes = 4 * MAX_BODY_BYTES
+    Of the server's requests and bytes, a tenant may hold as many as are still free. So one tenant gets half at most,
+    and a few busy ones always leave room for the next.
+    """
+
+    most_requests = 1024
+    most_bytes = 8 * MAX_BODY_BYTES
     delivery_seconds = 8.0
     """Below the 10 s after which an OpenTelemetry exporter gives up, so that it learns to try again."""
 
-    def __init__(self, transport: Transport, *, in_process: bool) -> None:
+    def __init__(self, transport: Transport, limits: TenantLimits, *, in_process: bool) -> None:
         self._transport = transport
+        self.limits = limits
         self._in_process = in_process
         self._requests = self._bytes = 0
+        self._loads: defaultdict[str, _Load] = defaultdict(_Load)
 
     @asynccontextmanager
-    async def body_of(self, request: web.Request) -> AsyncIterator[bytes]:
-        """The body, decompressed. It counts against the server's load until the `with` ends."""
+    async def batch_of(
+        self, request: web.Request, parse: Callable[[bytes], list[Sourced]], hold_seconds: float = _HOLD_SECONDS
+    ) -> AsyncIterator[Batch]:
+        """What `parse` makes of the decompressed body. It counts against the tenant's load until the `with` ends."""
         if (request.content_length or 0) > MAX_BODY_BYTES:
             raise too_large()
-        if self._requests >= self.most_requests or not (self._in_process or self._transport.has_room):
-            raise _overloaded()
+        tenant = request[TOKEN].tenant
+        load = self._loads[tenant]
+        limits = self.limits.of(tenant, is_shared=request.app[TOKENS].sending_tenants > 1)
+        self._require_room(load, limits)
+        _require_rate(load, limits, hold_seconds)
         chunks: list[bytes] = []
         self._requests += 1
+        load.requests += 1
         try:
-            await self._read(request, chunks)
-            yield b"".join(chunks)
+            await self._read(request, load, chunks)
+            yield await _parsed(b"".join(chunks), parse, load, limits, hold_seconds)
         finally:
+            size = sum(map(len, chunks))
             self._requests -= 1
-            self._bytes -= sum(map(len, chunks))
+            self._bytes -= size
+            load.requests -= 1
+            load.size -= size
 
-    async def _read(self, request: web.Request, chunks: list[bytes]) -> None:
+    def _require_room(self, load: _Load, limits: Limits) -> None:
+        if load.requests >= limits.open_requests:
+            raise _overloaded(f"this tenant has {limits.open_requests} requests open, which is its limit")
+        if load.requests >= self.most_requests - self._requests:
+            raise _overloaded("the server has all the requests that it can hold from this tenant")
+        if not (self._in_process or self._transport.has_room):
+            raise _overloaded("the server's buffer for Kafka is full")
+
+    async def _read(self, request: web.Request, load: _Load, chunks: list[bytes]) -> None:
         size = 0
         try:
             async with asyncio.timeout(_UPLOAD_SECONDS):
@@ -54,38 +109,68 @@ class Intake:
                     size = size + len(chunk)
                     if size > MAX_BODY_BYTES:
                         raise too_large()
-                    if self._bytes + len(chunk) > self.most_bytes:
-                        raise _overloaded()
+                    if load.size + len(chunk) > self.most_bytes - self._bytes:
+                        raise _overloaded("the server has all the bytes that it can hold from this tenant")
                     chunks.append(chunk)
                     self._bytes += len(chunk)
+                    load.size += len(chunk)
         except TimeoutError:
             raise Problem(408, f"the body did not arrive within {_UPLOAD_SECONDS} seconds") from None
         except (web.RequestPayloadError, HttpProcessingError, ConnectionError):
             raise Problem(400, "the body is cut off, or not in its Content-Encoding") from None
 
-    async def accept(self, events: Sequence[Sourced], *, asking: bool = False) -> list[Future[Answer]]:
-        """Returns once the ledger has the events for good: with their futures, if `asking`."""
+    async def accept(self, batch: Batch, events: Sequence[Sourced], *, asking: bool = False) -> list[Future[Answer]]:
+        """Returns once the ledger has these events of the batch for good: with their futures, if `asking`."""
         asked: list[Future[Answer]] = []
         try:
-            if asking:
-                asked = await asyncio.to_thread(self._transport.ask, events)
-            if not asking or not all(future.done() for future in asked):
-                # Deliveries keep their order, so an empty one that is done vouches for those before it.
-                delivery = await asyncio.to_thread(self._transport.send, [] if asking else events)
-                await self._confirmed(delivery)
-            for future in asked:
-                if future.done():
-                    future.result()
+            async with aclosing(batch.pacer.slices(events, batch.seconds, batch.deadline)) as slices:
+                # Each is confirmed before the next leaves, so a failure cannot put a run out of order.
+                async for some in slices:
+                    await self._deliver(some, asked, asking=asking)
         except BaseException:
             _stop_waiting(asked)
             raise
         return asked
+
+    async def _deliver(self, events: Sequence[Sourced], asked: list[Future[Answer]], *, asking: bool) -> None:
+        futures: list[Future[Answer]] = []
+        if asking:
+            futures = await asyncio.to_thread(self._transport.ask, events)
+            asked += futures
+        if not asking or not all(future.done() for future in futures):
+            # Deliveries keep their order, so an empty one that is done vouches for those before it.
+            delivery = await asyncio.to_thread(self._transport.send, [] if asking else events)
+            await self._confirmed(delivery)
+        for future in futures:
+            if future.done():
+                future.result()
 
     async def _confirmed(self, delivery: Future[None]) -> None:
         try:
             await asyncio.wait_for(asyncio.wrap_future(delivery), self.delivery_seconds)
         except TimeoutError:
             raise Problem(503, "Kafka has not confirmed the events; sending them again is safe") from None
+
+
+async def _parsed(
+    body: bytes, parse: Callable[[bytes], list[Sourced]], load: _Load, limits: Limits, hold_seconds: float
+) -> Batch:
+    deadline = time.monotonic() + hold_seconds
+    async with load.parsing:
+        _require_rate(load, limits, hold_seconds)  # again, as the bodies ahead of this one now count
+        try:
+            events = await asyncio.to_thread(parse, body)
+        except Exception:
+            load.pacer.charge(limits.seconds_for(1, len(body)))  # reading it was work too
+            raise
+    return Batch(events, load.pacer, limits.seconds_for(len(events), len(body)), deadline)
+
+
+def _require_rate(load: _Load, limits: Limits, hold_seconds: float) -> None:
+    excess = load.pacer.backlog_seconds - min(hold_seconds, _LONGEST_BACKLOG_SECONDS)
+    if excess > 0:
+        rate = f"{limits.events_per_second:g} events or {limits.mib_per_second:g} MiB a second"
+        raise _overloaded(f"this tenant sends more than its {rate}", math.ceil(excess))
 
 
 async def answers_within(seconds: float, asked: Sequence[Future[Answer]]) -> list[Answer | None]:
@@ -106,8 +191,8 @@ def _stop_waiting(asked: Sequence[Future[Answer]]) -> None:
         future.cancel()
 
 
-def _overloaded() -> Problem:
-    return Problem(429, "the server has all the work that it can hold; nothing was accepted")
+def _overloaded(cause: str, retry_after: int = 1) -> Problem:
+    return Problem(429, f"{cause}; nothing was accepted", {"Retry-After": str(retry_after)})
 
 
 INTAKE = web.AppKey("intake", Intake)

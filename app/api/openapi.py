@@ -14,9 +14,10 @@ _FAILURES = {
     401: "There is no token, or it is unknown or revoked.",
     403: "The token lacks the scope, or a request is for another tenant. Nothing was accepted.",
     408: "The body took too long to arrive.",
-    413: f"Over {MAX_BODY_BYTES // 2**20} MiB, before or after decompression, or over {MAX_EVENTS:,} events.",
+    413: f"Over {MAX_BODY_BYTES // 2**20} MiB, before or after decompression, or over {MAX_EVENTS:,} events "
+    "that are not spans.",
     415: "The body is not in a format that this route takes.",
-    429: "Overload. Nothing was accepted; send it again after Retry-After.",
+    429: "The tenant is over its limits, or the server is full. Nothing was accepted; send it again after Retry-After.",
     503: "Kafka did not confirm. Sending it again, after Retry-After, is safe.",
 }
 _RETRY_AFTER = {"Retry-After": {"description": "Seconds.", "required": True, "schema": {"type": "integer"}}}

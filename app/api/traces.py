@@ -1,7 +1,5 @@
 """OTLP/HTTP. The answer, and any error, is in the encoding of the request."""
 
-import asyncio
-
 from aiohttp import web
 from google.protobuf.json_format import MessageToDict
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
@@ -9,7 +7,6 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
     ExportTraceServiceResponse,
 )
 
-from evidence_ledger.app.api.bodies import within_limit
 from evidence_ledger.app.api.intake import INTAKE
 from evidence_ledger.app.importers.otlp import read_export
 from evidence_ledger.app.web.access import TOKEN, confined, require
@@ -19,6 +16,8 @@ from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas.events import Unreadable
 
 PROTOBUF = "application/x-protobuf"
+_HOLD_SECONDS = 5
+"""An exporter waits 10 s for its answer."""
 
 routes = web.RouteTableDef()
 
@@ -30,17 +29,17 @@ async def post_traces(request: web.Request) -> web.Response:
     if request.content_type not in (PROTOBUF, "application/json"):
         raise Problem(415, f"the Content-Type must be {PROTOBUF} or application/json")
     protobuf = request.content_type == PROTOBUF
-    async with intake.body_of(request) as body:
-        spans = await asyncio.to_thread(_spans_in, body, token, protobuf)
-        await intake.accept(spans)
-    answer = ExportTraceServiceResponse(partial_success=_partial_success(spans))
+    async with intake.batch_of(request, lambda body: _spans_in(body, token, protobuf), _HOLD_SECONDS) as batch:
+        await intake.accept(batch, batch.events)
+    answer = ExportTraceServiceResponse(partial_success=_partial_success(batch.events))
     if protobuf:
         return web.Response(body=answer.SerializeToString(), content_type=PROTOBUF)
     return json_response(MessageToDict(answer))
 
 
 def _spans_in(body: bytes, token: Token, protobuf: bool) -> list[Sourced]:
-    spans = within_limit(read_export(body, token.tenant, protobuf=protobuf))
+    """However many there are: an exporter cannot split a batch, and drops one that is refused as too large."""
+    spans = read_export(body, token.tenant, protobuf=protobuf)
     return [(origin, confined(token, event)) for origin, event in spans]
 
 

@@ -1,6 +1,5 @@
 """One request checks one turn of an agent, in any language and with no state in the caller."""
 
-import asyncio
 from io import BytesIO
 from typing import Annotated, Any
 
@@ -15,6 +14,7 @@ from evidence_ledger.app.files.texts import split_texts
 from evidence_ledger.app.web.access import TOKEN, require
 from evidence_ledger.app.web.problems import Problem, json_response
 from evidence_ledger.client.rollout import stand_in_verdict
+from evidence_ledger.client.transport import Sourced
 from evidence_ledger.client.turns import Turns
 from evidence_ledger.schemas.answers import Answer, Verdict
 from evidence_ledger.schemas.events import Attempt
@@ -46,11 +46,14 @@ async def post_turn(request: web.Request) -> web.Response:
     wait = wait_seconds(request, REQUEST_WAIT_SECONDS)
     intake = request.app[INTAKE]
     turns = request.app[TURNS]
-    async with intake.body_of(request) as body:
-        attempts = await asyncio.to_thread(_attempts_in, body, token.tenant, turns)
-        events = [(f"a turn from token {token.id}", attempt) for attempt in attempts]
+
+    def parse(body: bytes) -> list[Sourced]:
+        return [(f"a turn from token {token.id}", attempt) for attempt in _attempts_in(body, token.tenant, turns)]
+
+    async with intake.batch_of(request, parse) as batch:
+        attempts = [event for _, event in batch.events if isinstance(event, Attempt)]
         is_observed = attempts[-1].let_through is not None
-        asked = await intake.accept(events, asking=not is_observed)
+        asked = await intake.accept(batch, batch.events, asking=not is_observed)
         turns.remember(attempts)
         if is_observed:
             return _respond(stand_in_verdict(attempts[-1]))

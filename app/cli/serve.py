@@ -1,13 +1,16 @@
 """`serve`."""
 
 import asyncio
+import resource
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
 import uvloop
 
+from evidence_ledger.app.api.limits import TenantLimits
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, say
 from evidence_ledger.app.logs import log_as_json
@@ -31,18 +34,22 @@ def serve(host: str, port: int, data_dir: Path | None, as_json: bool) -> None:
     `evidence token create`. It speaks plain HTTP: beyond loopback, put a proxy with TLS in front.
     """
     log_as_json()
+    limits = TenantLimits.from_environment()
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # macOS has no hard limit, and refuses that as a soft one
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # the usual 1,024 sockets are too few
     tokens = Tokens.of(data_dir)
     if all(token.revoked_at for token in tokens.all()):
         say(f"there is no token in {tokens.path} yet; make one with `evidence token create`")
     with Target(data_dir) as target:
-        uvloop.run(_serve(target, tokens, host, port, as_json=as_json))
+        uvloop.run(_serve(target, tokens, limits, host, port, as_json=as_json))
 
 
-async def _serve(target: Target, tokens: Tokens, host: str, port: int, *, as_json: bool) -> None:
+async def _serve(target: Target, tokens: Tokens, limits: TenantLimits, host: str, port: int, *, as_json: bool) -> None:
     from evidence_ledger.app.server import application, listening
 
     stop = asyncio.Event()
-    async with listening(application(target, tokens), host, port) as url:
+    async with listening(application(target, tokens, limits), host, port) as url:
         for ending in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(ending, stop.set)
         if as_json:

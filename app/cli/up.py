@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 import msgspec
 
+from evidence_ledger.app.api.limits import LIMITS_VARIABLE, TenantLimits
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, say
 from evidence_ledger.app.cli.serve import USUAL_PORT
@@ -47,6 +48,7 @@ def up(data_dir: Path | None, workers: int, partitions: int | None, tenant: str,
     stack = Stack(DataFolder(data_dir or DEFAULT_DATA_DIR), streams, say)
     tokens = Tokens.of(data_dir, stack.folder)
     api = stack.api(tokens, USUAL_PORT)
+    api.variables[LIMITS_VARIABLE] = TenantLimits.from_environment().text
     for number in _ENDINGS:
         signal.signal(number, lambda *_: sys.exit(0))
     try:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cache, partial
+from itertools import islice
 from typing import Any
 
 from evidence_ledger.app.importers import spans
@@ -22,6 +23,8 @@ __all__ = ["read_export"]
 
 _RESOURCE_LISTS = ("resourceSpans", "resource_spans", "batches")
 _ENVELOPES = ("trace", "result")
+_MOST_SPANS = 700_000
+"""More than fit in a body, if each has its ids and times. It stops millions of empty ones, each a rejection."""
 
 
 def read_export(body: bytes, tenant: str, *, protobuf: bool) -> list[Sourced]:
@@ -32,7 +35,10 @@ def read_export(body: bytes, tenant: str, *, protobuf: bool) -> list[Sourced]:
     document = from_protobuf(body) if protobuf else parse_json(mended(body))
     if not isinstance(document, dict):
         raise InvalidEvent("invalid_json", "an OTLP export must be a JSON object")
-    return events_of(find_spans(document), tenant)
+    found = list(islice(find_spans(document), _MOST_SPANS + 1))
+    if len(found) > _MOST_SPANS:
+        raise InvalidEvent("limit_exceeded", f"an OTLP export may have {_MOST_SPANS:,} spans")
+    return events_of(found, tenant)
 
 
 def recognizes(document: Object) -> bool:

@@ -56,6 +56,8 @@ class Tokens:
         self.path = path
         self._version: object = None
         self._valid: dict[str, Token] = {}
+        self.sending_tenants = 0
+        """How many tenants had a token that may emit, when a token was last looked up."""
 
     @classmethod
     def of(cls, data_dir: Path | None, folder: DataFolder | None = None) -> "Tokens":
@@ -86,6 +88,7 @@ class Tokens:
         version = self._file_version()
         if version != self._version:
             self._valid = {token.hash: token for token in self.all() if not token.revoked_at}
+            self.sending_tenants = len({token.tenant for token in self._valid.values() if token.allows("emit")})
             self._version = version
         return self._valid
 

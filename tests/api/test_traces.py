@@ -13,6 +13,8 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
+from evidence_ledger.app.api import traces
+from evidence_ledger.app.api.bodies import MAX_EVENTS
 from evidence_ledger.app.api.intake import INTAKE
 from tests.support.waiting import eventually
 
@@ -77,6 +79,21 @@ def test_json_is_answered_in_json(api, tenant):
     response = api.call("POST", "/v1/traces", api.token(tenant), json=export)
     assert response.json()["partialSuccess"]["rejectedSpans"] == "1"
     assert api.rows(VERDICTS, t=tenant) == [{"verdict": "unchecked"}]
+
+
+def test_an_export_may_have_more_spans_than_a_batch_may_have_events(api, tenant, spans, monkeypatch):
+    sent = []
+    transport = api.app[INTAKE]._transport
+    done = transport.send([])
+    monkeypatch.setattr(transport, "send", lambda events: sent.extend(events) or done)
+    monkeypatch.setattr(traces, "_HOLD_SECONDS", 0)
+    export = encode_spans(spans[:1])
+    listed = export.resource_spans[0].scope_spans[0].spans
+    for number in range(MAX_EVENTS):
+        listed.add(trace_id=listed[0].trace_id, span_id=(number + 1).to_bytes(8), attributes=listed[0].attributes)
+    response = api.call("POST", "/v1/traces", api.token(tenant), PROTOBUF, body=export.SerializeToString())
+    assert (response.status, response.data) == (200, b"")
+    assert len({event.step_id for _, event in sent}) == MAX_EVENTS + 1
 
 
 def test_an_unreadable_export_gets_a_status_and_is_not_to_be_retried(api, tenant):

@@ -1,9 +1,6 @@
 """The first release's client and codec, unchanged, against this release's servers."""
 
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -13,7 +10,7 @@ from evidence_ledger.checks.stages.stage import RULES_VERSION
 from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.digests import content_hash
 from evidence_ledger.schemas.json_form import read_attempt
-from tests.release.first_release import unpack
+from tests.release.first_release import run_with_client
 from tests.support.events import attempt, claim
 
 PROGRAM = Path(__file__).with_name("released_program.py")
@@ -24,15 +21,7 @@ HAPPENS = ["store_fact", "reorder", "needs_check", "identity_conflict"]
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
     code = tmp_path_factory.mktemp("first-release")
-    unpack("code", code)
-    (code / "evidence_ledger" / "__init__.py").touch()  # so that nothing is taken from the installed package
-
-    def run(*arguments, stdin="", **variables):
-        environment = {**os.environ, "PYTHONPATH": str(code), **variables}
-        command = [sys.executable, "-P", PROGRAM, *arguments]
-        return json.loads(subprocess.check_output(command, input=stdin, env=environment, text=True))
-
-    return run
+    return lambda *arguments, **options: json.loads(run_with_client("first", code, PROGRAM, *arguments, **options))
 
 
 def test_the_released_client_works_over_http(released, served, tenant):
