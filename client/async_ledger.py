@@ -93,6 +93,8 @@ class AsyncLedger:
     record_outcome = _awaitable(calls.record_outcome)
     retract = _awaitable(calls.retract)
     resolve = _awaitable(calls.resolve)
+    reinstate = _awaitable(calls.reinstate)
+    mark_finding = _awaitable(calls.mark_finding)
     context = _awaitable(calls.context)
     prepare_action = _awaitable(calls.prepare_action)
     propose_skill = _awaitable(calls.propose_skill)

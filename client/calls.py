@@ -102,7 +102,7 @@ def record_outcome(tenant: str, claim: str, result: Literal["worked", "failed"],
 
 
 def retract(tenant: str, claim: str, *, reason: str, by: str | None = None) -> Call[None]:
-    """Withdraw a claim or skill for good. Its history stays, and its rivals are freed (X6)."""
+    """Withdraw a claim or skill. Its history stays, and its rivals are freed (X6)."""
     return Call(request(tenant, "retract", target=claim, reason=reason, actor=by), _nothing)
 
 
@@ -110,6 +110,28 @@ def resolve(tenant: str, keep: str, *, reason: str, by: str | None = None) -> Ca
     """Settle a contradiction for one claim. Returns the rivals that were retracted."""
     made = request(tenant, "resolve", target=keep, reason=reason, actor=by)
     return Call(made, lambda outcome: [standing.id for standing in outcome.standings])
+
+
+def reinstate(tenant: str, claim: str, *, reason: str, by: str | None = None) -> Call[None]:
+    """Take back a claim's retraction. It contests the rivals that still stand."""
+    return Call(request(tenant, "report", target=claim, result="reinstated", reason=reason, actor=by), _nothing)
+
+
+def mark_finding(
+    tenant: str,
+    run_id: str,
+    step_id: str,
+    finding: str,
+    result: Literal["right", "wrong"],
+    *,
+    reason: str,
+    by: str | None = None,
+) -> Call[None]:
+    """Say whether a finding, such as `ungrounded_value:1`, is right. The verdict stays, and the last mark counts."""
+    if result not in ("right", "wrong"):
+        raise Rejected("invalid_field", "result: must be right or wrong")
+    where = {"run_id": run_id, "step_id": step_id, "target": finding}
+    return Call(request(tenant, "report", result=result, reason=reason, actor=by, **where), _nothing)
 
 
 def context(

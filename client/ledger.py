@@ -95,6 +95,8 @@ class Ledger:
     record_outcome = _blocking(calls.record_outcome)
     retract = _blocking(calls.retract)
     resolve = _blocking(calls.resolve)
+    reinstate = _blocking(calls.reinstate)
+    mark_finding = _blocking(calls.mark_finding)
     context = _blocking(calls.context)
     prepare_action = _blocking(calls.prepare_action)
     propose_skill = _blocking(calls.propose_skill)

@@ -54,7 +54,7 @@ def redacted(event: Event, redact: Redact) -> Event:
 
 
 def _finish_request(request: Request, redact: Redact) -> None:
-    command = commands.KINDS[request.kind].command
+    command = commands.kind_of(request).command
     if command is commands.ProposeSkill:
         request.text = redact(request.text or "")
     elif command is commands.EraseSource:  # the ledger knows the source by its redacted address

@@ -65,6 +65,21 @@ class Resolve(Targeted, frozen=True):
     reason: str
 
 
+class Reinstate(Targeted, frozen=True):
+    """Take back the retraction of a claim."""
+
+    reason: str
+
+
+class MarkFinding(Targeted, frozen=True):
+    """A reviewer holds a finding to be right or wrong. The run and the step are the finding's."""
+
+    run_id: str
+    step_id: str
+    result: str
+    reason: str
+
+
 class Context(TypedCommand, frozen=True):
     """Say which of some claims and skills may be used (F5)."""
 
@@ -181,7 +196,7 @@ class Kind(NamedTuple):
 
     command: type[TypedCommand]
     route: Route
-    scope: Literal["read", "act", "admin"] | None
+    scope: Literal["read", "act", "review", "admin"] | None
     """What a token needs to send it over HTTP. None: it is internal to the pipeline."""
     results: tuple[str, ...] = ()
     """The values that `result` may take."""
@@ -191,19 +206,26 @@ class Kind(NamedTuple):
     """An address or the name of a question is not held to the limits of an id."""
 
 
+REVIEWS = {
+    "reinstated": Kind(Reinstate, Route.OWNER, "review"),
+    "right": Kind(MarkFinding, Route.GATE, "review"),
+    "wrong": Kind(MarkFinding, Route.GATE, "review"),
+}
+"""Reports of a reviewer, by their `result`. A released Avro enum cannot grow, so they have no kind of their own."""
+
 KINDS: dict[RequestKind, Kind] = {
     "context": Kind(Context, Route.DEPENDENCIES, "read"),
     "due": Kind(ListDue, Route.EVERY_WEIGH, "read"),
     "watch": Kind(Watch, Route.OWNER, "act"),
     "check": Kind(RecordCheck, Route.OWNER, "act", results=("confirmed", "changed", "unavailable")),
-    "report": Kind(Report, Route.OWNER, "act", results=("worked", "failed")),
+    "report": Kind(Report, Route.OWNER, "act", results=("worked", "failed", *REVIEWS)),
     "prepare": Kind(Prepare, Route.DEPENDENCIES, "act", partitioned_by="request_id"),
     "execute": Kind(Execute, Route.DEPENDENCIES, "act", partitioned_by="target"),
     "finish": Kind(Finish, Route.GATE, "act", results=("succeeded", "failed", "expired"), partitioned_by="target"),
     "propose_skill": Kind(ProposeSkill, Route.OWNER, "act"),
     "trial": Kind(Trial, Route.OWNER, "act", results=("passed", "failed")),
-    "retract": Kind(Retract, Route.OWNER, "admin"),
-    "resolve": Kind(Resolve, Route.OWNER, "admin"),
+    "retract": Kind(Retract, Route.OWNER, "review"),
+    "resolve": Kind(Resolve, Route.OWNER, "review"),
     "erase_source": Kind(EraseSource, Route.EVERY_CLASSIFY, "admin", target_is_id=False),
     "erase_claim": Kind(EraseClaim, Route.EVERY_CLASSIFY, "admin"),
     "erase_run": Kind(EraseRun, Route.EVERY_CLASSIFY, "admin", partitioned_by="target"),
@@ -212,14 +234,20 @@ KINDS: dict[RequestKind, Kind] = {
 }
 
 
+def kind_of(request: Request) -> Kind:
+    if request.kind == "report" and request.result in REVIEWS:
+        return REVIEWS[request.result]
+    return KINDS[request.kind]
+
+
 @cache
-def required_fields(kind: RequestKind) -> tuple[str, ...]:
-    return tuple(field.name for field in msgspec.structs.fields(KINDS[kind].command) if field.required)
+def required_fields(kind: Kind) -> tuple[str, ...]:
+    return tuple(field.name for field in msgspec.structs.fields(kind.command) if field.required)
 
 
 def command_of(request: Request) -> TypedCommand:
     """The request must have passed `limits.check_event`."""
-    command = KINDS[request.kind].command
+    command = kind_of(request).command
     if command is SetPolicy and request.target == MESSAGE_SIZE:
         return SetMessageSize(request.text or "")
     fields = {name: getattr(request, name) for name in command.__struct_fields__}

@@ -3,8 +3,9 @@
 import math
 from typing import NamedTuple
 
-from evidence_ledger.schemas.commands import KINDS, required_fields
+from evidence_ledger.schemas.commands import MarkFinding, kind_of, required_fields
 from evidence_ledger.schemas.events import Attempt, Claim
+from evidence_ledger.schemas.findings import attempt_named_by
 from evidence_ledger.schemas.requests import ALL_TENANTS, Request
 
 
@@ -141,11 +142,11 @@ def _check_ids(where: str, ids: list[str]) -> None:
 
 def _check_request(request: Request) -> None:
     check_id("request_id", request.request_id)
-    for field in required_fields(request.kind):
+    kind = kind_of(request)
+    for field in required_fields(kind):
         value = getattr(request, field)
         if value is None or (isinstance(value, str) and not value.strip()):
             raise InvalidEvent("missing_field", f"{field}: a {request.kind} request needs it")
-    kind = KINDS[request.kind]
     ids = ["run_id", "step_id", "verifier", "task"]
     if kind.target_is_id:
         ids.append("target")
@@ -156,6 +157,8 @@ def _check_request(request: Request) -> None:
     _check_ids("claims", request.claims)
     if kind.results and request.result not in kind.results:
         raise InvalidEvent("invalid_field", f"result: must be one of {', '.join(kind.results)}")
+    if kind.command is MarkFinding and attempt_named_by(request.target or "") is None:
+        raise InvalidEvent("invalid_field", "target: must name a finding, such as ungrounded_value:1")
     _check_numbers(request)
 
 

@@ -54,6 +54,7 @@ ADVICE: dict[str, str] = {
     "model_unavailable": "The semantic judge gave no score in time. Mend or scale the judge, then retry the step.",
     "internal_error": "A rule failed on this attempt. Report it with the worker's log, and retry the step.",
     "limit_exceeded": "Its claims, with what memory holds on them, are too much for one event. Split the step.",
+    "distrusted_source": "The policy distrusts this source. Cite another.",
     "recall": "The evidence is the model's own memory. Cite something that was read.",
     "no_source": "The evidence has no URL or locator. Name where it came from.",
     "no_passage": "The evidence has no passage. Read the source and quote it.",

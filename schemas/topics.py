@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 from zlib import crc32
 
-from evidence_ledger.schemas.commands import KINDS
+from evidence_ledger.schemas.commands import kind_of
 from evidence_ledger.schemas.events import Attempt, Unreadable
 from evidence_ledger.schemas.limits import LARGEST_MESSAGE, MAX_KEPT_BYTES
 from evidence_ledger.schemas.requests import Request
@@ -63,7 +63,7 @@ def entry_key(event: Attempt | Request | Unreadable) -> str:
         return event.run_id
     if isinstance(event, Unreadable):
         return event.message
-    key: str | None = getattr(event, KINDS[event.kind].partitioned_by)
+    key: str | None = getattr(event, kind_of(event).partitioned_by)
     return key or event.request_id
 
 

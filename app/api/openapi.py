@@ -8,6 +8,7 @@ from evidence_ledger.app.api.events import MAX_WAIT_SECONDS, REQUEST_WAIT_SECOND
 from evidence_ledger.app.api.shapes import Schema, answers, ref, shapes
 from evidence_ledger.app.api.traces import PROTOBUF
 from evidence_ledger.app.web.access import kinds_by_scope
+from evidence_ledger.schemas.commands import REVIEWS
 
 _FAILURES = {
     400: "The body or a parameter cannot be read at all.",
@@ -42,7 +43,10 @@ def document() -> Schema:
 
 def _paths() -> Schema:
     attempts = "Ledger attempts, and with `wait` get their verdicts. Scope emit. The same content again is a no-op."
-    requests = f"Ask for context, record checks, prepare and execute actions, correct and erase. {_SCOPES}"
+    requests = (
+        f"Ask for context, record checks, prepare and execute actions, correct and erase. {_SCOPES} "
+        f"A report needs the scope review instead if its result is one of {', '.join(REVIEWS)}."
+    )
     rejections = "Ledger input that a client could not make into an attempt, so that it does not vanish. Scope emit."
     health = _get("getHealth", "Whether the server answers.", _ANY_OBJECT)
     return {

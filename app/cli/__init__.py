@@ -22,7 +22,9 @@ _SECTIONS = {
         "due": ("memory", "List the watched claims that need a check."),
         "record": ("memory", "Record a source check, a result from use or a skill's trial."),
         "retract": ("memory", "Withdraw a claim or skill."),
+        "reinstate": ("memory", "Take back a claim's retraction."),
         "resolve": ("memory", "Settle a contradiction for one claim."),
+        "mark": ("memory", "Mark a finding right or wrong."),
     },
     "Audit": {
         "sql": ("sql", "Query the ledger, read-only."),

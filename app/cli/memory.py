@@ -1,4 +1,4 @@
-"""`context`, `watch`, `due`, `record`, `retract` and `resolve`: a host's requests, made by a person."""
+"""`context`, `watch`, `due`, `record`, `retract`, `reinstate`, `resolve` and `mark`: requests made by a person."""
 
 import functools
 import getpass
@@ -192,7 +192,7 @@ def record_trial(
 @_by
 @_on_ledger
 def retract(ledger: Ledger, claim: str, reason: str, by: str, as_json: bool) -> None:
-    """Withdraw a claim or skill for good. Its history stays, and its rivals are freed."""
+    """Withdraw a claim or skill. Its history stays, and its rivals are freed."""
     ledger.retract(claim, reason=reason, by=by)
     _done(as_json, f"retracted {claim}; `evidence impact` lists what relied on it", type="retracted", retracted=[claim])
 
@@ -203,7 +203,42 @@ def retract(ledger: Ledger, claim: str, reason: str, by: str, as_json: bool) -> 
 @_by
 @_on_ledger
 def resolve(ledger: Ledger, keep: str, reason: str, by: str, as_json: bool) -> None:
-    """Settle a contradiction for the claim KEEP: retract its rivals for good, and set aside what refutes it."""
+    """Settle a contradiction for the claim KEEP: retract its rivals, and set aside what refutes it."""
     losers = ledger.resolve(keep, reason=reason, by=by)
     sentence = f"kept {keep} and retracted {counted(len(losers), 'rival')}{': ' if losers else ''}{', '.join(losers)}"
     _done(as_json, sentence, type="resolved", kept=keep, retracted=losers)
+
+
+@click.command()
+@click.argument("claim")
+@_reason
+@_by
+@_on_ledger
+def reinstate(ledger: Ledger, claim: str, reason: str, by: str, as_json: bool) -> None:
+    """Take back the retraction of CLAIM. It contests the rivals that still stand."""
+    ledger.reinstate(claim, reason=reason, by=by)
+    _recorded(ledger, claim, "reinstated", as_json)
+
+
+@click.command()
+@click.argument("run")
+@click.argument("step")
+@click.argument("finding")
+@click.argument("result", type=click.Choice(["right", "wrong"]))
+@_reason
+@_by
+@_on_ledger
+def mark(
+    ledger: Ledger,
+    run: str,
+    step: str,
+    finding: str,
+    result: Literal["right", "wrong"],
+    reason: str,
+    by: str,
+    as_json: bool,
+) -> None:
+    """Say whether a FINDING, as `evidence review` names it, is right or wrong. The verdict stays as it was."""
+    ledger.mark_finding(run, step, finding, result, reason=reason, by=by)
+    fields = {"run_id": run, "step_id": step, "finding": finding, "result": result}
+    _done(as_json, f"marked {finding} in {run} / {step} as {result}", type="marked", **fields)

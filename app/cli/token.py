@@ -35,10 +35,11 @@ def create(scopes: list[Scope], name: str, tenant: str, data_dir: Path | None, a
     """Make a token for one tenant, and print its secret, this once.
 
     \b
-    emit   send attempts and traces, and get their verdicts
-    read   ask for context and for what is due; open the console
-    act    watches, checks, results from use, actions and skills
-    admin  all of those, and retract, resolve, erase and the tenant's policy
+    emit    send attempts and traces, and get their verdicts
+    read    ask for context and for what is due; open the console
+    act     watches, checks, results from use, actions and skills
+    review  resolve, retract, reinstate, and mark findings
+    admin   all of those, and erase and the tenant's policy
     """
     made, secret = Tokens.of(data_dir).create(tenant, scopes, name)
     if as_json:

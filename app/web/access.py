@@ -6,7 +6,7 @@ from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.app.web.tokens import Scope, Token, Tokens
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.codec import Event
-from evidence_ledger.schemas.commands import KINDS
+from evidence_ledger.schemas.commands import KINDS, kind_of
 from evidence_ledger.schemas.events import Unreadable
 from evidence_ledger.schemas.json_form import unreadable
 from evidence_ledger.schemas.limits import InvalidEvent
@@ -39,7 +39,7 @@ def require(token: Token, scope: Scope) -> Token:
 
 
 def authorize(token: Token, request: Request) -> None:
-    scope = KINDS[request.kind].scope
+    scope = kind_of(request).scope
     if scope is None:
         raise Problem(403, f"a {request.kind} request is internal to the pipeline")
     require(token, scope)

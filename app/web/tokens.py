@@ -22,7 +22,7 @@ from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.limits import check_id
 from evidence_ledger.schemas.requests import ALL_TENANTS
 
-Scope = Literal["emit", "read", "act", "admin"]
+Scope = Literal["emit", "read", "act", "review", "admin"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 FILE_VARIABLE = "EVIDENCE_TOKENS_FILE"
 

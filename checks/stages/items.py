@@ -206,6 +206,19 @@ class Overrule(SubRequest, tag=16):
     claim_id: str
 
 
+class ResolveGuest(SubRequest, tag=30):
+    """Has a guest's slot settle a contradiction for it. Of two opposite resolutions, the first to get there stands."""
+
+    claim_id: str
+    slot: str
+
+
+class Uphold(SubRequest, tag=31):
+    """Tells the partition that stores a guest that its slot has settled a contradiction for it."""
+
+    claim_id: str
+
+
 class Rekey(SubRequest, tag=17):
     """Has a partition go on through its claims, whose meeting keys are of an earlier version."""
 
@@ -226,6 +239,8 @@ AnySubRequest = (
     | SetStanding
     | LookupGuest
     | Overrule
+    | ResolveGuest
+    | Uphold
     | Rekey
     | RekeyClaim
 )
@@ -320,6 +335,8 @@ class RequestStart(GatherStart, tag=7):
     """The id of what it makes or is about."""
     facts_outrank_level_c: bool = False
     """From the policy under which CLASSIFY admitted it."""
+    run_is_closed: bool = False
+    """Set for a mark on a finding, whose verdict the gate may then have dropped."""
 
 
 class ErasureStart(GatherStart, tag=8):

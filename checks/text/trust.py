@@ -56,6 +56,8 @@ class Grader:
         name = named(_given(evidence.url), _given(evidence.locator))
         passage = Text(evidence.passage or "")
         reasons = _defects(evidence, name)
+        if self._is_distrusted(evidence, name):
+            reasons.append("distrusted_source")
         recorded = [read] if read else self._recorded(evidence, name)
         if recorded and not read and "no_passage" not in reasons:
             read = self._holding(passage, recorded, as_page=evidence.kind not in ("file", "command"))
@@ -81,9 +83,19 @@ class Grader:
         grade = _start(evidence, name, read)
         grade.verdict.quote_checked = False
         grade.verdict.reasons = ["quote_unchecked"] if name.documents else ["no_source"]
-        if name.documents and not self._policy.claims.require_checked_quote:
+        if self._is_distrusted(evidence, name):
+            grade.verdict.reasons.append("distrusted_source")
+        elif name.documents and not self._policy.claims.require_checked_quote:
             grade.verdict.level = "C"
         return grade
+
+    def _is_distrusted(self, evidence: Evidence, name: Named) -> bool:
+        """Also when a command fetched such a source, or the evidence says that it is derived from one."""
+        if not self._policy.sources.distrusted:
+            return False
+        origins = [_fetched_address(evidence), *evidence.derived_from]
+        addresses = [name.address, *map(parse_address, filter(None, origins))]
+        return any(map(self._policy.catalog.is_distrusted, addresses))
 
     def _recorded(self, evidence: Evidence, name: Named) -> list[RecordedText]:
         if evidence.content:
@@ -121,12 +133,10 @@ class Grader:
     def _is_ours(self, evidence: Evidence, address: Address | None) -> bool:
         """A page is not our own observation just because its address is written in an unusual way."""
         if address is None:
-            locator = evidence.locator or ""
-            is_fetched = evidence.kind == "response" or _FETCHER.search(locator)
-            hidden = _WEB_ADDRESS.search(f"{evidence.url} {locator}") or (is_fetched and _BARE_ADDRESS.search(locator))
-            if not hidden:
+            fetched = _fetched_address(evidence)
+            if fetched is None:
                 return True
-            address = parse_address(hidden[1])
+            address = parse_address(fetched)
         return address is not None and self._policy.catalog.is_own(address)
 
     def _weigh(
@@ -178,6 +188,17 @@ class Grader:
 
 def _given(name: str | None) -> str | None:
     return None if name is None or ("://" not in name and is_placeholder(name)) else name
+
+
+def _fetched_address(evidence: Evidence) -> str | None:
+    """A web address inside a command or a locator."""
+    locator = evidence.locator or ""
+    found = _WEB_ADDRESS.search(f"{evidence.url} {locator}")
+    if not found and (evidence.kind == "response" or _FETCHER.search(locator)):
+        found = _BARE_ADDRESS.search(locator)
+    if found:
+        return found[1]
+    return None
 
 
 def _defects(evidence: Evidence, name: Named) -> list[str]:

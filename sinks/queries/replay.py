@@ -39,7 +39,9 @@ _RELATED = f"""
     WHERE (subject IN ({_OF_RUN}) OR subject IN ({_MET_BY_RUN}))
 ))
 """
-_CHANGE_VERDICTS = "kind IN ('retract', 'resolve', 'scores')"
+_CHANGE_VERDICTS = """(kind IN ('retract', 'resolve', 'scores') OR kind = 'report' AND request_id IN (
+    SELECT request_id FROM request_log WHERE kind = 'report' AND result = 'reinstated'
+))"""
 _IN_TIME = "toUnixTimestamp64Micro(received_at) BETWEEN {since:Int64} AND {until:Int64}"
 _LAST_ANSWER = "SELECT toUnixTimestamp64Micro(maxOrNull(recorded_at)) AS last FROM verdict_log WHERE {where}"
 _PREDECESSORS = """

@@ -11,6 +11,7 @@ import pytest
 from evidence_ledger.app.web.access import kinds_by_scope
 from evidence_ledger.app.web.tokens import session_of
 from evidence_ledger.client import LedgerError, Refused, Rejected, connect
+from evidence_ledger.schemas.commands import REVIEWS
 from evidence_ledger.schemas.requests import RequestKind
 from tests.support.commands import evidence, json_lines
 from tests.support.events import attempt, fact, unique
@@ -28,10 +29,11 @@ def test_every_public_kind_of_request_has_a_scope():
     assert set(get_args(RequestKind)).difference(*kinds_by_scope().values()) == {"scores"}
 
 
-@pytest.mark.parametrize("scope", ["emit", "read", "act", "admin"])
+@pytest.mark.parametrize("scope", ["emit", "read", "act", "review", "admin"])
 def test_a_scope_allows_its_own_calls_only(api, tenant, scope):
     needs = [("emit", path, attempt()) for path in ("/v1/attempts", "/v1/traces", "/v1/rejections")]
     needs += [(needed, "/v1/requests", {"kind": kind}) for needed, kinds in kinds_by_scope().items() for kind in kinds]
+    needs += [("review", "/v1/requests", {"kind": "report", "result": result}) for result in REVIEWS]
     for needed, path, body in [*needs, (None, "/v1/requests", {"kind": "scores", "target": "x"})]:
         status = api.call("POST", path, api.token(tenant, scope), json=body).status
         assert (status == 403) == (needed is None or scope not in (needed, "admin")), (path, body)

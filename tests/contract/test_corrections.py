@@ -4,7 +4,7 @@ import pytest
 
 from evidence_ledger.client import Refused, Rejected
 from tests.support.events import attempt, evidence, fact
-from tests.support.gate import check, stored, view, why_not
+from tests.support.gate import check, planned, refusal_to_run, stored, view, why_not
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_a_retraction_frees_the_rivals_and_keeps_who_why_and_the_history(site, l
     assert view(site, ledger, f"value FROM claims AND claim_id = '{wrong}'") == [{"value": "$14"}]
 
 
-def test_nothing_brings_a_retracted_claim_back(ledger):
+def test_making_or_confirming_a_retracted_claim_does_not_bring_it_back(ledger):
     claim = stored(ledger)
     ledger.retract(claim, reason="misread")
     ledger.retract(claim, reason="misread")
@@ -75,9 +75,36 @@ def test_resolving_sets_aside_the_refutations_so_far_but_not_a_new_one(ledger):
     assert why_not(ledger, claim) == "contested"
 
 
+def test_a_reinstated_claim_is_watched_as_before_but_revives_no_plan(ledger):
+    claim = stored(ledger)
+    plan = planned(ledger, claim)
+    ledger.retract(claim, reason="misread")
+    ledger.reinstate(claim, reason="it was right")
+    assert why_not(ledger, claim) is None
+    assert refusal_to_run(ledger, plan) == "dependency_changed"
+    ledger.watch(claim, max_age=60)
+    ledger.retract(claim, reason="misread")
+    assert ledger.due() == []
+    ledger.reinstate(claim, reason="it was right")
+    assert [due.claim_id for due in ledger.due()] == [claim]
+
+
+def test_a_mark_needs_a_finding_that_the_verdict_has_and_leaves_the_verdict_alone(ledger):
+    recalled = attempt(fact("Acme", "price", "$14") | {"evidence": [{"kind": "recall"}]}, run_id="r", attempt=2)
+    verdict = ledger.submit(recalled)
+    ledger.mark_finding("r", "research", "no_evidence:1#2", "wrong", reason="common knowledge")
+    assert ledger.submit(recalled) == verdict
+    with pytest.raises(Refused, match="it has no_evidence:1#2"):
+        ledger.mark_finding("r", "research", "stale:1#2", "right", reason="old")
+    with pytest.raises(Refused, match=r"attempt 1 .* has no verdict"):
+        ledger.mark_finding("r", "research", "no_evidence:1", "right", reason="invented")
+    with pytest.raises(Rejected, match="must name a finding"):
+        ledger.mark_finding("r", "research", "the first", "right", reason="invented")
+
+
 def test_a_correction_needs_a_stored_claim_and_a_reason(ledger):
     claim = stored(ledger)
-    for correct in (ledger.retract, ledger.resolve):
+    for correct in (ledger.retract, ledger.reinstate, ledger.resolve):
         with pytest.raises(Refused, match="missing"):
             correct("unknown", reason="misread")
         with pytest.raises(Rejected, match="reason"):

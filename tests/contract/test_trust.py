@@ -188,3 +188,21 @@ def test_each_cited_sentence_of_a_report_becomes_a_claim(ledger):
     read, unread = (each.evidence[0] for each in verdict.claims)
     assert (read.stance, read.passage, unread.reasons) == ("supports", REVENUE, ["no_passage"])
     assert ([each.derived for each in verdict.claims], verdict.uncited_sentences) == ([True, True], 1)
+
+
+@pytest.mark.parametrize(
+    ("piece", "level"),
+    [
+        (evidence(url="https://blog.spam.example:8443/a"), "D"),
+        (evidence(url="https://web.archive.org/web/2024/https://spam.example/a"), "D"),
+        (evidence(url="https://www.sec.gov/ACME/10-q"), "D"),
+        (evidence(derived_from=["spam.example"]), "D"),
+        (observed(REVENUE, "curl https://spam.example/a"), "D"),
+        (evidence(url="https://notspam.example/a"), "C"),
+        (evidence(url="https://www.sec.gov/acme-two/10-q"), "B"),
+    ],
+)
+def test_a_distrusted_source_is_no_evidence(ledger, piece, level):
+    ledger.apply_policy('[sources]\ndistrusted = ["spam.example", "https://www.sec.gov/acme/"]')
+    [graded] = judged(ledger, piece).evidence
+    assert (graded.level, "distrusted_source" in graded.reasons) == (level, level == "D")

@@ -1,7 +1,6 @@
 """X5 and C5 as properties: order and repeats leave no trace in memory, and a copy never raises a count."""
 
 import random
-from functools import cache
 
 import pytest
 from hypothesis import given, settings
@@ -83,12 +82,6 @@ def test_adding_a_copy_never_raises_a_count(seed):
             assert 0 < ledger.submit(attempt(claim(REVENUE, copy))).claims[0].independent_sources <= before
 
 
-@cache
-def contested_on_some_day(site, tenant):
-    days = [f"{year}-{month}-01" for year in range(2019, 2025) for month in ("03", "07")]
-    return {row["claim_id"] for day in days for row in memory_of(site, tenant, day) if row["status"] == "contested"}
-
-
 @pytest.mark.slow
 def test_the_sql_view_agrees_with_the_stages_and_with_itself_in_any_order(in_process):
     for seed in (0, 1, 2, 3, 17):
@@ -105,10 +98,7 @@ def test_the_sql_view_agrees_with_the_stages_and_with_itself_in_any_order(in_pro
         in_stages = standings(ledger)
         for row in memories[1][1]:
             standing = in_stages.get(row["claim_id"])
-            if standing and standing.withheld != said.get(row["status"], row["status"]):
-                # The view speaks of one day, but a claim is withheld if it is contested on any.
-                assert (standing.withheld, row["status"]) in (("contested", "current"), ("contested", "ended")), seed
-                assert row["claim_id"] in contested_on_some_day(in_process, ledger.tenant), seed
+            assert standing is None or standing.withheld == said.get(row["status"], row["status"]), seed
 
 
 def test_both_engines_are_left_with_the_same_memory(in_process, deployment, tenant):

@@ -58,6 +58,50 @@ def test_claims_on_two_partitions_contest_until_one_is_taken_back(texts, correct
     assert stages.withheld(dropped.claim_id) == ["missing" if correction == "erase_claim" else "retracted"]
 
 
+def deliver_in_any_order(stages, rng):
+    while stages.queue:
+        chosen = rng.choice(stages.queue)
+        stages.deliver(lambda *sent, chosen=chosen: sent[2] is chosen[2])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_of_opposite_resolutions_that_race_exactly_one_stands(seed):
+    rng = random.Random(seed)
+    stages = Stages(PARTITIONS)
+    texts = rng.sample([PLAIN, REWORDED, "The night team still has 18 members."], k=rng.choice([2, 3]))
+    claim_ids = [said(stages, text).claim_id for text in texts]
+    asked = [stages.enter(request("resolve", target=each, reason="counted")) for each in claim_ids]
+    deliver_in_any_order(stages, rng)
+    outcomes = [stages.answer(each) for each in asked]
+    [accepted] = [outcome for outcome in outcomes if not outcome.refused]
+    assert stages.withheld(*claim_ids) == [outcome.refused for outcome in outcomes]
+    assert {standing.id for standing in accepted.standings} == set(claim_ids) - {accepted.id}
+
+    loser = accepted.standings[0].id
+    stages.send(request("report", target=loser, result="reinstated", reason="miscounted"))
+    assert stages.withheld(accepted.id, loser) == ["contested", "contested"]
+    stages.send(request("resolve", target=loser, reason="counted again"))
+    assert stages.withheld(accepted.id, loser) == ["retracted", None]
+
+
+def test_one_resolution_reaches_more_rivals_than_a_slot_holds():
+    stages = Stages(PARTITIONS)
+    rivals = [said(stages, f"The night team now has {count} members.").claim_id for count in range(21, 41)]
+    kept = said(stages, PLAIN).claim_id
+    stages.send(request("resolve", target=kept, reason="counted"))
+    assert stages.withheld(kept, *rivals) == [None] + ["retracted"] * len(rivals)
+
+
+@pytest.mark.parametrize("texts", [(PLAIN, REWORDED), (REWORDED, PLAIN)])
+@pytest.mark.parametrize("validity", [{"valid_to": "2020-01-01"}, {"valid_from": "2099-01-01"}])
+def test_a_rival_that_does_not_hold_now_withholds_nothing(texts, validity):
+    stages = Stages(PARTITIONS)
+    standing = said(stages, texts[0], observed(texts[0]), finished_at="2019-01-01")
+    [rival] = stages.send(attempt(claim(texts[1], **validity))).claims
+    assert rival.rivals == [standing.claim_id]
+    assert stages.withheld(standing.claim_id) == [None]
+
+
 @pytest.mark.parametrize("texts", [(PLAIN, REWORDED), (REWORDED, PLAIN)])
 def test_a_new_reading_succeeds_the_last_in_other_words(texts):
     stages = Stages(PARTITIONS)
@@ -103,9 +147,7 @@ def test_memory_ends_the_same_on_many_partitions_in_any_order_of_delivery(seed):
     many = Stages(PARTITIONS)
     for event in events:
         many.enter(event)
-    while many.queue:
-        chosen = rng.choice(many.queue)
-        many.deliver(lambda *sent, chosen=chosen: sent[2] is chosen[2])
+    deliver_in_any_order(many, rng)
     assert many.withheld(*claim_ids) == one.withheld(*claim_ids)
 
 

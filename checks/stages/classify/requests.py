@@ -9,7 +9,7 @@ from evidence_ledger.checks.stages.policy import GatePolicy, InvalidPolicy, load
 from evidence_ledger.checks.stages.questions import read_scores
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.schemas import commands, topics
-from evidence_ledger.schemas.commands import KINDS, Route, TypedCommand, command_of
+from evidence_ledger.schemas.commands import Route, TypedCommand, command_of, kind_of
 from evidence_ledger.schemas.limits import LARGEST_MESSAGE, SMALLEST_MESSAGE, InvalidEvent
 from evidence_ledger.schemas.requests import ALL_TENANTS, Request
 
@@ -45,10 +45,10 @@ class FanOut:
         self._event_key = event_key
         self._sent = 0
 
-    def run(self, command: TypedCommand, policy: GatePolicy, reply_to: str | None) -> None:
+    def run(self, command: TypedCommand, policy: GatePolicy, reply_to: str | None, *, run_is_closed: bool) -> None:
         stage = self._stage
         made = _made_by(command) or self._request.target
-        match KINDS[self._request.kind].route:
+        match kind_of(self._request).route:
             case Route.OWNER:
                 self._send_to_owner(made or "")
             case Route.DEPENDENCIES:
@@ -69,6 +69,7 @@ class FanOut:
             request=self._request,
             made=made,
             facts_outrank_level_c=policy.facts_outrank_level_c,
+            run_is_closed=run_is_closed,
         )
         stage.send("gate", stage.partition, start)
 

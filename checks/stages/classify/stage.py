@@ -191,7 +191,10 @@ class Classify(Stage):
             raise InvalidEvent("identity_conflict", f"request {request.request_id} is in the ledger with other content")
         event_key = repeats.remember_request(self, request, content)
         policy = self.tenants.policy(request.tenant)
-        FanOut(self, request, event_key).run(command, policy.gate, reply_to)
+        is_closed = False
+        if isinstance(command, commands.MarkFinding):
+            is_closed = self._horizon.is_closed(run_key(request.tenant, command.run_id))
+        FanOut(self, request, event_key).run(command, policy.gate, reply_to, run_is_closed=is_closed)
         admission = Admission(content_hash=content, policy=policy.id)
         self.publish(topics.REQUESTS, request.request_id, admission, codec.encode(request))
 

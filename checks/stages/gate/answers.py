@@ -126,7 +126,7 @@ class Answers:
         is_refused = any(result.refused for result in results)
         if chain and not is_refused and self._look_further(pending, start.request.tenant, chain):
             return False
-        self._give_outcome(pending, outcomes.conclude(start, command, results, chain, plans))
+        self._give_outcome(pending, outcomes.conclude(start, command, results, chain, plans, self._archive))
         return True
 
     def _look_further(self, pending: Pending, tenant: str, chain: Chain) -> bool:

@@ -1,6 +1,8 @@
 """From a request and its results to the outcome."""
 
+from evidence_ledger.checks.stages.gate.archive import Archive
 from evidence_ledger.checks.stages.gate.chains import Chain, standing_of
+from evidence_ledger.checks.stages.gate.marks import require_finding
 from evidence_ledger.checks.stages.gate.plans import Plans, Refusal
 from evidence_ledger.checks.stages.items import INTERNAL_ERROR, LIMIT_EXCEEDED, LOST, RequestStart, SubResult
 from evidence_ledger.schemas import commands
@@ -36,19 +38,25 @@ def chain_of(command: commands.TypedCommand, results: list[SubResult], plans: Pl
 
 
 def conclude(
-    start: RequestStart, command: commands.TypedCommand, results: list[SubResult], chain: Chain | None, plans: Plans
+    start: RequestStart,
+    command: commands.TypedCommand,
+    results: list[SubResult],
+    chain: Chain | None,
+    plans: Plans,
+    archive: Archive,
 ) -> Outcome:
-    asked = results[: start.results]
+    asked = results
+    if chain:  # the later results are about dependencies
+        asked = results[: start.results]
     named = {each.id: each for result in asked for each in result.usable}
     outcome = _empty_outcome(start)
     outcome.truncated = any(result.truncated for result in asked)
     outcome.marks = furthest([mark for result in results for mark in result.marks])
+    outcome.places = [result.at for result in asked]
     if chain:
-        outcome.places = [result.at for result in asked]
         outcome.standings = [chain.standing(name) for name in named]
         outcome.relied_on = sorted(chain.known)
     else:
-        outcome.places = [result.at for result in results]
         outcome.standings = [standing_of(each) for each in named.values()]
     try:
         _require_accepted(results)
@@ -59,6 +67,8 @@ def conclude(
                 plans.execute(command, chain, outcome)
             case commands.Finish():
                 plans.finish(command)
+            case commands.MarkFinding() if not start.run_is_closed:
+                require_finding(archive, start.request.tenant, command)
     except Refusal as refusal:
         outcome.refused = refusal.reason
         outcome.message = refusal.message

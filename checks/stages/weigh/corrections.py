@@ -1,7 +1,7 @@
-"""Taking things back: retraction and resolution (X6), failed attempts (F5) and erasure (E1)."""
+"""Taking things back: retraction and its undoing (X6), failed attempts (F5) and erasure (E1)."""
 
-from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
-from evidence_ledger.checks.stages.items import NEVER, Overrule, WithdrawSupport
+from evidence_ledger.checks.stages.items import NEVER, WithdrawSupport
+from evidence_ledger.checks.stages.weigh import freshness
 from evidence_ledger.checks.stages.weigh.claims import StoredClaim, Tally
 from evidence_ledger.checks.stages.weigh.memory import Memory
 
@@ -12,33 +12,13 @@ def retract(memory: Memory, claim: StoredClaim) -> None:
         memory.revise(claim)
 
 
-def resolve(memory: Memory, claim: StoredClaim) -> list[str]:
-    """Settle a contradiction for this claim. Returns the rivals that were retracted for it."""
-    losers: list[str] = []
-    while rivals := _standing_rivals(memory, claim, losers):  # each retraction may free a place for an older rival
-        for rival in rivals:
-            if rival.startswith(claim.claim_id[:SUBJECT_DIGITS]):
-                overrule(memory, rival)
-            else:
-                memory.follow_up(rival, Overrule, rival)
-        losers += rivals
-    if claim.refuted:
-        claim.dismiss_refutations()
+def reinstate(memory: Memory, claim: StoredClaim) -> None:
+    """The claim takes its place again, so it contests the rivals that still stand."""
+    if claim.retracted:
+        claim.retracted = False
+        claim.compared = False  # it lost the opponents that the judge had found
         memory.revise(claim)
-    return losers
-
-
-def _standing_rivals(memory: Memory, claim: StoredClaim, losers: list[str]) -> list[str]:
-    span = memory.locate(claim)
-    rivals = memory.rivals(claim, span) if span else []
-    known = set(losers)
-    return [rival for rival in rivals if rival not in known]
-
-
-def overrule(memory: Memory, claim_id: str) -> None:
-    claim = memory.claim(claim_id)
-    if claim and claim.documents.total:
-        retract(memory, claim)
+        freshness.resume_guard(memory, claim.claim_id)
 
 
 def withdraw_support(memory: Memory, withdrawal: WithdrawSupport) -> None:

@@ -47,6 +47,16 @@ class Guard(Compact):
             return "needs_check"
         return "stale" if now >= self.due_at else None
 
+    def apply(self, command: Watch | RecordCheck | Report, now: int) -> None:
+        at = _time_of(command.observed_at, self, now)
+        match command:
+            case Watch():
+                _watch(self, command, at)
+            case RecordCheck():
+                _check(self, command.result, at)
+            case Report():
+                _report(self, command.result, at)
+
 
 _guard = msgspec.msgpack.Decoder(Guard)
 _text = msgspec.msgpack.Decoder(str)
@@ -67,22 +77,28 @@ def add_guard(memory: Memory, usability: Usability) -> None:
 
 
 def update_guard(memory: Memory, command: Watch | RecordCheck | Report) -> None:
-    target = command.target
-    key = memory.key(WeighKeys.GUARD, target)
-    guard = memory.state.get(key, _guard) or Guard()
-    at = _time_of(command.observed_at, guard, memory.stage.now)
+    guard = _load(memory, command.target)
     if guard.due_at is not None:
-        memory.state.delete(_due_key(memory, guard.due_at, target))
-    match command:
-        case Watch():
-            _watch(guard, command, at)
-        case RecordCheck():
-            _check(guard, command.result, at)
-        case Report():
-            _report(guard, command.result, at)
+        memory.state.delete(_due_key(memory, guard.due_at, command.target))
+    guard.apply(command, memory.stage.now)
+    _save(memory, command.target, guard)
+
+
+def resume_guard(memory: Memory, claim_id: str) -> None:
+    """After a reinstatement: the watch falls due again, and a plan from before the retraction stays spoilt (A3)."""
+    guard = _load(memory, claim_id)
+    guard.revision += 1
+    _save(memory, claim_id, guard)
+
+
+def _load(memory: Memory, target: str) -> Guard:
+    return memory.state.get(memory.key(WeighKeys.GUARD, target), _guard) or Guard()
+
+
+def _save(memory: Memory, target: str, guard: Guard) -> None:
     if guard.due_at is not None:
         memory.state.put(_due_key(memory, guard.due_at, target), target)
-    memory.state.put(key, guard)
+    memory.state.put(memory.key(WeighKeys.GUARD, target), guard)
 
 
 def _time_of(observed_at: datetime | None, guard: Guard, now: int) -> int:

@@ -36,7 +36,7 @@ def set_standing(memory: Memory, item: SetStanding) -> None:
 
 
 def look_up_guest(memory: Memory, item: LookupGuest) -> None:
-    standing = memory.slot(item.slot).standing_of(item.claim_id)
+    standing = memory.slot(item.slot).standing_of(item.claim_id, at=memory.stage.now)
     if standing:
         memory.follow_up(item.claim_id, Lookup, item.claim_id, standing)
 

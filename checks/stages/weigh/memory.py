@@ -129,17 +129,27 @@ class Memory:
         return span
 
     def rivals(self, claim: StoredClaim, span: Span) -> list[str]:
+        """At any time of its validity."""
         if claim.is_guest and claim.standing:
             return claim.standing.rivals + claim.opposed
         if span.position == "current":
             return list(claim.opposed)
         return timeline.rivals_of(span, self.slot(claim.slot).spans) + claim.opposed
 
-    def has_strong_rival(self, claim: StoredClaim, span: Span) -> bool:
-        """Whether one at level A or B is among those on its timeline."""
+    def has_rival_now(self, claim: StoredClaim, span: Span) -> bool:
+        """One that has ended, or has not begun, is no reason to withhold a claim."""
+        if claim.is_guest:
+            return claim.standing is not None and bool(claim.standing.rivals)
+        return span.position != "current" and bool(timeline.rivals_of(span, self._holding_now(claim)))
+
+    def has_strong_rival_now(self, claim: StoredClaim, span: Span) -> bool:
+        """One at level A or B."""
         if claim.is_guest:
             return claim.standing is not None and claim.standing.has_strong_rival
-        return timeline.has_strong_rival(span, self.slot(claim.slot).spans)
+        return timeline.has_strong_rival(span, self._holding_now(claim))
+
+    def _holding_now(self, claim: StoredClaim) -> list[Span]:
+        return timeline.holding_at(self.stage.now, self.slot(claim.slot).spans)
 
     def is_strongly_refuted(self, claim: StoredClaim) -> bool:
         """By a document at level A or B, or by such a claim that the judge found to say the opposite."""

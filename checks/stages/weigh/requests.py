@@ -1,10 +1,10 @@
 """What each command does to memory."""
 
 from evidence_ledger.checks.identity.ids import prefix_of_subject, skill_id
-from evidence_ledger.checks.stages.items import SubResult, Usability
+from evidence_ledger.checks.stages.items import SubResult
 from evidence_ledger.checks.stages.questions import stances_in
 from evidence_ledger.checks.stages.stage import Stage
-from evidence_ledger.checks.stages.weigh import corrections, freshness, relations
+from evidence_ledger.checks.stages.weigh import corrections, freshness, relations, resolutions
 from evidence_ledger.checks.stages.weigh.memory import Memory
 from evidence_ledger.checks.stages.weigh.skills import Skill, load_skill, save_skill
 from evidence_ledger.checks.stages.weigh.usability import look_up, usability
@@ -88,10 +88,9 @@ def _amend(memory: Memory, command: commands.Targeted, result: SubResult) -> Non
             save_skill(memory, command.target, skill)
         case commands.Retract() if claim:
             corrections.retract(memory, claim)
-        case commands.Resolve() if claim and claim.retracted:
-            result.refused = "retracted"
+        case commands.Reinstate() if claim:
+            corrections.reinstate(memory, claim)
         case commands.Resolve() if claim:
-            losers = corrections.resolve(memory, claim)
-            result.usable = [Usability(loser, "retracted") for loser in losers[:MOST_LISTED]]
+            resolutions.resolve(memory, claim, result)
         case _:
             result.refused = "missing"

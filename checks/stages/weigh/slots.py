@@ -40,6 +40,8 @@ class _Guest(Compact):
     span: Span | None = None
     standing: GuestStanding | None = None
     standing_version: int = 0
+    is_overruled: bool = False
+    """It has lost a resolution, and its own partition has yet to retract it."""
 
 
 _spans = msgspec.msgpack.Decoder(list[Span])
@@ -69,12 +71,16 @@ class Slot:
     def locate_guest(self, claim_id: str) -> Span | None:
         return self.locate(claim_id, lambda: self._span_of_guest(claim_id))
 
-    def standing_of(self, guest_id: str) -> GuestStanding | None:
+    def standing_of(self, guest_id: str, at: int | None = None) -> GuestStanding | None:
+        """With `at`, only the values that hold at that time count as its rivals."""
         span = self.locate_guest(guest_id)
         if span is None:
             return None
-        rivals = [] if span.position == "current" else timeline.rivals_of(span, self.spans)
-        has_strong_rival = timeline.has_strong_rival(span, self.spans)
+        others = self.spans
+        if at is not None:
+            others = timeline.holding_at(at, others)
+        rivals = [] if span.position == "current" else timeline.rivals_of(span, others)
+        has_strong_rival = timeline.has_strong_rival(span, others)
         return GuestStanding(span.until, span.position, list(span.agrees_with), rivals, has_strong_rival)
 
     def update(self, claim_id: str, span: Span | None) -> None:
@@ -101,11 +107,29 @@ class Slot:
 
     def place_guest(self, claim_id: str, span: Span | None, placement: int) -> None:
         guest = self._load_guest(claim_id)
-        if placement <= guest.placement:
-            return
-        guest.placement = placement
-        guest.span = span
-        if span is None:
+        is_latest = placement > guest.placement
+        if is_latest:
+            guest.placement = placement
+            guest.span = span
+        if span is None:  # its retraction, even if a reinstatement has overtaken that
+            guest.is_overruled = False
+        if is_latest or span is None:
+            self._store_guest(claim_id, guest)
+
+    def overrule_guest(self, claim_id: str) -> None:
+        """Take it off the timeline at once, so that no resolution can be settled for it meanwhile."""
+        guest = self._load_guest(claim_id)
+        guest.is_overruled = True
+        self._store_guest(claim_id, guest)
+
+    def is_guest(self, claim_id: str) -> bool:
+        return self._load_guest(claim_id).span is not None
+
+    def is_overruled(self, guest_id: str) -> bool:
+        return self._load_guest(guest_id).is_overruled
+
+    def _store_guest(self, claim_id: str, guest: _Guest) -> None:
+        if guest.span is None or guest.is_overruled:
             guest.standing = None  # so that it is sent again if the guest comes back
         self._state.put(self._guest_key(claim_id), guest)
         self.update(claim_id, self._span_of_guest(claim_id))
@@ -167,8 +191,10 @@ class Slot:
 
     def _span_of_guest(self, claim_id: str) -> Span | None:
         """A copy, as the timeline changes its spans in place."""
-        span = self._load_guest(claim_id).span
-        return span and replace(span, agrees_with=[])
+        guest = self._load_guest(claim_id)
+        if guest.span is None or guest.is_overruled:
+            return None
+        return replace(guest.span, agrees_with=[])
 
     def _load_guest(self, claim_id: str) -> _Guest:
         return self._state.get(self._guest_key(claim_id), _guest) or _Guest()

@@ -12,14 +12,16 @@ from evidence_ledger.checks.stages.items import (
     PlaceGuest,
     Rekey,
     RekeyClaim,
+    ResolveGuest,
     SetStanding,
     SubRequest,
     SubResult,
+    Uphold,
     WithdrawSupport,
 )
 from evidence_ledger.checks.stages.questions import pass_barrier
 from evidence_ledger.checks.stages.stage import Stage, refusal_for
-from evidence_ledger.checks.stages.weigh import corrections, guests, relations
+from evidence_ledger.checks.stages.weigh import corrections, guests, relations, resolutions
 from evidence_ledger.checks.stages.weigh.assertions import find_rivals, weigh
 from evidence_ledger.checks.stages.weigh.memory import Memory
 from evidence_ledger.checks.stages.weigh.requests import apply_command, note_erasure
@@ -64,7 +66,11 @@ class Weigh(Stage):
             case SetStanding():
                 guests.set_standing(memory, item)
             case Overrule():
-                corrections.overrule(memory, item.claim_id)
+                resolutions.overrule(memory, item.claim_id)
+            case ResolveGuest():
+                resolutions.resolve_guest(memory, item, result)
+            case Uphold():
+                resolutions.uphold(memory, item.claim_id, result)
             case Rekey():
                 guests.rekey_some(self, item, result)
             case RekeyClaim():

@@ -32,6 +32,11 @@ def rivals_of(span: Span, spans: list[Span]) -> list[str]:
     return [other.claim_id for other in spans if _overlap(span, other) and differs(span, other)]
 
 
+def holding_at(time: int, spans: list[Span]) -> list[Span]:
+    """A reading has begun whatever its date, as the clock of its producer may be ahead."""
+    return [span for span in spans if time < span.until and (span.start <= time or not span.declared)]
+
+
 def has_strong_rival(span: Span, spans: list[Span]) -> bool:
     """One at level A or B."""
     return bool(rivals_of(span, [other for other in spans if other.level != "C"]))

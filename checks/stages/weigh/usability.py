@@ -45,7 +45,7 @@ def _of_claim(memory: Memory, claim: StoredClaim) -> Usability:
         "failed": claim.failed >= claim.made or (claim.level is not None and claim.usable_level is None),
         "not_yet_valid": claim.valid_from is not None and claim.valid_from > memory.stage.now,
         "superseded": until <= memory.stage.now,
-        "contested": bool(span and memory.rivals(claim, span)) or claim.refuted,
+        "contested": bool(span and memory.has_rival_now(claim, span)) or claim.refuted,
         "untrusted": claim.level is None,
     }
     withheld = next((reason for reason, applies in reasons.items() if applies), None)
@@ -64,4 +64,4 @@ def _of_claim(memory: Memory, claim: StoredClaim) -> Usability:
 def _outranks_rivals(memory: Memory, claim: StoredClaim, span: Span | None) -> bool:
     if claim.usable_level not in ("A", "B") or memory.is_strongly_refuted(claim):
         return False
-    return span is None or not memory.has_strong_rival(claim, span)
+    return span is None or not memory.has_strong_rival_now(claim, span)

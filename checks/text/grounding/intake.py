@@ -60,6 +60,8 @@ class Intake:
             return "outside"
         address = named(recorded.source.url, recorded.source.locator).address
         catalog = self._policy.catalog
+        if catalog.is_distrusted(address):
+            return "outside"
         if address is None or catalog.is_own(address) or catalog.is_primary(address, None, Text("")):
             return "own"
         return "outside"

@@ -8,7 +8,7 @@ from evidence_ledger.checks.identity.words import name_key
 from evidence_ledger.checks.text.language.text import Text
 from evidence_ledger.checks.text.sources import keys
 from evidence_ledger.checks.text.sources.keys import origin_key
-from evidence_ledger.checks.text.sources.places import Places, parse_place
+from evidence_ledger.checks.text.sources.places import Places, parse_place, segments_of
 from evidence_ledger.checks.text.sources.platforms import Platforms
 from evidence_ledger.checks.text.sources.policy import PrimarySource, SourcePolicy
 from evidence_ledger.checks.text.sources.primary import PrimarySources
@@ -44,6 +44,7 @@ class Catalog:
         self._primary = PrimarySources(policy, self._platforms)
         self._wires = Wires(policy.wire_services)
         self._own = Places(parse_place(entry)._replace(host=_named_host(entry)) for entry in policy.own_hosts)
+        self._distrusted = Places(parse_place(entry)._replace(subdomains=True) for entry in policy.distrusted)
         self._owners: dict[str, list[str]] = {}
         for owned in policy.same_owner:
             publishers = list(map(self._listed_publisher, owned))
@@ -54,6 +55,16 @@ class Catalog:
         """T1. An archive's copy of our page is not our own observation."""
         places = self._own.on(address.served_by.removeprefix("www."))
         return bool(places) and any(place.port in ("", address.port) for place in places)
+
+    def is_distrusted(self, address: Address | None) -> bool:
+        """On a listed host or its subdomains, below the listed path. Neither a port nor case gets round the list."""
+        if address is None:
+            return False
+        for place in self._distrusted.on(address.host):
+            start = segments_of(address)[: len(place.segments)]
+            if "/".join(start).lower() == "/".join(place.segments).lower():
+                return True
+        return False
 
     def is_primary(self, address: Address, subject: str | None, claim: Text) -> bool:
         """T2."""

@@ -24,6 +24,7 @@ class SourcePolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     primary: tuple[PrimarySource, ...] = ()
     not_primary: tuple[str, ...] = ()
+    distrusted: tuple[str, ...] = ()
     own_hosts: tuple[str, ...] = ()
     same_owner: tuple[tuple[str, ...], ...] = ()
     platforms: tuple[str, ...] = ()
@@ -32,7 +33,7 @@ class SourcePolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     copy_threshold: float = COPY_THRESHOLD
 
     def __post_init__(self) -> None:
-        for entry in self.not_primary:
+        for entry in (*self.not_primary, *self.distrusted):
             parse_place(entry)
         for entry in self.platforms:
             parse_platform(entry)
