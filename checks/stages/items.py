@@ -206,14 +206,14 @@ class Overrule(SubRequest, tag=16):
     claim_id: str
 
 
-class ResolveGuest(SubRequest, tag=30):
+class ResolveGuest(SubRequest, tag=57):
     """Has a guest's slot settle a contradiction for it. Of two opposite resolutions, the first to get there stands."""
 
     claim_id: str
     slot: str
 
 
-class Uphold(SubRequest, tag=31):
+class Uphold(SubRequest, tag=58):
     """Tells the partition that stores a guest that its slot has settled a contradiction for it."""
 
     claim_id: str
