@@ -3,8 +3,12 @@
 Names are built from syllables, so that new words keep coming and a cache of words misses as it would on the web.
 """
 
+from datetime import UTC, datetime
 from random import Random
 from typing import NamedTuple
+
+START = datetime(2026, 3, 1, tzinfo=UTC)
+"""The day on which every workload begins."""
 
 
 def _listed(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -11,13 +11,13 @@ from random import Random
 
 from msgspec.structs import replace
 
-from benchmarks.speed.prose import TOPICS, Topic, Writer, coined, company
+from benchmarks.speed.prose import START, TOPICS, Topic, Writer, coined, company
+from benchmarks.speed.turns import turns
 from evidence_ledger.schemas import Attempt, Check, Claim, Evidence, Producer, Source, StepRef
 from evidence_ledger.schemas.json_form import read_attempt
 
 Workload = Callable[[], Iterator[Attempt]]
 
-START = datetime(2026, 3, 1, tzinfo=UTC)
 SUBJECTS = 100_000
 SITES = 5_000
 STEPS_A_RUN = 5
@@ -158,4 +158,10 @@ def factcheck(folder: Path) -> Workload:
     return attempts
 
 
-WORKLOADS: dict[str, Workload] = {"typical": typical, "tool calls": tool_calls, "pages": pages, "hot claim": hot_claim}
+WORKLOADS: dict[str, Workload] = {
+    "turns": turns,
+    "typical": typical,
+    "tool calls": tool_calls,
+    "pages": pages,
+    "hot claim": hot_claim,
+}
