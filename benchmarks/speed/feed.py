@@ -84,22 +84,29 @@ class Receipt:
         found = database.rows(_ALL)[0]
         if found != {"attempts": self.count, "hashes": str(self._hashes)}:
             raise WrongRows(f"{self.count:,} attempts were sent; ClickHouse has {found['attempts']:,}, or other ones")
-        self._grade([each for each in self._sampled if each.content_hash not in self._grades])
+        self._grade_new_runs()
         for row in database.rows(_GRADES, {"sample": self._sample}):
             if row != self._grades[row["content_hash"]]:
                 raise WrongRows(f"ClickHouse has {row}, not {self._grades[row['content_hash']]}")
 
-    def _grade(self, part: Sequence[Prepared]) -> None:
+    def _grade_new_runs(self) -> None:
+        """A run at a time, since a step may quote what an earlier one read."""
+        runs: dict[tuple[str, str], list[Prepared]] = {}
+        for each in self._sampled:
+            runs.setdefault((each.attempt.tenant, each.attempt.run_id), []).append(each)
+        for run in runs.values():
+            if any(each.content_hash not in self._grades for each in run):
+                self._grade(run)
+
+    def _grade(self, run: Sequence[Prepared]) -> None:
         """Leaves out what depends on which of two runs reached a claim first."""
-        for start in range(0, len(part), 20):
-            some = part[start : start + 20]
-            verdicts = Engine(None).answer([("", replace(each.attempt, inputs_from=[])) for each in some])
-            for each, verdict in zip(some, verdicts, strict=True):
-                self._grades[each.content_hash] = {
-                    "content_hash": each.content_hash,
-                    "failed": verdict.verdict == "failed",
-                    "claims": [
-                        [claim.claim_id, claim.level, claim.decision, " ".join(e.stance for e in claim.evidence)]
-                        for claim in verdict.claims
-                    ],
-                }
+        verdicts = Engine(None).answer([("", replace(each.attempt, inputs_from=[])) for each in run])
+        for each, verdict in zip(run, verdicts, strict=True):
+            self._grades[each.content_hash] = {
+                "content_hash": each.content_hash,
+                "failed": verdict.verdict == "failed",
+                "claims": [
+                    [claim.claim_id, claim.level, claim.decision, " ".join(e.stance for e in claim.evidence)]
+                    for claim in verdict.claims
+                ],
+            }

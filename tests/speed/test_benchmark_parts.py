@@ -1,11 +1,13 @@
 """The benchmark's workloads are what its page says, and its check of the rows can fail."""
 
+from collections import Counter
 from itertools import islice
 from statistics import mean
 
 import pytest
 
 from benchmarks.speed.feed import Feed, Receipt, WrongRows
+from benchmarks.speed.turns import turns
 from benchmarks.speed.workloads import hot_claim, typical
 from evidence_ledger.app import embedded
 from evidence_ledger.schemas import codec
@@ -26,6 +28,20 @@ def test_the_hot_claim_is_one_claim_that_keeps_gaining_sources():
         claims = [ledger.submit(attempt).claims[0] for attempt in islice(hot_claim(), 60)]
     assert len({claim.claim_id for claim in claims}) == 1
     assert claims[-1].independent_sources > 40
+
+
+def test_turns_have_growing_histories_traced_values_and_pages_that_come_again():
+    attempts = list(islice(turns(), 800))
+    first_run = [each for each in attempts if each.run_id == attempts[0].run_id]
+    histories = [len(each.input) for each in first_run if each.producer.kind == "model"]
+    assert histories == sorted(set(histories))
+    assert max(Counter(source.content for each in attempts for source in each.sources).values()) > 1
+    assert mean(bool(each.claims) for each in attempts) < 0.1
+    with embedded() as ledger:
+        verdicts = [ledger.submit(each) for each in first_run]
+    assert sum(verdict.grounding.traced for verdict in verdicts if verdict.grounding) > 10
+    [claim] = [claim for verdict in verdicts for claim in verdict.claims]
+    assert claim.evidence[0].quote_checked
 
 
 def test_a_run_does_not_count_when_a_row_is_missing_or_graded_otherwise(tmp_path):
