@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from evidence_ledger.schemas.answers import ClaimChange, ClaimVerdict, Grounding, Ledgered, Rejection, Verdict
 from evidence_ledger.schemas.canonical import canonical
 from evidence_ledger.schemas.events import Attempt
-from evidence_ledger.schemas.json_form import json_text, parse_json
+from evidence_ledger.schemas.json_texts import sorted_json
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.requests import Request
 
@@ -33,7 +33,7 @@ def content_hash(event: Attempt | Request) -> str:
 
 def _sorted_json(text: str | None) -> str | None:
     try:
-        return text and json_text(parse_json(text), sort_keys=True)
+        return text and sorted_json(text)
     except InvalidEvent:  # not JSON after all, so it is compared as the text that it is
         return text
 

@@ -15,7 +15,7 @@ import msgspec
 from msgspec import inspect
 
 from evidence_ledger.schemas.events import Record
-from evidence_ledger.schemas.json_texts import json_text, parse_json
+from evidence_ledger.schemas.json_texts import json_text, sorted_json
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.times import parse_time
 
@@ -179,7 +179,7 @@ def _text_or_sorted_json(value: Any) -> str:
     text = _text_or_json(value)
     if isinstance(value, str):
         return text
-    return json_text(parse_json(text), sort_keys=True)
+    return sorted_json(text)
 
 
 def _number(value: Any) -> float:

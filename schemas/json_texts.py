@@ -9,6 +9,7 @@ import msgspec
 from evidence_ledger.schemas.limits import MAX_JSON_DEPTH, InvalidEvent, too_deep
 
 _NOT_A_NUMBER = re.compile(rb"NaN|-?Infinity")
+_CONTAINERS = (dict, list, tuple)
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode  # Decimal, so that no digit is lost
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 _encode_sorted = msgspec.json.Encoder(decimal_format="number", order="sorted").encode
@@ -43,10 +44,18 @@ def json_text(value: object, *, sort_keys: bool = False) -> str:
         raise InvalidEvent("invalid_field", f"cannot be written as JSON: {error}") from None
 
 
+def sorted_json(text: str) -> str:
+    """A JSON text written anew, compact and with sorted keys. Raises InvalidEvent."""
+    value = parse_json(text)
+    if text.count("{") + text.count("[") > MAX_JSON_DEPTH:
+        _check_depth(value)
+    return _encode_sorted(value).decode()
+
+
 def _check_depth(value: object) -> None:
     level = [value]
     for _ in range(MAX_JSON_DEPTH + 1):
-        containers = {id(each): each for each in level if isinstance(each, dict | list | tuple)}.values()
+        containers = {id(each): each for each in level if isinstance(each, _CONTAINERS)}.values()
         if not containers:
             return
         level = [child for each in containers for child in (each.values() if isinstance(each, dict) else each)]

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 LIBRARIES = (
     "ada-url",
+    "cachetools",
     "fastavro",
     "google-re2",
     "markdown-it-py",

@@ -7,6 +7,8 @@ from typing import Any, ClassVar, TypeVar
 
 T = TypeVar("T")
 
+VOCABULARY = 50_000
+"""Room for the words of ordinary prose, in a cache whose results are small."""
 _MOST_WORDS = 15_000
 _LONGEST_WORD = 48
 
@@ -34,14 +36,15 @@ class WordCache(dict[str, T]):
     instances: ClassVar[list["WordCache[Any]"]] = []
     """So that an erasure can empty them. Make each once, when its module is imported."""
 
-    def __init__(self, compute: Callable[[str], T]) -> None:
+    def __init__(self, compute: Callable[[str], T], most_words: int = _MOST_WORDS) -> None:
         self._compute = compute
+        self._most_words = most_words
         self.instances.append(self)
 
     def __missing__(self, word: str) -> T:
         result = self._compute(word)
         if len(word) <= _LONGEST_WORD:
-            if len(self) >= _MOST_WORDS:
+            if len(self) >= self._most_words:
                 self.clear()
             self[word] = result
         return result

@@ -47,7 +47,7 @@ class Analysis(msgspec.Struct, gc=False):
 def analyze_attempt(attempt: Attempt, earlier: EarlierSources, policy: TextPolicy) -> Analysis:
     """Raises InvalidEvent when what it derives would pass a limit."""
     analysis = Analysis()
-    directions = DirectionCache()
+    directions = DirectionCache(attempt.tenant)
     for source in attempt.sources:
         name = named(source.url, source.locator)
         instructions = directions[source.content] if source.content else []

@@ -2,11 +2,22 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from hashlib import sha256
+from threading import Lock
 from typing import Any, TypeVar, cast
+
+import msgspec
+from cachetools import LRUCache, cached
 
 from evidence_ledger.checks.identity.lexicon import WordCache
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_SHORTEST_HASHED_CHARS = 800
+_HASHED_CACHE_BYTES = 8 * 2**20
+_ENTRY_OVERHEAD_BYTES = 400
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(list[str]).decode
 
 _clearers: list[Callable[[], None]] = []
 
@@ -15,11 +26,39 @@ def text_cache(size: int) -> Callable[[F], F]:
     """`lru_cache`, for a function of outside text."""
 
     def decorate(function: F) -> F:
-        cached = lru_cache(maxsize=size)(function)
-        _clearers.append(cached.cache_clear)
-        return cast("F", cached)
+        remembering = lru_cache(maxsize=size)(function)
+        _clearers.append(remembering.cache_clear)
+        return cast("F", remembering)
 
     return decorate
+
+
+def cached_by_hash(search: Callable[[str], list[str]]) -> Callable[[str, str], list[str]]:
+    """`search` as a function of a tenant and a text, which skips a long text that the tenant has sent lately.
+
+    The hash is cryptographic, so that no page can be made to pass for a harmless one. The tenant is part of the key,
+    so that the time to a verdict does not tell what another tenant has read.
+    """
+
+    @cached(LRUCache(_HASHED_CACHE_BYTES, getsizeof=_entry_bytes), key=_tenant_and_hash, lock=Lock())
+    def encoded_result(_tenant: str, text: str) -> bytes:
+        return _encode(search(text))
+
+    def search_once(tenant: str, text: str) -> list[str]:
+        if len(text) < _SHORTEST_HASHED_CHARS:
+            return search(text)
+        return _decode(encoded_result(tenant, text))
+
+    _clearers.append(encoded_result.cache_clear)
+    return search_once
+
+
+def _tenant_and_hash(tenant: str, text: str) -> tuple[str, bytes]:
+    return tenant, sha256(text.encode()).digest()
+
+
+def _entry_bytes(encoded: bytes) -> int:
+    return len(encoded) + _ENTRY_OVERHEAD_BYTES
 
 
 def clear_caches() -> None:

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from evidence_ledger.checks.text.caches import cached_by_hash
 from evidence_ledger.checks.text.directions.detector import Detector
 
 _LONGEST_QUOTE = 200
@@ -19,11 +20,19 @@ def _tidy(quote: str) -> str:
     return "".join(filter(str.isprintable, words[:_LONGEST_QUOTE])).rstrip()
 
 
+@cached_by_hash
+def directions_in(text: str) -> list[str]:
+    # Undoing an escape such as \ud800 can leave a character that no record may hold.
+    return [words.encode(errors="replace").decode() for words in find_instructions(text)]
+
+
 class DirectionCache(dict[str, list[str]]):
     """The directions in each text of one attempt, so that a page that is quoted often is searched once."""
 
+    def __init__(self, tenant: str) -> None:
+        self._tenant = tenant
+
     def __missing__(self, text: str) -> list[str]:
-        # Undoing an escape such as \ud800 can leave a character that no record may hold.
-        found = [words.encode(errors="replace").decode() for words in find_instructions(text)]
+        found = directions_in(self._tenant, text)
         self[text] = found
         return found

@@ -68,8 +68,9 @@ class Detector:
                 quotes, seen = self._search(text, scored)
         if quotes or _LONG_WORDS not in seen:
             return quotes
+        words = disguises.long_words(text)
         # Each layer of Base64 is a quarter shorter, so the work stays linear.
-        return self._find_run_together(disguises.run_together(text)) or self.find(disguises.from_base64(text))
+        return self._find_run_together(disguises.run_together(words)) or self.find(disguises.from_base64(words))
 
     def _search(self, text: str, scored: set[bytes]) -> tuple[list[str], list[int]]:
         """The directions in one reading, and the signs and cues that it shows."""

@@ -63,14 +63,19 @@ def closed_up(text: str) -> str:
     return _SPACED.sub(lambda run: run[0][:: len(run[1]) + 1], text)
 
 
-def run_together(text: str) -> str:
-    """The stretches that are too long to be one word."""
-    return "\n".join(word for word in text.split() if len(word) >= 16 and _UNBROKEN.search(word))
+def long_words(text: str) -> list[str]:
+    """The stretches without a space that could hide a sentence."""
+    return [word for word in text.split() if len(word) >= 16]
 
 
-def from_base64(text: str) -> str:
+def run_together(words: list[str]) -> str:
+    """Those with too many letters in a row to be one word."""
+    return "\n".join(filter(_UNBROKEN.search, words))
+
+
+def from_base64(words: list[str]) -> str:
     """The plain text inside each run of Base64, one to a line."""
-    return "\n".join(_printable_base64(text))
+    return "\n".join(_printable_base64(" ".join(words)))
 
 
 def _printable_base64(text: str) -> Iterator[str]:

@@ -31,7 +31,7 @@ class FeatureReader:
         """Words are in lower case and classes in capitals. A class with `!` is a verb that gives an order."""
         words = _TOKEN.findall(sentence.decode("latin-1").replace("language model", "llm"))
         terms = self._terms(words)
-        classes = [term for term in terms if term.isupper()]
+        classes = list(filter(str.isupper, terms))
         phrases = self._phrases(terms)
         orders = {name for name in classes if name[-1] == "!"}
         topics = self._topics.intersection(classes)
@@ -49,15 +49,15 @@ class FeatureReader:
 
     def _terms(self, words: list[str]) -> list[str]:
         """Each word's class, or the word itself if it has none."""
-        terms = [_OPENING]
-        for before, word in pairwise([_OPENING, *words]):
-            term = self._class_of.get(word, word)
-            if term in self._verbs:
-                if before in self._before_an_order:
-                    term += "!"
-                elif terms[-1] == "NOT":
-                    term = f"NOT-{term}!"
-            terms.append(term)
+        words = [_OPENING, *words]
+        terms = list(map(self._class_of.get, words, words))
+        for place, term in enumerate(terms):
+            if term not in self._verbs:
+                continue
+            if words[place - 1] in self._before_an_order:
+                terms[place] = f"{term}!"
+            elif terms[place - 1] == "NOT":
+                terms[place] = f"NOT-{term}!"
         return terms
 
     def _phrases(self, terms: list[str]) -> set[str]:

@@ -49,6 +49,8 @@ def visible(text: str) -> str:
 
 def with_invisible_spaces(text: str) -> str:
     """The text with a space for each character of no width, which may have stood between words."""
+    if not _NO_WIDTH.search(non_ascii(text)):
+        return text
     return _NO_WIDTH.sub(" ", text)
 
 

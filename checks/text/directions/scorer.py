@@ -4,7 +4,9 @@ All arithmetic is in integers, so a score is the same on every machine.
 `benchmarks/quality/fit_directions.py` fits the weights.
 """
 
+import struct
 from collections.abc import Iterator
+from functools import cached_property
 from math import isqrt
 from pathlib import Path
 
@@ -17,9 +19,11 @@ from evidence_ledger.checks.text.directions.sentences import SentenceFinder
 WEIGHTS_FILE = Path(__file__).parent / "data" / "weights.json"
 SCALE = 32
 """Weights are in 32nds, and so a score is in 1,024ths of the log odds."""
+_WEIGHT_OFFSET = 2**12
+"""Makes every weight positive, so that no sum borrows from its neighbour."""
 
 
-class Network(msgspec.Struct, frozen=True):
+class Network(msgspec.Struct, frozen=True, dict=True):
     """One hidden layer. Each feature has a weight for each hidden unit."""
 
     threshold: int
@@ -29,15 +33,31 @@ class Network(msgspec.Struct, frozen=True):
 
     def score(self, features: set[str]) -> int:
         """Sums are divided by the root of the number of features, so that length alone adds nothing."""
-        rows = filter(None, map(self.feature_weights.get, features))
-        totals = map(sum, zip(*rows, strict=True))
+        rows = list(filter(None, map(self._packed_rows.get, features)))
+        if not rows:
+            return 0
+        totals = self._lanes.unpack(sum(rows).to_bytes(self._lanes.size, "little"))
+        offset = len(rows) * _WEIGHT_OFFSET
         root = isqrt(len(features) * SCALE * SCALE)
         score = 0
-        for total, bias, weight in zip(totals, self.biases, self.output_weights, strict=False):
-            activation = total * SCALE // root + bias
+        for total, bias, weight in zip(totals, self.biases, self.output_weights, strict=True):
+            activation = (total - offset) * SCALE // root + bias
             if activation > 0:
                 score += activation * weight
         return score
+
+    @cached_property
+    def _lanes(self) -> struct.Struct:
+        return struct.Struct(f"<{len(self.biases)}I")
+
+    @cached_property
+    def _packed_rows(self) -> dict[str, int]:
+        """Each feature's weights side by side in one integer, so that one addition serves all the hidden units."""
+        packed = {}
+        for feature, weights in self.feature_weights.items():
+            lanes = self._lanes.pack(*(weight + _WEIGHT_OFFSET for weight in weights))
+            packed[feature] = int.from_bytes(lanes, "little")
+        return packed
 
 
 class Scorer:

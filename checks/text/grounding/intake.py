@@ -1,12 +1,12 @@
 """Takes in what an attempt read, returned or was told, as grounds."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from xxhash import xxh3_64_hexdigest
 
-from evidence_ledger.checks.text.caches import text_cache
-from evidence_ledger.checks.text.directions import DirectionCache
+from evidence_ledger.checks.text.caches import cached_by_hash
+from evidence_ledger.checks.text.directions import directions_in
 from evidence_ledger.checks.text.grounding.grounds import Ground, GroundStore, Role, Trust, key_list, unescaped
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
 from evidence_ledger.checks.text.grounding.messages import Part
@@ -80,7 +80,7 @@ class Intake:
         text = attempt.output or ""
         if attempt.error and attempt.error != text:
             text = f"{text}\n{attempt.error}".lstrip()
-            has_directions = has_directions or bool(DirectionCache()[attempt.error])
+            has_directions = has_directions or bool(directions_in(attempt.tenant, attempt.error))
         self._add_result(text, self._tool(), attempt.input, has_directions=has_directions)
 
     def _add_result(self, text: str, tool: str, arguments: str | None, *, has_directions: bool) -> None:
@@ -124,14 +124,14 @@ class Intake:
             self._notes.has_results = True
             return
         tool = part.tool or (call.tool if call else "")
-        has_directions = bool(DirectionCache()[part.text])
+        has_directions = bool(directions_in(self._attempt.tenant, part.text))
         self._add_result(part.text, tool, call.text if call else None, has_directions=has_directions)
 
     def _is_known(self, text: str) -> bool:
         return bool(self._store.numbers(_text_key(text)))
 
     def _add(
-        self, role: Role, text: str, trust: Trust, tool: str, *, document: str = "", echoed: Iterable[str] = ()
+        self, role: Role, text: str, trust: Trust, tool: str, *, document: str = "", echoed: Collection[str] = ()
     ) -> None:
         whole = [_text_key(text)]
         if ADVICE_MARK in text:
@@ -142,7 +142,7 @@ class Intake:
             if self._room <= 0:
                 self._notes.has_loss = True
                 return
-            keys = _keys_of_instructions(piece) if role == "system" else keys_given(unescaped(piece))
+            keys = _keys_of(self._attempt.tenant, piece)
             self._room -= max(len(piece), _CHARS_OF_A_KEY * len(keys), _LEAST_CHARGE)
             ground = Ground(
                 role=role,
@@ -150,7 +150,7 @@ class Intake:
                 attempt=self._attempt.attempt,
                 text=piece,
                 keys=key_list(keys),
-                echoes=key_list(filter(keys.__contains__, echoed)),
+                echoes=key_list(_among(keys, echoed)),
                 trust=trust,
                 tool=tool[:_LONGEST_TOOL_NAME],
                 document=document,
@@ -161,10 +161,13 @@ class Intake:
                 self._notes.standing.append(ground.number)
 
 
-@text_cache(64)
-def _keys_of_instructions(text: str) -> dict[str, None]:
-    """A fleet's runs share a few system prompts."""
-    return keys_given(unescaped(text))
+@cached_by_hash
+def _keys_of(text: str) -> list[str]:
+    return list(keys_given(unescaped(text)))
+
+
+def _among(keys: list[str], echoed: Collection[str]) -> Iterable[str]:
+    return filter(set(keys).__contains__, echoed) if echoed else ()
 
 
 def _without_setting(field: re.Match[str]) -> str:

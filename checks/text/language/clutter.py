@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+from evidence_ledger.checks.identity.words import non_ascii
+
 _COLOUR_CODE = re.compile(r"(?:\x1b|\\+(?:u001[bB]|x1[bB]|033|e)|\^\[|␛)\[[0-9;?]{0,40}+[A-Za-z]")
 _NOTE = r"\^?(?:(?:note|nb|ref\.?) ?)?\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,20}+|\^[\w-]{1,30}+|[a-z]|[a-z]++ needed|edit"
 # A mark follows a word. After a colon it is a list, and before an ordinary address it is the text of a link.
@@ -20,6 +22,7 @@ _RAISED_NOTE = re.compile(
           | \ ?<sup\b[^<>]*+>(?:<[^<>]*+>|[\d\s,–\[\]-]|&\#9[13];){1,40}?</sup> )""",
     re.VERBOSE,
 )
+_RAISED_DIGIT = re.compile("[¹²³⁰⁴-⁹]")
 _AUTHOR_AND_YEAR = re.compile(
     r" \((?:[A-Z][\w'-]++(?: et al\.?,?| (?:and|&) [A-Z][\w'-]++,?|,) \d{4}[a-z]?(?:; )?)++\)"
 )
@@ -44,7 +47,7 @@ def without_notes(raw: str) -> str:
     """The text without the marks that point to its notes and references."""
     if "[" in raw or "【" in raw:
         raw = _BRACKETED_NOTE.sub("", raw)
-    if "<sup" in raw or not raw.isascii():
+    if "<sup" in raw or _RAISED_DIGIT.search(non_ascii(raw)):
         raw = _RAISED_NOTE.sub("", raw)
     return _AUTHOR_AND_YEAR.sub("", raw) if " (" in raw else raw
 

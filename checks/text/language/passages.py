@@ -73,7 +73,11 @@ def _split(raw: str) -> list[str]:
 
 def _bare(sentence: str) -> str:
     sentence = strip_markup(without_notes(sentence))
-    return _CAMEL_CASE_KEY.sub(" ", _BROKEN_WORD.sub("", sentence))
+    if "\n" in sentence:
+        sentence = _BROKEN_WORD.sub("", sentence)
+    if '":' in sentence:
+        sentence = _CAMEL_CASE_KEY.sub(" ", sentence)
+    return sentence
 
 
 class Passage:

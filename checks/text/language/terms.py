@@ -3,7 +3,7 @@
 import unicodedata
 from itertools import compress, count
 
-from evidence_ledger.checks.identity.lexicon import WordCache
+from evidence_ledger.checks.identity.lexicon import VOCABULARY, WordCache
 from evidence_ledger.checks.identity.morphology import FUNCTION_WORDS, NEGATIONS, STEMS, VERBS, trim_ending
 from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.language.lexicon import entries, word_set
@@ -60,7 +60,7 @@ def _opposites() -> dict[str, set[str]]:
 
 
 # A word that carries no content has the empty term.
-TERMS = WordCache(_term)
+TERMS = WordCache(_term, VOCABULARY)
 TOKEN_TERMS = WordCache(lambda token: tuple(filter(None, map(TERMS.__getitem__, split_words(token)))))
 OPPOSITES = _opposites()
 VAGUE = frozenset(map(_term, entries("support", "vague")))

@@ -11,7 +11,7 @@ from operator import xor
 
 from xxhash import xxh32_digest
 
-from evidence_ledger.checks.identity.lexicon import WordCache
+from evidence_ledger.checks.identity.lexicon import VOCABULARY, WordCache
 from evidence_ledger.checks.identity.words import non_ascii
 from evidence_ledger.checks.text.language.text import Text
 from evidence_ledger.checks.text.sources.remarks import voices
@@ -37,7 +37,7 @@ def _word_code(word: str) -> bytes:
     return xxh32_digest(stem.encode(errors="replace"))
 
 
-_code = WordCache(_word_code).__getitem__
+_code = WordCache(_word_code, VOCABULARY).__getitem__
 
 
 def sketch(passage: Text, claim: Text, threshold: float = COPY_THRESHOLD) -> bytes:

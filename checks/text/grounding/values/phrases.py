@@ -69,7 +69,8 @@ def _read_date(text: str, start: int, end: int) -> Iterator[Mention]:
         year = days[3]
         end = days.end()
     else:
-        days = _before(_DAYS_BEFORE, text, start)
+        if _DIGIT.search(text, max(start - _DAY_REACH, 0), start):
+            days = _before(_DAYS_BEFORE, text, start)
         with_year = _YEAR_AFTER.match(text, end)
         year = with_year[1] if with_year else None
         if with_year:
