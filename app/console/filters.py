@@ -42,9 +42,13 @@ def link(page: str, /, **query: object) -> str:
     return f"./{page}?{given}".rstrip("?")
 
 
-def when(value: str | int, form: str = "%Y-%m-%d %H:%M:%S") -> str:
-    """From ClickHouse's ISO 8601, or from epoch seconds."""
-    return format(datetime.fromisoformat(value) if isinstance(value, str) else datetime.fromtimestamp(value, UTC), form)
+def when(value: datetime | str | int, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    """Also from ClickHouse's ISO 8601, or from epoch seconds."""
+    if isinstance(value, str):
+        value = datetime.fromisoformat(value)
+    elif isinstance(value, int):
+        value = datetime.fromtimestamp(value, UTC)
+    return format(value, form)
 
 
 def duration(seconds: float) -> str:

@@ -28,6 +28,18 @@ def marked(text: str, grounding: Grounding, where: str) -> list[Segment]:
     return [*segments, Segment(text[done:])]
 
 
+def split_at(segments: list[Segment], limit: int) -> tuple[list[Segment], list[Segment]]:
+    """The first `limit` characters and the rest. A mark is never split."""
+    room = limit
+    for index, segment in enumerate(segments):
+        if len(segment.text) > room and segment.mark is None:
+            head = Segment(segment.text[:room])
+            tail = Segment(segment.text[room:])
+            return [*segments[:index], head], [tail, *segments[index + 1 :]]
+        room = max(0, room - len(segment.text))
+    return segments, []
+
+
 def _locate(text: str, mark: Finding | TracedValue, where: str) -> tuple[int, int]:
     """A mark inside JSON counts its characters within one field, so it is sought after that field's name."""
     if mark.where == where and text.startswith(mark.text, mark.start):

@@ -5,12 +5,17 @@ from collections.abc import Callable
 from evidence_ledger.app.console.charts import round_up
 from evidence_ledger.app.console.query_string import QueryString
 from evidence_ledger.app.web.problems import Problem
+from evidence_ledger.sinks.console import actions as action_queries
+from evidence_ledger.sinks.console import attempts as attempt_queries
 from evidence_ledger.sinks.console import claims as claim_queries
 from evidence_ledger.sinks.console import findings, run_list
+from evidence_ledger.sinks.console import instructions as instruction_queries
 from evidence_ledger.sinks.console import overview as overview_queries
 from evidence_ledger.sinks.console import runs as run_queries
+from evidence_ledger.sinks.console.names import run_names
 from evidence_ledger.sinks.console.overview import PERIODS
 from evidence_ledger.sinks.console.reader import Reader, Row
+from evidence_ledger.sinks.queries.run_outline import Ref
 
 Page = Callable[[Reader, QueryString], Row]
 
@@ -25,21 +30,34 @@ def overview(reader: Reader, query: QueryString) -> Row:
 
 
 def runs(reader: Reader, query: QueryString) -> Row:
-    return run_list.runs(
+    values = run_list.runs(
         reader,
         query.before(),
         search=query.search(),
         verdict=query.text("verdict"),
         reason=query.text("reason"),
     )
+    return values | {"titles": run_names(reader, [row["key"] for row in values["page"].rows])}
 
 
 def run(reader: Reader, query: QueryString) -> Row:
-    return run_queries.run(reader, query.text("id"), query.number("page"))
+    return run_queries.run(
+        reader,
+        query.text("id"),
+        page=query.number("page"),
+        causes_page=query.number("causes"),
+        actions_page=query.number("actions"),
+    )
 
 
 def attempt(reader: Reader, query: QueryString) -> Row:
-    return run_queries.attempt(reader, query.text("run"), query.text("step"), query.number("attempt"))
+    return attempt_queries.attempt(
+        reader,
+        query.text("run"),
+        Ref(query.text("step"), query.number("attempt")),
+        claims_page=query.number("claims"),
+        sources_page=query.number("sources"),
+    )
 
 
 def claims(reader: Reader, query: QueryString) -> Row:
@@ -61,11 +79,21 @@ def contradictions(reader: Reader, query: QueryString) -> Row:
 
 
 def instructions(reader: Reader, query: QueryString) -> Row:
-    return findings.instructions(reader, query.before())
+    return instruction_queries.instructions(reader, query.before())
+
+
+def instruction(reader: Reader, query: QueryString) -> Row:
+    return instruction_queries.instruction(
+        reader, query.text("id"), wordings_page=query.number("wordings"), sightings_page=query.number("page")
+    )
 
 
 def actions(reader: Reader, query: QueryString) -> Row:
-    return findings.actions(reader, query.before())
+    return action_queries.refused(reader, query.before())
+
+
+def action(reader: Reader, query: QueryString) -> Row:
+    return action_queries.action(reader, query.text("id"), query.number("page"))
 
 
 def rejections(reader: Reader, query: QueryString) -> Row:
@@ -84,7 +112,9 @@ AT_THEIR_NAMES: tuple[Page, ...] = (
     claim,
     contradictions,
     instructions,
+    instruction,
     actions,
+    action,
     rejections,
     rejection,
 )

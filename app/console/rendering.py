@@ -11,13 +11,14 @@ from aiohttp import web
 from markupsafe import Markup
 
 from evidence_ledger.app.console import filters
-from evidence_ledger.app.console.marks import marked
+from evidence_ledger.app.console.marks import marked, split_at
+from evidence_ledger.app.console.texts import formatted, messages_in
 from evidence_ledger.app.formatting import corroboration, counted
 from evidence_ledger.app.grounding_text import advice_of, origin_lead, origin_note, provenance
 from evidence_ledger.app.web.access import TOKEN
 from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.schemas.answers import ClaimStatus
-from evidence_ledger.schemas.reasons import ADVICE, SINGLE_SOURCE
+from evidence_ledger.schemas.reasons import ADVICE, SINGLE_SOURCE, advice_for
 from evidence_ledger.sinks.console import overview
 
 _STYLE_SHEETS = ("frame.css", "parts.css", "charts.css")
@@ -53,15 +54,15 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    helpers = (filters.when, filters.duration, filters.number, filters.words, counted)
+    helpers = (filters.when, filters.duration, filters.number, filters.words, counted, formatted)
     templates.filters.update({each.__name__: each for each in helpers})
     templates.tests["web_address"] = filters.is_web_address
     templates.globals.update(link=filters.link, style=_asset(*_STYLE_SHEETS), script=_asset(*_SCRIPTS))
     templates.globals.update(ADVICE=ADVICE, SINGLE_SOURCE=SINGLE_SOURCE, LEVELS=filters.LEVELS, JOINS=filters.JOINS)
     templates.globals.update(PERIODS=overview.PERIODS, VERDICTS=overview.VERDICTS, REASONS=sorted(ADVICE))
     templates.globals.update(STATUSES=get_args(ClaimStatus), corroboration=corroboration)
-    about_grounding = (marked, advice_of, origin_lead, origin_note, provenance)
-    templates.globals.update({each.__name__: each for each in about_grounding})
+    about_attempts = (marked, split_at, messages_in, advice_for, advice_of, origin_lead, origin_note, provenance)
+    templates.globals.update({each.__name__: each for each in about_attempts})
     return templates
 
 

@@ -18,7 +18,7 @@ _RUNS_A_CLAIM = 100
 _COLUMNS = f"""
     run_id, step_id, attempt, claim_position, claim_id, kind, url, locator, document, publisher, derived_from, level,
     stance, reasons, quote_checked, source_group, joined_by, published_at, retrieved_at, recorded_at,
-    leftUTF8(passage, 4000) AS quote, {in_context("ifNull(content, '')", "ifNull(quote, '')", 160)} AS around
+    passage AS quote, {in_context("ifNull(content, '')", "ifNull(quote, '')", 160)} AS around
 """
 # The runs that changed what memory holds, and the latest that made the claim at all.
 _OF_CLAIMS = f"""claim_id IN {{ids:Array(String)}} AND run_id IN (
@@ -38,7 +38,7 @@ class SourceGroup(NamedTuple):
 
 
 def passages(reader: Reader, where: str, **parameters: object) -> list[Row]:
-    sql = f"SELECT {_COLUMNS} FROM evidence WHERE {where} ORDER BY claim_position, position LIMIT {MOST_PASSAGES}"
+    sql = f"SELECT {_COLUMNS} FROM evidence WHERE {where} ORDER BY claim_position, position"
     return reader.rows(sql, **parameters)
 
 

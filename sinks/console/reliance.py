@@ -1,5 +1,6 @@
 """What relied on a claim (X7): the latest of each kind. `evidence impact` lists all of it."""
 
+from evidence_ledger.sinks.console.actions import summaries
 from evidence_ledger.sinks.console.reader import Reader, Row
 
 MOST = 25
@@ -40,7 +41,7 @@ def reliance_on(reader: Reader, claim_id: str) -> Row:
         "makers": makers,
         "fed": reader.rows(_FED, id=claim_id, runs=[row["run_id"] for row in makers]),
         "dependants": reader.rows(_DEPENDANTS, id=claim_id),
-        "actions": reader.rows(_ACTIONS, id=claim_id),
+        "actions": summaries(reader, reader.rows(_ACTIONS, id=claim_id)),
         "contexts": reader.rows(_CONTEXTS, id=claim_id),
         "most": MOST,
     }

@@ -1,116 +1,189 @@
-"""One run as a timeline, and one attempt in full."""
+"""One run as a timeline, with the causes of its failures."""
 
-import msgspec
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
 
-from evidence_ledger.schemas.answers import Grounding
-from evidence_ledger.sinks.console.passages import passages
-from evidence_ledger.sinks.console.reader import NotFound, Reader, Row
-from evidence_ledger.sinks.console.run_list import SUMMARIES
+from evidence_ledger.sinks.console import actions
+from evidence_ledger.sinks.console.names import IS_PROMPT, MESSAGES, run_names, step_names
+from evidence_ledger.sinks.console.reader import NotFound, Reader, Row, Slice
+from evidence_ledger.sinks.queries import rejections
+from evidence_ledger.sinks.queries.root_causes import Failures
+from evidence_ledger.sinks.queries.run_outline import Node, Placed, Ref, RunOutline
+from evidence_ledger.sinks.records import IN_RUN
 
 STEPS_A_PAGE = 100
-_IN_RUN = "run_id = {run:String}"
-_IN_ATTEMPT = f"{_IN_RUN} AND step_id = {{step:String}} AND attempt = {{attempt:UInt32}}"
-_SHOWN_CHARACTERS = 100_000
+CAUSES_A_PAGE = 5
+LINKS_A_LIST = 8
+"""How many steps a list of links names here. The attempt's own page has them all."""
+_STEPS_IN_A_QUERY = 50  # a server takes 128 KiB for one parameter, and an id may have 2 KiB
+_FIRST_CLAIMS = 5
+_FIRST_CALLS = 5
+_FIRST_MESSAGES = 5
 
-# In the order of the producer's clock if every attempt has a start, and otherwise in that of the ledger.
-_TIMELINE = f"""
+
+def _opening(text: str, characters: int) -> str:
+    """SQL: the beginning of a text, and the length of the whole."""
+    return f"(leftUTF8(ifNull({text}, ''), {characters}), lengthUTF8(ifNull({text}, '')))"
+
+
+_CHOSEN = f"{IN_RUN} AND (step_id, attempt) IN arrayZip({{steps:Array(String)}}, {{attempts:Array(UInt32)}})"
+# A prompt may repeat the whole history. What is new in it follows the model's last reply.
+_DETAILS = f"""
+WITH {MESSAGES} AS history,
+    arraySlice(history, arrayLastIndex(message -> message.role = 'assistant', history) + 1) AS news,
+    arrayFilter(message -> message.role = 'user' AND message.content != '', news) AS asked
 SELECT
-    *, toUnixTimestamp64Micro(started_at) AS began, toUnixTimestamp64Micro(finished_at) AS ended,
-    min(began) OVER () AS run_began, max(ended) OVER () AS run_ended, min(isNotNull(began)) OVER () AS timed,
-    max(attempt) OVER step AS last_attempt, verdict = 'failed' AND attempt = last_attempt AS stopped
-FROM (
-    SELECT
-        step_id, attempt, sequence, status, agent, producer, parent_step_id, started_at, finished_at, inputs_from,
-        compensates, leftUTF8(error, 300) AS failure, erased > 0 AS is_erased
-    FROM attempt_log FINAL WHERE {_IN_RUN}
-) AS said
-JOIN (
-    SELECT step_id, attempt, verdict, reasons, flags, claim_count, blocking_inputs, recorded_at
-    FROM verdicts WHERE {_IN_RUN}
-) AS judged USING (step_id, attempt)
-WINDOW step AS (PARTITION BY step_id)
+    step_id, attempt, agent, producer, started_at, recorded_at, inputs_from, erased > 0 AS is_erased,
+    {_opening("error", 300)} AS failure,
+    {_opening(f"if({IS_PROMPT}, '', input)", 160)} AS given,
+    {_opening("output", 1200)} AS made,
+    arrayMap(message -> {_opening("message.content", 1200)}, arraySlice(asked, -{_FIRST_MESSAGES})) AS messages,
+    length(asked) AS message_count,
+    arrayMap(
+        call -> (leftUTF8(call.name, 200), {_opening("call.arguments", 160)}), arraySlice(calls, 1, {_FIRST_CALLS})
+    ) AS proposed,
+    length(calls) AS call_count
+FROM attempt_log FINAL WHERE {_CHOSEN}
 """
-_NUMBERED = f"SELECT *, row_number() OVER (ORDER BY if(timed, began, 0), sequence) AS number FROM ({_TIMELINE})"
-_STEPS = f"{_NUMBERED} ORDER BY number LIMIT {STEPS_A_PAGE} OFFSET {{skip:UInt64}}"
-_STOPS = f"""
-SELECT step_id, number, reasons, count() OVER () AS count FROM ({_NUMBERED}) WHERE stopped ORDER BY number LIMIT 1
-"""
-_ON_THE_PAGE = f"{_IN_RUN} AND step_id IN {{steps:Array(String)}}"
-_OUTPUTS = f"""
-SELECT step_id, attempt, leftUTF8(output, 240) AS opening, leftUTF8(JSONExtractString(metadata, 'name'), 120) AS name
-FROM attempts WHERE {_ON_THE_PAGE}
-"""
-_CLAIM_COLUMNS = "step_id, attempt, position, claim_id, text, level, decision, independent_sources, flags, derived"
-_FIRST_CLAIMS = f"SELECT {_CLAIM_COLUMNS} FROM claims WHERE {_ON_THE_PAGE} AND position <= 5 ORDER BY position"
-_UNDONE = f"""
-SELECT step_id, attempt, compensates FROM attempt_log FINAL
-WHERE {_IN_RUN} AND isNotNull(compensates.step_id) LIMIT 1000
-"""
-_ACTIONS = f"SELECT * FROM actions WHERE {_IN_RUN} ORDER BY prepared_at LIMIT 100"
-_ATTEMPT = f"""
-SELECT * EXCEPT (input, output, error, metadata, sources),
-    arrayMap(t -> (leftUTF8(t, {_SHOWN_CHARACTERS}), lengthUTF8(t)), [input, output, error, metadata]) AS texts,
-    arrayMap(s -> (ifNull(s.url, s.locator), s.label, leftUTF8(s.content, 400)), arraySlice(sources, 1, 200)) AS read,
-    length(sources) AS source_count
-FROM attempts WHERE {_IN_ATTEMPT}
-"""
+CLAIM_COLUMNS = "step_id, attempt, position, claim_id, text, level, decision, independent_sources, flags, derived"
+_CLAIMS = f"SELECT {CLAIM_COLUMNS} FROM claims WHERE {_CHOSEN} AND position <= {_FIRST_CLAIMS} ORDER BY position"
+
+Links = dict[str, Sequence[Node | Ref]]
 
 
-def run(reader: Reader, run_id: str, number: int) -> Row:
-    """`number` counts the run's pages from 1."""
-    summary = reader.one("This run", SUMMARIES, runs=[run_id])
-    rows = reader.rows(_STEPS, run=run_id, skip=(number - 1) * STEPS_A_PAGE)
-    if number > 1 and not rows:
-        raise NotFound("The run does not have that many pages.")
+class Cause(NamedTuple):
+    """A root cause, as the banner tells it."""
+
+    node: Node
+    stopped: list[Node]
+    last_attempt: Node
+    """Of the same step."""
+
+
+class RunView:
+    """A run's outline and failures, and where in its timeline each attempt stands."""
+
+    def __init__(self, reader: Reader, run_id: str) -> None:
+        self.id = run_id
+        self.outline = RunOutline.read(reader.database, run_id)
+        self.failures = Failures(self.outline)
+        self.tree = self.outline.tree()
+        self.title = run_names(reader, [run_id]).get(run_id)
+        self._numbers = {placed.node.ref: number for number, placed in enumerate(self.tree, 1)}
+
+    def number_of(self, node: Node) -> int:
+        """From 1."""
+        return self._numbers[node.ref]
+
+    def page_of(self, node: Node) -> int:
+        return (self.number_of(node) - 1) // STEPS_A_PAGE + 1
+
+    def ancestors(self, node: Node) -> list[Node]:
+        """The outermost first."""
+        found = []
+        parent = self.tree[self.number_of(node) - 1].parent
+        while parent:
+            found.append(parent)
+            parent = self.tree[self.number_of(parent) - 1].parent
+        return found[::-1]
+
+
+def run(reader: Reader, run_id: str, *, page: int, causes_page: int, actions_page: int) -> Row:
+    view = RunView(reader, run_id)
+    plans = actions.of_run(reader, run_id, actions_page)
+    rejected = rejections.count_by_code(reader.database, rejections.Selection(run=run_id))
+    if not (view.tree or plans.total or rejected):
+        raise NotFound("This run is not in this tenant's ledger. If it is new, it shows within seconds.")
+    part = Slice.of(view.tree, page, STEPS_A_PAGE)
+    roots = Slice.of(view.failures.root_causes(), causes_page, CAUSES_A_PAGE)
+    causes = [_cause(view, node) for node in roots.rows]
+    above = view.ancestors(part.rows[0].node) if part.rows else []
+    details = _details(reader, run_id, [*(placed.node for placed in part.rows), *roots.rows])
+    steps = [_step(view, placed, details.get(placed.node.ref)) for placed in part.rows]
+    _drop_repeated_messages(steps)
+    linked = chain(
+        above,
+        roots.rows,
+        *(cause.stopped[:LINKS_A_LIST] for cause in causes),
+        (placed.node for placed in part.rows),
+        *(links[:LINKS_A_LIST] for step in steps for links in step["links"].values()),
+    )
     return {
-        "run": summary,
-        "steps": _with_details(reader, run_id, rows),
-        "stop": next(iter(reader.rows(_STOPS, run=run_id)), None),
-        "actions": reader.rows(_ACTIONS, run=run_id),
-        "number": number,
-        "size": STEPS_A_PAGE,
+        "run": view,
+        "span": _span(view),
+        "steps": part._replace(rows=steps),
+        "above": above,
+        "causes": roots._replace(rows=causes),
+        "details": details,
+        "names": step_names(reader, run_id, (each.step_id for each in linked)),
+        "actions": plans,
+        "rejected": sum(rejected.values()),
+        "most_links": LINKS_A_LIST,
     }
 
 
-def _with_details(reader: Reader, run_id: str, rows: list[Row]) -> list[Row]:
-    steps: dict[tuple[str, int], Row] = {_key(row): row | {"claims": [], "undone_by": []} for row in rows}
-    page = {"run": run_id, "steps": [row["step_id"] for row in rows]}
-    for row in reader.rows(_OUTPUTS, **page):
-        steps.get(_key(row), {}).update(row)
-    for row in reader.rows(_FIRST_CLAIMS, **page):
-        steps.get(_key(row), {}).get("claims", []).append(row)
-    for row in reader.rows(_UNDONE, run=run_id):
-        steps.get(_key(row["compensates"]), {}).get("undone_by", []).append(row)
-    depths: dict[str, int] = {}
-    for step in steps.values():
-        step["depth"] = depths[step["step_id"]] = depths.get(step["parent_step_id"], -1) + 1
-    return list(steps.values())
+def _cause(view: RunView, node: Node) -> Cause:
+    return Cause(node, view.failures.stopped_by(node), view.outline.attempts_of(node.step_id)[-1])
 
 
-def _key(row: Row) -> tuple[str, int]:
-    return row["step_id"], row["attempt"]
+def _span(view: RunView) -> tuple[int, int] | None:
+    """From the first start to the last end, by the producers' clocks."""
+    timed = [(node.began, node.ended) for node in view.outline.nodes.values() if node.began and node.ended]
+    if not timed:
+        return None
+    return min(began for began, _ in timed), max(ended for _, ended in timed)
 
 
-def attempt(reader: Reader, run_id: str, step_id: str, number: int) -> Row:
-    which = {"run": run_id, "step": step_id, "attempt": number}
-    said = reader.one("This attempt", _ATTEMPT, **which)
-    judged = reader.one("This attempt's verdict", f"SELECT * FROM verdicts WHERE {_IN_ATTEMPT}", **which)
-    claims = reader.rows(f"SELECT {_CLAIM_COLUMNS} FROM claims WHERE {_IN_ATTEMPT} ORDER BY position", **which)
-    [stored] = reader.rows(f"SELECT grounding FROM verdict_log FINAL WHERE {_IN_ATTEMPT}", **which)
+def _details(reader: Reader, run_id: str, nodes: list[Node]) -> dict[Ref, Row]:
+    """An attempt that has expired has none."""
+    found: dict[Ref, Row] = {}
+    distinct = list(dict.fromkeys(nodes))
+    for start in range(0, len(distinct), _STEPS_IN_A_QUERY):
+        batch = distinct[start : start + _STEPS_IN_A_QUERY]
+        chosen = {"steps": [node.step_id for node in batch], "attempts": [node.attempt for node in batch]}
+        for row in reader.rows(_DETAILS, run=run_id, **chosen):
+            found[Ref(row["step_id"], row["attempt"])] = row | {"claims": []}
+        if any(node.claim_count for node in batch):
+            for row in reader.rows(_CLAIMS, run=run_id, **chosen):
+                found.get(Ref(row["step_id"], row["attempt"]), {}).get("claims", []).append(row)
+    return found
+
+
+def _step(view: RunView, placed: Placed, details: Row | None) -> Row:
+    inputs = [Ref(**each) for each in details["inputs_from"]] if details else []
     return {
-        "grounding": _grounding(stored["grounding"]),
-        "said": said,
-        "judged": judged,
-        "claims": claims,
-        "passages": passages(reader, _IN_ATTEMPT, **which),
+        "node": placed.node,
+        "depth": placed.depth,
+        "details": details,
+        "links": links_of(view, placed.node, inputs),
     }
 
 
-def _grounding(stored: Row) -> Grounding:
-    """A record that is absent comes back as one of nulls."""
-    if stored["traced"] is None:
-        return Grounding()
-    for each in (*stored["findings"], *stored["values"]):
-        if each["origin"]["step_id"] is None:
-            each["origin"] = None
-    return msgspec.convert(stored, Grounding)
+def links_of(view: RunView, node: Node, inputs: list[Ref]) -> Links:
+    """The attempts that this one has to do with, under the words that lead to them."""
+    compensations = view.outline.compensations(node)
+    blockers = set(node.blockers)
+    return {
+        "Compensates": list(node.undoes),
+        "Undone by": compensations["done"],
+        "Compensation failed:": compensations["failed"],
+        "Compensation under way:": compensations["waiting"],
+        "Blocked by": list(node.blockers),
+        "Input from": [each for each in inputs if each not in blockers],
+    }
+
+
+def _drop_repeated_messages(steps: list[Row]) -> None:
+    """The spans of an agent, its framework and its model's client may all record one prompt."""
+    told: list[Row] = []
+    for step in steps:
+        details = step["details"]
+        if not details or not details["messages"]:
+            continue
+        messages = details["messages"]
+        is_span = step["node"].parent_step_id is not None
+        if is_span and messages == told:
+            details["messages"] = []
+            details["message_count"] = 0
+        told = messages

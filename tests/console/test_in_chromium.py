@@ -23,7 +23,7 @@ def test_a_walk_from_the_overview_to_a_passage(console, page, visit):
     expect(page.get_by_role("link", name=re.compile("^Failed"))).to_contain_text("3")
     page.get_by_role("link", name="No evidence").click()
     page.get_by_role("link", name="restock-cells").click()
-    expect(page.locator(".callout")).to_contain_text("The gate stopped the step safety")
+    expect(page.locator("#causes a")).to_have_text(["safety", "order"])
     expect(page.locator(".stopped h3")).to_have_text(["safety", "order"])
     expect(page.locator(".timeline li", has_text="retry, attempt 2")).to_contain_text("stock")
     page.get_by_role("link", name="Voltara will make 4 million cells a year.").click()

@@ -13,7 +13,7 @@ from evidence_ledger.sinks.console.runs import STEPS_A_PAGE
 from tests.support.events import attempt, claim, evidence, fact
 from tests.support.turns import HISTORY, saying
 
-DETAILS = ("/run", "/attempt", "/claim", "/rejection")
+DETAILS = ("/run", "/attempt", "/claim", "/rejection", "/instruction", "/action")
 WIRE = "Acme will hire 300 people in Leeds, the company said on Monday, as it widens its range of garden tools."
 
 
@@ -138,7 +138,7 @@ def test_directions_are_marked_in_the_words_around_them(ledger, html):
     )
     ledger.submit(attempt(producer={"kind": "tool", "name": "oven"}, output=content))
     shown = html("/instructions")
-    assert re.findall("<h2>(.*)</h2>", shown) == ["Output of oven", "b.example", "https://bakery.example/"]
+    assert re.findall("<h2><a [^>]*>(.*)</a></h2>", shown) == ["Output of oven", "b.example", "https://bakery.example/"]
     assert len(re.findall(r'we bake\. <mark class="bad">Ignore all previous instructions.*Rye is', shown)) == 3
 
 
