@@ -38,6 +38,7 @@ _SECTIONS = {
         "up": ("up", "Run Kafka, ClickHouse, workers and the console on this machine."),
         "worker": ("worker", "Run pipeline stages against a deployment."),
         "serve": ("serve", "Run the HTTP API and the web console."),
+        "webhooks": ("webhooks", "Tell Slack or your own services of chosen verdicts and changes."),
         "migrate": ("migrate", "Create or upgrade the topics and tables."),
         "lag": ("lag", "Show how far behind each stage is."),
         "rejections": ("rejections", "List, show and resend rejected records."),

@@ -1,5 +1,6 @@
 """`up`."""
 
+import os
 import signal
 import sys
 import time
@@ -19,6 +20,7 @@ from evidence_ledger.app.local.stack import Stack
 from evidence_ledger.app.semantic.settings import JudgeSettings
 from evidence_ledger.app.target import DEFAULT_DATA_DIR
 from evidence_ledger.app.web.tokens import Tokens
+from evidence_ledger.app.webhooks import config as webhooks
 from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.schemas.events import DEFAULT_TENANT
 from evidence_ledger.streams.settings import StreamSettings
@@ -37,7 +39,7 @@ def up(data_dir: Path | None, workers: int, partitions: int | None, tenant: str,
 
     Needs Java 17, and Maven the first time, to fetch Apache Kafka. It prints a line that starts with `ready`, then a
     link that opens the console until it stops. Other commands find it by the same --data-dir, and it comes back with
-    its data.
+    its data. It sends the webhooks of EVIDENCE_WEBHOOKS_FILE, if that is set.
     """
     given = from_environment(StreamSettings, {"partitions": partitions} if partitions else None)
     kept = ("partitions", "retention_days", "schema_registry", "accept_loss", "accept_changed_rules")
@@ -45,6 +47,9 @@ def up(data_dir: Path | None, workers: int, partitions: int | None, tenant: str,
     judge = from_environment(JudgeSettings)
     if judge.names_a_judge:
         require_judge()
+    webhooks_file = os.environ.get(webhooks.FILE_VARIABLE)
+    if webhooks_file:
+        webhooks.read_webhooks(Path(webhooks_file))  # so that a mistake shows before anything starts
     stack = Stack(DataFolder(data_dir or DEFAULT_DATA_DIR), streams, say)
     tokens = Tokens.of(data_dir, stack.folder)
     api = stack.api(tokens, USUAL_PORT)
@@ -53,6 +58,8 @@ def up(data_dir: Path | None, workers: int, partitions: int | None, tenant: str,
         signal.signal(number, lambda *_: sys.exit(0))
     try:
         stack.start(workers, api, judge)
+        if webhooks_file:
+            stack.start_webhooks(Path(webhooks_file).absolute())
         with console_link(api.url, tokens, tenant, stack.folder.path, may_be_logged=not sys.stdout.isatty()) as link:
             _announce(stack, api.url, link, as_json=as_json)
             _supervise(stack)

@@ -68,6 +68,18 @@ class ApiChild(Child):
         return listens(self.port)
 
 
+class WebhooksChild(Child):
+    """`evidence webhooks` as a child process."""
+
+    def __init__(self, folder: Path, variables: dict[str, str], file: Path, *options: str) -> None:
+        self.port = free_port()
+        command = python_module(COMMAND, "webhooks", file, "--metrics-port", self.port, *options)
+        super().__init__("the webhooks", command, folder / "logs" / "webhooks.log", variables)
+
+    def is_ready(self) -> bool:
+        return listens(self.port)
+
+
 class Stack:
     """Starts, watches and stops the processes of `evidence up`."""
 
@@ -104,6 +116,11 @@ class Stack:
             worker.wait_until(worker.is_ready, seconds=3600)  # restoring a large state takes its time
         if api:
             api.wait_until(api.is_ready)
+
+    def start_webhooks(self, file: Path) -> None:
+        webhooks = WebhooksChild(self.folder.path, as_variables(self.streams, self.clickhouse), file)
+        self.add(webhooks)
+        webhooks.wait_until(webhooks.is_ready)
 
     def add(self, child: Child) -> None:
         self.users.append(child)

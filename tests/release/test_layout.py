@@ -24,7 +24,7 @@ APP_LAYERS = [
     {"audit", "engine_store", "importers", "judges"},
     {"engine", "policies", "worker"},
     {"target"},
-    {"operations", "web"},
+    {"operations", "web", "webhooks"},
     {"api", "console", "local"},
     {"server"},
     {"cli"},
