@@ -107,6 +107,11 @@ class Database:
         client.database = settings.clickhouse_database
         return cls(client, settings, str(folder.resolve()), embedded=True)
 
+    @property
+    def is_read_only(self) -> bool:
+        """Whether the server itself keeps this user from writing."""
+        return self.client.server_settings["readonly"].value != "0"
+
     def may_set(self, setting: str) -> bool:
         """Whether the server knows the setting and lets this user change it."""
         known = self.client.server_settings.get(setting)
@@ -139,6 +144,12 @@ class Database:
     def rows(self, sql: str, parameters: Parameters = None) -> list[dict[str, Any]]:
         """Rows as plain JSON values, with times in ISO 8601. Bytes that are not UTF-8 must be asked for as base64."""
         return [*map(_decode, self.raw(sql, "JSONEachRow", parameters).splitlines())]
+
+    def server_rows(self, sql: str, parameters: Parameters = None) -> list[dict[str, Any]]:
+        """As `rows`, from system tables, when the ledger's database may not exist yet."""
+        with explained(self.where):
+            found = self.client.raw_query(*self._request(sql, parameters, None), "JSONEachRow", use_database=False)
+        return [*map(_decode, found.splitlines())]
 
     def lines(self, sql: str, fmt: str, parameters: Parameters = None, settings: Parameters = None) -> Iterator[bytes]:
         """A result of any size. It waits in a nameless file, so other queries can run while it is read."""
@@ -195,6 +206,8 @@ def _http_client(settings: ClickHouseSettings) -> Client:
 
 def settings_clause(settings: Mapping[str, Any]) -> str:
     """In the statement itself, because chDB streams no result of a call that has settings beside it."""
+    if not settings:
+        return ""
     return "SETTINGS " + ", ".join(f"{name} = {format_query_value(value)}" for name, value in settings.items())
 
 
@@ -213,4 +226,6 @@ def explained(where: str) -> Iterator[None]:
         raise Unreachable(f"cannot reach ClickHouse at {where}; check EVIDENCE_CLICKHOUSE") from None
     except (ClickHouseError, StreamFailureError, RuntimeError) as error:  # the last is what chDB itself raises
         cause = re.sub(r"(?s)^.*?DB::Exception: | \((version|for url) .*", "", str(error))
+        if cause.startswith("Cannot modify") and "readonly mode" in cause:
+            cause += "; this needs a user with readonly = 2, who may change settings but not data"
         raise QueryFailed(f"ClickHouse: {cause.strip()}") from None

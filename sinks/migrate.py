@@ -11,7 +11,10 @@ _HISTORY = """
 CREATE TABLE IF NOT EXISTS schema_migrations (number UInt32, name String, applied_at DateTime('UTC') DEFAULT now())
 ENGINE = ReplacingMergeTree ORDER BY number
 """
+_SHARDS = "SELECT uniqExact(shard_num) AS shards FROM system.clusters WHERE cluster = {cluster:String}"
 _DDL = re.compile(r"^(?:CREATE (?:OR REPLACE )?(?:TABLE|VIEW|DATABASE)(?: IF NOT EXISTS)?|ALTER TABLE) \w+", re.M)
+_VIEW_WITH_PARAMETERS = re.compile(r"\b(FROM|JOIN) (\w+)\((?=\s*\w+ = )")
+"""Inside a view, ClickHouse adds the database to every name but these."""
 
 
 class Migration(NamedTuple):
@@ -33,8 +36,9 @@ def statements(text: str) -> list[str]:
     return [statement.strip() for statement in without_comments.split(";\n") if statement.strip()]
 
 
-def for_cluster(statement: str, cluster: str | None) -> str:
-    """Every replica gets every row. Keeper paths come from the server's `default_replica_path`."""
+def rendered(statement: str, database_name: str, cluster: str | None) -> str:
+    """On a cluster every replica gets every row. Keeper paths come from the server's `default_replica_path`."""
+    statement = _VIEW_WITH_PARAMETERS.sub(rf"\1 {database_name}.\2(", statement)
     if cluster is None:
         return statement
     statement = _DDL.sub(lambda ddl: f"{ddl[0]} ON CLUSTER '{cluster}'", statement, count=1)
@@ -67,14 +71,45 @@ def require_migrated(database: Database) -> None:
 
 def migrate(database: Database) -> list[str]:
     """Returns the names of the migrations that it applied."""
+    if database.cluster:
+        _require_one_shard(database, database.cluster)
     todo = pending(database)
     if todo:
-        create = for_cluster(f"CREATE DATABASE IF NOT EXISTS {database.name}", database.cluster)
-        database.command(create, use_database=False)
-        database.command(for_cluster(_HISTORY.strip(), database.cluster))
+        database.command(_create_database(database.name, database.cluster), use_database=False)
+        database.command(rendered(_HISTORY.strip(), database.name, database.cluster))
     for migration in todo:
-        for statement in migration.statements:
-            database.command(for_cluster(statement, database.cluster))
-        values = {"number": migration.number, "name": migration.name}
-        database.command("INSERT INTO schema_migrations (number, name) SELECT {number:UInt32}, {name:String}", values)
+        for statement in _steps(migration, database.name, database.cluster):
+            database.command(statement)
     return [migration.name for migration in todo]
+
+
+def script(database_name: str, cluster: str | None) -> dict[str, list[str]]:
+    """All that `migrate` runs on an empty server, under headings, for someone who runs it by hand."""
+    preparation = [
+        _create_database(database_name, cluster),
+        f"USE {database_name}",
+        rendered(_HISTORY.strip(), database_name, cluster),
+    ]
+    return {"the database": preparation} | {each.name: _steps(each, database_name, cluster) for each in migrations()}
+
+
+def _create_database(name: str, cluster: str | None) -> str:
+    return rendered(f"CREATE DATABASE IF NOT EXISTS {name}", name, cluster)
+
+
+def _steps(migration: Migration, database_name: str, cluster: str | None) -> list[str]:
+    record = f"INSERT INTO schema_migrations (number, name) SELECT {migration.number}, '{migration.name}'"
+    return [rendered(statement, database_name, cluster) for statement in (*migration.statements, record)]
+
+
+def _require_one_shard(database: Database, cluster: str) -> None:
+    """Rows would land on whichever shard answered, and every audit, chain and erasure would see only some."""
+    for macro in database.server_rows("SELECT macro, substitution FROM system.macros"):
+        cluster = cluster.replace("{" + macro["macro"] + "}", macro["substitution"])
+    shards = database.server_rows(_SHARDS, {"cluster": cluster})[0]["shards"]
+    if shards == 0:
+        raise LedgerError(f"ClickHouse at {database.where} knows no cluster {cluster}; see system.clusters")
+    if shards > 1:
+        raise LedgerError(
+            f"the cluster {cluster} has {shards} shards; the ledger needs one, with any number of replicas"
+        )

@@ -58,10 +58,12 @@ class ReadOnlyQuery:
                 raise LedgerError(f"only the ledger's own views and tables can be read here, not {row['name']}")
 
     def lines(self, fmt: str) -> Iterator[bytes]:
-        settings = _OUTPUT | {"date_time_output_format": "iso" if "JSONEachRow" in fmt else "simple"}
+        wanted = _OUTPUT | {"date_time_output_format": "iso" if "JSONEachRow" in fmt else "simple"}
+        settings = {name: value for name, value in wanted.items() if self._database.may_set(name)}
         if self._tenant is not None:
             settings["additional_table_filters"] = table_filters(self._database.name, self._tenant)
-        settings["readonly"] = "1"  # last, as it locks the others
+        if not self._database.is_read_only:
+            settings["readonly"] = "1"  # last, as it locks the others
         if self._database.embedded:
             return self._in_own_session(fmt, settings)
         return self._database.lines(self._sql, fmt, settings=settings)

@@ -51,7 +51,7 @@ def migrate(
     cluster = settings.clickhouse_cluster
     role = reader_role(reader, settings.clickhouse_database, tenant, cluster) if reader else []
     if print_sql:
-        _print_statements(cluster, role)
+        _print_statements({"role": role} if role else tables.script(settings.clickhouse_database, cluster))
         return
     with Target(data_dir) as target:
         if role and target.folder:
@@ -70,9 +70,8 @@ def migrate(
         click.echo(safe(f"Role {reader} reads {tenant or 'every tenant'}"))
 
 
-def _print_statements(cluster: str | None, role: list[str]) -> None:
-    parts = {each.name: [tables.for_cluster(s, cluster) for s in each.statements] for each in tables.migrations()}
-    for name, statements in ({"role": role} if role else parts).items():
+def _print_statements(parts: dict[str, list[str]]) -> None:
+    for name, statements in parts.items():
         click.echo(f"-- {name}")
         click.echo("".join(f"{statement};\n\n" for statement in statements))
 

@@ -83,7 +83,7 @@ def parses(database, statement):
 def test_migrations_render_for_a_cluster(database):
     for migration in migrate.migrations():
         for statement in migration.statements:
-            rendered = parses(database, migrate.for_cluster(statement, "main"))
+            rendered = parses(database, migrate.rendered(statement, "evidence", "main"))
             assert "ON CLUSTER main" in rendered
             assert "ENGINE = Replicated" in rendered or "ENGINE" not in rendered
 

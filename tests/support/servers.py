@@ -42,11 +42,11 @@ def local_broker(folder, properties=None, port=None):
 
 
 @contextmanager
-def local_clickhouse(folder):
+def local_clickhouse(folder, data=None):
     """The child process, and the settings that reach it."""
     port = free_port()
     settings = ClickHouseSettings(clickhouse=f"http://{LOOPBACK}:{port}", clickhouse_password=secrets.token_hex(8))
-    front = front_child(folder / "clickhouse", folder / "clickhouse.log", settings)
+    front = front_child(data or folder / "clickhouse", folder / "clickhouse.log", settings)
     try:
         front.start()
         front.wait_until(lambda: listens(port))
