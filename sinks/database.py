@@ -225,7 +225,9 @@ def explained(where: str) -> Iterator[None]:
             raise Unreachable(f"ClickHouse at {where} broke off its answer") from None
         raise Unreachable(f"cannot reach ClickHouse at {where}; check EVIDENCE_CLICKHOUSE") from None
     except (ClickHouseError, StreamFailureError, RuntimeError) as error:  # the last is what chDB itself raises
-        cause = re.sub(r"(?s)^.*?DB::Exception: | \((version|for url) .*", "", str(error))
-        if cause.startswith("Cannot modify") and "readonly mode" in cause:
+        cause = re.sub(
+            r"(?s)^.*?DB::Exception: (?:Code: \d+\. DB::Exception: )?| \((version|for url) .*", "", str(error)
+        )
+        if "setting in readonly mode" in cause:
             cause += "; this needs a user with readonly = 2, who may change settings but not data"
         raise QueryFailed(f"ClickHouse: {cause.strip()}") from None
