@@ -6,7 +6,7 @@ INSTALLED := .venv/installed
 # Tests start hundreds of processes, each of which would otherwise compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint chaos simulate bench lock
+.PHONY: demo test quick lint chaos simulate upgrade bench lock
 
 demo: $(INSTALLED)
 	$(BIN)/evidence demo
@@ -27,6 +27,9 @@ chaos: $(INSTALLED)
 
 simulate: $(INSTALLED)
 	$(BIN)/python -m tests.simulator $(ARGS)
+
+upgrade: $(INSTALLED)
+	$(BIN)/python -m tests.upgrade $(ARGS)
 
 # In an environment of its own, because the peers need other versions of what the tests use.
 bench:
