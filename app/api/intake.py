@@ -22,9 +22,9 @@ from evidence_ledger.schemas.answers import Answer
 from evidence_ledger.schemas.errors import LedgerError
 
 _UPLOAD_SECONDS = 60
-_HOLD_SECONDS = 45
-"""The longest that pacing holds a batch. Clients and most proxies wait 60 s for a status."""
-_LONGEST_BACKLOG_SECONDS = 15
+_SHORT_BACKLOG_SECONDS = 5
+"""Behind so little, a batch of any size is taken."""
+_USUAL_EVENT_BYTES = 1024
 
 
 @dataclass
@@ -58,6 +58,8 @@ class Intake:
 
     most_requests = 1024
     most_bytes = 8 * MAX_BODY_BYTES
+    hold_seconds = 50.0
+    """The longest that pacing holds a batch. Clients and most proxies wait 60 s for a status."""
     delivery_seconds = 8.0
     """Below the 10 s after which an OpenTelemetry exporter gives up, so that it learns to try again."""
 
@@ -70,16 +72,18 @@ class Intake:
 
     @asynccontextmanager
     async def batch_of(
-        self, request: web.Request, parse: Callable[[bytes], list[Sourced]], hold_seconds: float = _HOLD_SECONDS
+        self, request: web.Request, parse: Callable[[bytes], list[Sourced]], hold_seconds: float | None = None
     ) -> AsyncIterator[Batch]:
         """What `parse` makes of the decompressed body. It counts against the tenant's load until the `with` ends."""
         if (request.content_length or 0) > MAX_BODY_BYTES:
             raise too_large()
+        if hold_seconds is None:
+            hold_seconds = self.hold_seconds
         tenant = request[TOKEN].tenant
         load = self._loads[tenant]
         limits = self.limits.of(tenant, is_shared=request.app[TOKENS].sending_tenants > 1)
         self._require_room(load, limits)
-        _require_rate(load, limits, hold_seconds)
+        _require_rate(load, limits, request.content_length or 0, hold_seconds)
         chunks: list[bytes] = []
         self._requests += 1
         load.requests += 1
@@ -157,7 +161,7 @@ async def _parsed(
 ) -> Batch:
     deadline = time.monotonic() + hold_seconds
     async with load.parsing:
-        _require_rate(load, limits, hold_seconds)  # again, as the bodies ahead of this one now count
+        _require_rate(load, limits, len(body), hold_seconds)  # again, as the bodies ahead of this one now count
         try:
             events = await asyncio.to_thread(parse, body)
         except Exception:
@@ -166,8 +170,13 @@ async def _parsed(
     return Batch(events, load.pacer, limits.seconds_for(len(events), len(body)), deadline)
 
 
-def _require_rate(load: _Load, limits: Limits, hold_seconds: float) -> None:
-    excess = load.pacer.backlog_seconds - min(hold_seconds, _LONGEST_BACKLOG_SECONDS)
+def _require_rate(load: _Load, limits: Limits, size: int, hold_seconds: float) -> None:
+    """A body that can be sent in time is held and not refused, since clients that must try again can starve.
+
+    Its events are guessed from its size, so that a refusal costs no parsing.
+    """
+    own_seconds = limits.seconds_for(size // _USUAL_EVENT_BYTES, size)
+    excess = load.pacer.backlog_seconds - max(_SHORT_BACKLOG_SECONDS, hold_seconds - own_seconds)
     if excess > 0:
         rate = f"{limits.events_per_second:g} events or {limits.mib_per_second:g} MiB a second"
         raise _overloaded(f"this tenant sends more than its {rate}", math.ceil(excess))

@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import logging
 import multiprocessing
+import os
 import sys
 import tempfile
 import time
@@ -89,6 +90,7 @@ async def _meets_target(api: Served, names: list[str], attempts: int) -> bool:
         await quiet.waits_during(asyncio.sleep(_USUAL_SECONDS))  # the broker compiles its code
         ratios = [await _measure(api, quiet, name, attempts) for name in names]
     print(f"The quiet tenant went without a verdict {quiet.unanswered} times.")
+    print(f"The load average of the last five minutes was {os.getloadavg()[1]:.1f}, on {os.cpu_count()} CPUs.")
     return max(ratios) <= _TARGET_RATIO and not quiet.unanswered
 
 

@@ -73,7 +73,7 @@ def test_several_flooding_tenants_leave_room_for_another(api, monkeypatch, room,
 
 def test_a_tenant_over_its_rate_is_told_how_long_to_wait_and_others_go_on(api, tenant, limit):
     limit(mib_per_second=0.2)
-    unreadable = b"\0" * 8 * 2**20  # 40 s of its rate, of which 15 s may be outstanding
+    unreadable = b"\0" * 15 * 2**20  # 75 s of its rate, of which 50 s may be outstanding
     assert api.call("POST", "/v1/attempts", api.token(tenant), body=unreadable).status == 400
     refused = send(api, tenant)
     assert (refused.status, "0.2 MiB a second" in refused.json()["message"]) == (429, True)
@@ -98,7 +98,8 @@ def test_a_batch_reaches_the_ledger_in_slices_and_in_order(api, post, limit, mon
 def test_a_client_waits_out_its_rate_and_loses_nothing(api, tenant, limit, monkeypatch, caplog, tmp_path, release):
     caplog.set_level("INFO")
     limit(events_per_second=40)
-    monkeypatch.setattr(intake, "_LONGEST_BACKLOG_SECONDS", 0)
+    monkeypatch.setattr(intake, "_SHORT_BACKLOG_SECONDS", 0)
+    monkeypatch.setattr(api.app[INTAKE], "hold_seconds", 0)
     printed = run_with_client(release, tmp_path, "-c", EMITTER, api.url, EVIDENCE_TOKEN=api.token(tenant))
     assert printed == "unchecked\n"
     assert "429 for /v1/attempts" in caplog.text
@@ -157,7 +158,7 @@ def test_the_default_rate_holds_only_once_two_tenants_can_send(tmp_path):
     for tenant, scope in [("acme", "emit"), ("acme", "admin"), ("other", "read"), ("other", "emit")]:
         tokens.find(tokens.create(tenant, [scope])[1])
         seconds.append(TenantLimits().of("acme", is_shared=tokens.sending_tenants > 1).seconds_for(600, 1))
-    assert seconds == [0, 0, 0, 2]
+    assert seconds == [0, 0, 0, 3]
 
 
 @pytest.mark.parametrize(
