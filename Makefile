@@ -6,13 +6,19 @@ INSTALLED := .venv/installed
 # Tests start hundreds of processes, each of which would otherwise compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint chaos simulate upgrade bench lock
+.PHONY: demo test test-fetching bench-tenants quick lint chaos simulate upgrade bench lock
 
 demo: $(INSTALLED)
 	$(BIN)/evidence demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+test-fetching: $(INSTALLED)
+	$(BIN)/pytest -m fetches $(ARGS)
+
+bench-tenants: $(INSTALLED)
+	$(BIN)/python -m benchmarks.tenants $(ARGS)
 
 quick: $(INSTALLED)
 	$(BIN)/pytest --quick --numprocesses 2 --dist loadfile -q -rfE $(ARGS)

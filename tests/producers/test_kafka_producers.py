@@ -1,77 +1,21 @@
 """Other people's producers, against a real broker and a worker that has a registry."""
 
 import json
-import shlex
 import subprocess
-import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from confluent_kafka import Producer
-from confluent_kafka.schema_registry import SchemaRegistryClient
-from confluent_kafka.schema_registry.avro import AvroSerializer
-from confluent_kafka.serialization import MessageField, SerializationContext
 
 from evidence_ledger.app.local.broker import kafka_classpath
-from evidence_ledger.schemas import codec, topics
+from evidence_ledger.schemas import topics
+from tests.producers.fleet import OLDEST, Fleet, ours, run_documented_producers
 from tests.producers.stand_in import PASSWORD
 from tests.support.deployment import Deployment
-from tests.support.docs import blocks
 from tests.support.events import attempt, claim
-from tests.support.shell import run_shell
 from tests.support.waiting import eventually
 
 PARTITIONS = 3
-OLDEST = {
-    "type": "record",
-    "name": "Attempt",
-    "namespace": "com.example.agents",
-    "fields": [
-        {"name": name, "type": {"type": "string", "avro.java.string": "String"}}
-        for name in ("tenant", "run_id", "step_id")
-    ],
-}
-
-
-def ours(**types):
-    """Our schema, with these fields put first, in the place of any of the same name."""
-    schema = json.loads(codec.schema_texts("attempt")[-1])
-    kept = [field for field in schema["fields"] if field["name"] not in types]
-    return {**schema, "fields": [{"name": name, "type": kind} for name, kind in types.items()] + kept}
-
-
-class Fleet:
-    def __init__(self, deployment, registry, tenant):
-        self.deployment, self.tenant = deployment, tenant
-        self.topic = deployment.streams.topic(topics.ATTEMPTS)
-        self._client = SchemaRegistryClient({"url": registry.url})
-
-    def framed(self, event, schema=None):
-        serializer = AvroSerializer(self._client, json.dumps(schema or ours()))
-        return serializer({"tenant": self.tenant, **event}, SerializationContext(self.topic, MessageField.VALUE))
-
-    def producer(self, **settings):
-        return Producer({"bootstrap.servers": self.deployment.streams.kafka, **settings})
-
-    def send(self, *values, settings=None, **placement):
-        producer, failures = self.producer(**settings or {}), []
-        for value in values:
-            producer.produce(self.topic, value, on_delivery=lambda error, _: failures.append(error), **placement)
-        producer.flush(60)
-        assert failures == [None] * len(values)
-
-    def rows(self, view, *columns):
-        query = f"SELECT {', '.join(columns)} FROM {view} WHERE tenant = {{tenant:String}} ORDER BY ALL"
-        return [tuple(row.values()) for row in self.deployment.rows(query, tenant=self.tenant)]
-
-    def rejection_of(self, value):
-        (found,) = [
-            rejection
-            for record in self.deployment.records(topics.REJECTIONS)
-            if (rejection := codec.decode(record.value)).original == value
-        ]
-        return found
 
 
 @pytest.fixture(scope="module")
@@ -186,12 +130,7 @@ def test_kafkas_own_java_producer(java, fleet, registry):
 
 def test_the_snippets_in_the_docs(pipeline, registry, tmp_path):
     fleet = Fleet(pipeline, registry, "default")
-    for block in blocks("reference/kafka.md", "sh"):
-        run_shell(block, tmp_path, pipeline.variables)
-    for block in blocks("reference/kafka.md", "python"):
-        assert len(block.splitlines()) <= 10
-        command = [sys.executable, "-c", block.replace("evidence.attempts", fleet.topic)]
-        run_shell(shlex.join(command), tmp_path, pipeline.variables)
+    run_documented_producers(fleet, tmp_path)
     assert fleet.rows("verdicts", "run_id") == [("r1",), ("r2",)]
 
 
