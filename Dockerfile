@@ -9,7 +9,8 @@ RUN python -m venv /opt/evidence \
 FROM python:3.11.13-slim-bookworm
 # A new volume takes the owner of the folder that it is mounted on.
 RUN useradd --uid 10001 --user-group --create-home evidence \
-    && install -d -o evidence -g evidence -m 700 /var/lib/evidence /var/lib/evidence/state /var/lib/evidence/tokens
+    && install -d -o evidence -g evidence -m 700 \
+        /var/lib/evidence /var/lib/evidence/state /var/lib/evidence/tokens /var/lib/evidence/keys
 COPY --from=build /opt/evidence /opt/evidence
 ENV PATH="/opt/evidence/bin:${PATH}" \
     PYTHONUNBUFFERED=1 \

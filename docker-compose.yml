@@ -14,6 +14,8 @@ x-service: &service
   restart: unless-stopped
   logging:
     driver: local # which rotates
+  ulimits: # Docker's default may be 1,024, and RocksDB, Kafka and ClickHouse each keep many files open
+    nofile: { soft: 262144, hard: 262144 }
 
 x-evidence: &evidence
   <<: *service
@@ -66,10 +68,9 @@ services:
     environment:
       CLICKHOUSE_USER: evidence
       CLICKHOUSE_PASSWORD: *password
+      CLICKHOUSE_DEFAULT_ACCESS_MANAGEMENT: "1" # so that this user can make the readers' roles
     ports: ["127.0.0.1:8123:8123"]
     volumes: ["clickhouse:/var/lib/clickhouse"]
-    ulimits:
-      nofile: { soft: 262144, hard: 262144 }
     stop_grace_period: 60s
     healthcheck:
       <<: *often
@@ -100,11 +101,22 @@ services:
     environment:
       <<: *settings
       EVIDENCE_TOKENS_FILE: /var/lib/evidence/tokens/tokens.json
+      EVIDENCE_TENANT_LIMITS: ${EVIDENCE_TENANT_LIMITS:-}
+      EVIDENCE_CHECKPOINT_KEY: /var/lib/evidence/keys/checkpoint.key
     ports: ["127.0.0.1:8470:8470"]
-    volumes: ["tokens:/var/lib/evidence/tokens"]
+    volumes: ["tokens:/var/lib/evidence/tokens", "keys:/var/lib/evidence/keys"]
     healthcheck:
       <<: *often
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8470/healthz')"]
+
+  webhooks:
+    <<: *evidence
+    profiles: [webhooks]
+    command: [webhooks, /run/secrets/webhooks, --metrics-host, 0.0.0.0, --metrics-port, "8473"]
+    secrets: [webhooks]
+    healthcheck:
+      <<: *often
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8473/metrics')"]
 
   lag:
     <<: *evidence
@@ -129,7 +141,7 @@ services:
   grafana:
     <<: *service
     profiles: [monitoring]
-    image: grafana/grafana:12.0.2
+    image: grafana/grafana:13.2.0
     environment:
       GF_AUTH_ANONYMOUS_ENABLED: "true" # as a viewer
       GF_ANALYTICS_REPORTING_ENABLED: "false"
@@ -145,10 +157,15 @@ services:
       <<: *often
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
 
+secrets:
+  webhooks:
+    file: ${EVIDENCE_WEBHOOKS_FILE:-./webhooks.toml} # which user 10001 must be able to read
+
 volumes:
   kafka:
   clickhouse:
   state:
   tokens:
+  keys:
   prometheus:
   grafana:

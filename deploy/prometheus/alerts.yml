@@ -80,3 +80,9 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The worker at {{ $labels.instance }} keeps ending."
+
+      - alert: EvidenceWebhookBehind
+        expr: max by (job, webhook) (evidence_webhook_behind_seconds) > 600
+        labels: { severity: warning }
+        annotations:
+          summary: "The webhook {{ $labels.webhook }} is over ten minutes behind. Verdicts still flow."

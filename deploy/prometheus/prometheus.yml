@@ -14,3 +14,9 @@ scrape_configs:
       - names: [worker]
         type: A
         port: 8471
+
+  - job_name: evidence-webhooks
+    dns_sd_configs: # none unless that profile is on
+      - names: [webhooks]
+        type: A
+        port: 8473

@@ -15,7 +15,7 @@ from evidence_ledger.sinks.database import ClickHouseSettings
 from evidence_ledger.streams.settings import StreamSettings
 from tests.operations.helpers import ALERTS, program
 from tests.support.docs import ROOT
-from tests.support.servers import CLICKHOUSE_IMAGE, KAFKA_IMAGE
+from tests.support.servers import CLICKHOUSE_IMAGE, KAFKA_IMAGE, kafka_container_variables
 
 
 def compose(*options):
@@ -26,7 +26,7 @@ def compose(*options):
 
 @pytest.fixture(scope="module")
 def services():
-    return compose("--profile", "monitoring")
+    return compose("--profile", "monitoring", "--profile", "webhooks")
 
 
 def options_of(service):
@@ -34,9 +34,9 @@ def options_of(service):
     return main.get_command(click.Context(main), name).make_context(name, arguments).params
 
 
-def test_monitoring_runs_only_in_its_profile(services):
+def test_monitoring_and_webhooks_run_only_in_their_profiles(services):
     assert set(compose()) == {"kafka", "clickhouse", "migrate", "worker", "serve"}
-    assert set(services) - set(compose()) == {"lag", "prometheus", "grafana"}
+    assert set(services) - set(compose()) == {"lag", "prometheus", "grafana", "webhooks"}
 
 
 def test_images_are_pinned_and_the_servers_are_those_of_the_tests(services):
@@ -72,13 +72,32 @@ def test_what_must_last_is_on_a_volume(services):
     kept = {name: [each["target"] for each in service.get("volumes", ())] for name, service in services.items()}
     assert services["kafka"]["environment"]["KAFKA_LOG_DIRS"] in kept["kafka"]
     assert os.path.dirname(services["serve"]["environment"]["EVIDENCE_TOKENS_FILE"]) in kept["serve"]
-    assert f"EVIDENCE_STATE_DIR={kept['worker'][0]}" in (ROOT / "Dockerfile").read_text()
+    assert os.path.dirname(services["serve"]["environment"]["EVIDENCE_CHECKPOINT_KEY"]) in kept["serve"]
+    image = (ROOT / "Dockerfile").read_text()
+    assert f"EVIDENCE_STATE_DIR={kept['worker'][0]}" in image
+    made_for_our_user = image.partition("install -d")[2].partition("COPY")[0].split()
+    assert {*kept["serve"], *kept["worker"]} <= set(made_for_our_user)
+
+
+def test_servers_and_workers_may_open_enough_files_and_roles_can_be_made(services):
+    for name in ("kafka", "clickhouse", "worker", "serve"):
+        assert services[name]["ulimits"]["nofile"]["soft"] >= 65_536
+    assert services["clickhouse"]["environment"]["CLICKHOUSE_DEFAULT_ACCESS_MANAGEMENT"] == "1"
+
+
+def test_a_broker_in_a_container_reaches_itself_on_a_port_that_it_opens(services):
+    for variables in (services["kafka"]["environment"], kafka_container_variables(host_port=45_678)):
+        own = variables["KAFKA_INTER_BROKER_LISTENER_NAME"]
+        opened = re.search(rf"{own}://[^,]*:(\d+)", variables["KAFKA_LISTENERS"])
+        advertised = re.search(rf"{own}://[^,]*:(\d+)", variables["KAFKA_ADVERTISED_LISTENERS"])
+        assert opened[1] == advertised[1]
 
 
 def test_prometheus_scrapes_the_ports_that_the_services_open(services):
-    lag, workers = yaml.safe_load(ALERTS.with_name("prometheus.yml").read_text())["scrape_configs"]
+    lag, workers, webhooks = yaml.safe_load(ALERTS.with_name("prometheus.yml").read_text())["scrape_configs"]
     assert lag["static_configs"][0]["targets"] == [f"lag:{options_of(services['lag'])['metrics_port']}"]
     assert workers["dns_sd_configs"][0]["port"] == options_of(services["worker"])["metrics_port"]
+    assert webhooks["dns_sd_configs"][0]["port"] == options_of(services["webhooks"])["metrics_port"]
 
 
 def test_the_image_is_given_every_package_and_does_not_run_as_root():

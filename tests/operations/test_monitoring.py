@@ -9,6 +9,7 @@ import yaml
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
+from evidence_ledger.app.webhooks import sender as webhooks
 from evidence_ledger.client import Rejected
 from evidence_ledger.streams.lag import STATUSES, LagMonitor
 from evidence_ledger.streams.lag.metrics import LagCollector
@@ -46,6 +47,7 @@ STORIES = {  # the series, and the minutes at which the alert is quiet, fires, a
         2,
         15,
     ),
+    "EvidenceWebhookBehind": ({'evidence_webhook_behind_seconds{webhook="a"}': "30 700 0"}, 0, 1, 2),
     "EvidenceWorkerRestarting": ({'process_start_time_seconds{job="evidence-worker"}': "1 2 3 4 5+0x20"}, 3, 4, 20),
 }
 
@@ -101,6 +103,8 @@ def exported(deployment, tenant):
     collector, registry = LagCollector(), CollectorRegistry()
     collector.latest = asyncio.run(sample())
     registry.register(collector)
+    webhooks.BEHIND.labels("oncall", "verdict")
+    registry.register(webhooks.BEHIND)
     return scrape(deployment.workers[0].port) + generate_latest(registry).decode()
 
 

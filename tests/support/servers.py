@@ -84,22 +84,29 @@ def clickhouse(folder):
             yield settings
 
 
-def _kafka_container(port):
-    """testcontainers' own class starts only Confluent's images. A broker advertises its port, so that is fixed."""
-    from testcontainers.core.container import DockerContainer
-    from testcontainers.core.wait_strategies import LogMessageWaitStrategy
-
-    variables = {
+def kafka_container_variables(host_port):
+    """Two listeners, because the port that the host uses is not open inside, where the broker must reach itself."""
+    return {
         "KAFKA_NODE_ID": "1",
         "KAFKA_PROCESS_ROLES": "broker,controller",
-        "KAFKA_LISTENERS": "PLAINTEXT://:9092,CONTROLLER://localhost:9093",
-        "KAFKA_ADVERTISED_LISTENERS": f"PLAINTEXT://{LOOPBACK}:{port}",
+        "KAFKA_LISTENERS": "HOST://:9092,INTERNAL://localhost:19092,CONTROLLER://localhost:9093",
+        "KAFKA_ADVERTISED_LISTENERS": f"HOST://{LOOPBACK}:{host_port},INTERNAL://localhost:19092",
+        "KAFKA_LISTENER_SECURITY_PROTOCOL_MAP": "HOST:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT",
+        "KAFKA_INTER_BROKER_LISTENER_NAME": "INTERNAL",
         "KAFKA_CONTROLLER_LISTENER_NAMES": "CONTROLLER",
         "KAFKA_CONTROLLER_QUORUM_VOTERS": "1@localhost:9093",
+        "KAFKA_AUTO_CREATE_TOPICS_ENABLE": "false",
         "KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS": "0",
         "KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR": "1",
         "KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR": "1",
         "KAFKA_TRANSACTION_STATE_LOG_MIN_ISR": "1",
     }
-    container = DockerContainer(KAFKA_IMAGE).with_envs(**variables).with_bind_ports(9092, port)
+
+
+def _kafka_container(port):
+    """testcontainers' own class starts only Confluent's images. A broker advertises its port, so that is fixed."""
+    from testcontainers.core.container import DockerContainer
+    from testcontainers.core.wait_strategies import LogMessageWaitStrategy
+
+    container = DockerContainer(KAFKA_IMAGE).with_envs(**kafka_container_variables(port)).with_bind_ports(9092, port)
     return container.waiting_for(LogMessageWaitStrategy("Kafka Server started"))
