@@ -24,6 +24,7 @@ from evidence_ledger.schemas.errors import LedgerError
 log = logging.getLogger(__name__)
 
 _DRAIN_SECONDS = 10
+_LONGEST_ADDRESS = 16_384  # a page may name a run and a step, whose characters take up to 12 bytes each
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store", "Server": "evidence-ledger"}
 
 routes = web.RouteTableDef()
@@ -94,7 +95,9 @@ def application(target: Target, tokens: Tokens, limits: TenantLimits | None = No
 async def listening(app: web.Application, host: str, port: int) -> AsyncIterator[str]:
     """Yields the URL. At the end, requests under way get time to finish."""
     mute = logging.Logger("aiohttp.server", logging.CRITICAL)  # it would quote a malformed header, secret and all
-    runner = web.AppRunner(app, access_log=None, logger=mute, shutdown_timeout=_DRAIN_SECONDS)
+    runner = web.AppRunner(
+        app, access_log=None, logger=mute, shutdown_timeout=_DRAIN_SECONDS, max_line_size=_LONGEST_ADDRESS
+    )
     await runner.setup()
     try:
         try:

@@ -13,7 +13,9 @@ from evidence_ledger.schemas.answers import HELD, ClaimChange, Finding, Groundin
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.queries.claim_history import changes_about
 from evidence_ledger.sinks.queries.quotes import Quote, Source, SourceList, quotes_for, quotes_in
+from evidence_ledger.sinks.queries.root_causes import RootCause, root_causes_in
 from evidence_ledger.sinks.queries.run_history import no_such_run, steps_of_run
+from evidence_ledger.sinks.queries.run_outline import WAITING
 from evidence_ledger.sinks.records import ERASED
 from evidence_ledger.sinks.tenancy import TenantDatabase
 
@@ -85,6 +87,7 @@ class Dossier(msgspec.Struct, tag="dossier"):
     baseline: Baseline | None
     findings: list[StatedValue]
     traced_values: list[StatedValue]
+    root_causes: list[RootCause]
 
 
 class _Run:
@@ -97,7 +100,7 @@ class _Run:
         self.findings: list[StatedValue] = []
         self.traced_values: list[StatedValue] = []
         for step in steps_of_run(database, run):
-            word = step.verdict.verdict if step.verdict else "waiting"
+            word = step.verdict.verdict if step.verdict else WAITING
             self.verdicts[word] = self.verdicts.get(word, 0) + 1
             self.sources.add_read(step)
             self._add_claims(step)
@@ -173,6 +176,7 @@ def build_dossier(database: TenantDatabase, run_id: str, baseline: datetime | No
         baseline=past,
         findings=run.findings,
         traced_values=run.traced_values,
+        root_causes=root_causes_in(database, run_id),
     )
 
 

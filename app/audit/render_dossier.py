@@ -6,6 +6,7 @@ from datetime import datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evidence_ledger.app.audit.dossier import Dossier
+from evidence_ledger.app.audit.render_text import what_it_stopped
 from evidence_ledger.app.formatting import safe
 
 TIERS = {
@@ -46,6 +47,7 @@ def render(dossier: Dossier, suffix: str) -> str:
     environment.filters |= {
         "text": safe if suffix == "html" else _markdown,
         "day": _day,
+        "what_it_stopped": what_it_stopped,
         "moment": lambda time: f"{time:%Y-%m-%d %H:%M:%S} UTC",
         "words": lambda code: code.replace("_", " "),
     }

@@ -10,6 +10,7 @@ from evidence_ledger.schemas.events import Attempt, Claim, Evidence, StepRef
 from evidence_ledger.schemas.reasons import advice_for
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.sinks.erasure.redaction import FREE_TEXT
+from evidence_ledger.sinks.queries.root_causes import RootCause
 from evidence_ledger.sinks.queries.run_history import Entry, Refused
 from evidence_ledger.sinks.records import Asked, Step
 
@@ -49,6 +50,11 @@ def details(entry: Entry) -> Iterator[Line]:
         yield from _request(entry.request, entry.outcome)
     else:
         yield from _step(entry)
+
+
+def what_it_stopped(cause: RootCause) -> str:
+    steps = ", ".join("{step_id} #{attempt}".format_map(each) for each in cause.stopped)
+    return f"it stopped {steps or 'no other step'}"
 
 
 def _joined(*parts: object, by: str = ", ") -> str:

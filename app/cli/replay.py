@@ -22,7 +22,9 @@ from evidence_ledger.checks.stages.policy import load_policy
 from evidence_ledger.schemas.answers import Finding, Verdict
 from evidence_ledger.schemas.events import DEFAULT_TENANT
 from evidence_ledger.sinks.queries.replay import Scope
-from evidence_ledger.sinks.queries.run_history import Entry, entry_json, run_history
+from evidence_ledger.sinks.queries.root_causes import root_causes_in
+from evidence_ledger.sinks.queries.run_history import entry_json, run_history
+from evidence_ledger.sinks.records import Step
 from evidence_ledger.sinks.tenancy import TenantDatabase
 
 _LONGEST_TEXT = 600
@@ -71,7 +73,7 @@ def replay(
     tenant = tenant or (DEFAULT_TENANT if run else None)
     with Target(data_dir) as target, target.database() as database:
         if run and tenant and not (check or other):
-            _tell(run_history(TenantDatabase(database, tenant), run, step), as_json=as_json)
+            _tell(TenantDatabase(database, tenant), run, step, as_json=as_json)
             return
         if run and tenant and step:
             end = (
@@ -88,13 +90,18 @@ def replay(
     sys.exit(1 if check and differing else 0)
 
 
-def _tell(entries: Iterable[Entry], *, as_json: bool) -> None:
-    for entry in entries:
+def _tell(database: TenantDatabase, run: str, last_step: str | None, *, as_json: bool) -> None:
+    causes = {(cause.step_id, cause.attempt): cause for cause in root_causes_in(database, run)}
+    for entry in run_history(database, run, last_step):
+        cause = causes.get(entry.identity[2:]) if isinstance(entry, Step) else None
         if as_json:
-            print_json(entry_json(entry))
-        else:
-            lines = [f"  {label:<13}{safe(text, _LONGEST_TEXT)}\n" for label, text in render_text.details(entry)]
-            click.echo(f"{click.style(safe(render_text.heading(entry)), bold=True)}\n{''.join(lines)}")
+            print_json(entry_json(entry) | ({"root_cause": cause} if cause else {}))
+            continue
+        details = list(render_text.details(entry))
+        if cause:
+            details.append(("root cause", render_text.what_it_stopped(cause)))
+        lines = [f"  {label:<13}{safe(text, _LONGEST_TEXT)}\n" for label, text in details]
+        click.echo(f"{click.style(safe(render_text.heading(entry)), bold=True)}\n{''.join(lines)}")
 
 
 def _compare(

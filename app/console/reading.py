@@ -33,7 +33,7 @@ class Reading:
         try:
             while True:
                 await asyncio.wait([result], timeout=PATIENCE_SECONDS)
-                is_alive = result.done() or self._target.in_process or await self._server_answers(result)
+                is_alive = result.done() or self._target.in_process or await self._server_answers(tenant, result)
                 if result.done():
                     return result.result()
                 if not is_alive:
@@ -48,16 +48,16 @@ class Reading:
             except NotFound as error:
                 raise Problem(404, str(error)) from None
 
-    async def _server_answers(self, result: asyncio.Future[Row]) -> bool:
+    async def _server_answers(self, tenant: str, result: asyncio.Future[Row]) -> bool:
         """All pages share one probe, so a frozen server holds one thread however many ask."""
         if self._probe is None or self._probe.done():
-            self._probe = self._probe_thread.submit(self._ask_for_nothing)
+            self._probe = self._probe_thread.submit(self._ping, tenant)
         probe = asyncio.wrap_future(self._probe)
         either: list[asyncio.Future[Any]] = [probe, result]
         await asyncio.wait(either, timeout=PROBE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         return probe.done()
 
-    def _ask_for_nothing(self) -> None:
+    def _ping(self, tenant: str) -> None:
         """An error is an answer too, and the page's own query will meet it."""
-        with suppress(LedgerError), self._target.database() as database:
-            database.rows("SELECT 1")
+        with suppress(LedgerError), self._target.tenant_database(tenant) as database:
+            Reader(database).ping()

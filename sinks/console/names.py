@@ -28,7 +28,7 @@ SELECT run_id, leftUTF8(coalesce(
 FROM attempt_log FINAL
 WHERE run_id IN {{runs:Array(String)}} AND (run_id, step_id) IN (
     SELECT run_id, argMin(step_id, (
-        ifNull(toUnixTimestamp64Micro(started_at), 0),
+        isNull(started_at), ifNull(toUnixTimestamp64Micro(started_at), 0),
         if(isNull(started_at), 0, -ifNull(toUnixTimestamp64Micro(finished_at), 0)),
         recorded_at
     ))

@@ -70,6 +70,10 @@ class Reader:
     def rows(self, sql: str, **parameters: object) -> list[Row]:
         return self.database.rows(sql, parameters, _TIME_LIMIT)
 
+    def ping(self) -> None:
+        """Returns as soon as the server does any work at all."""
+        self.rows("SELECT 1")
+
     def one(self, missing: str, sql: str, **parameters: object) -> Row:
         found = self.rows(sql, **parameters)
         if not found:

@@ -8,7 +8,10 @@ attempt has failed.
 from collections import defaultdict
 from collections.abc import Iterable
 
+import msgspec
+
 from evidence_ledger.sinks.queries.run_outline import Node, RunOutline
+from evidence_ledger.sinks.tenancy import TenantDatabase
 
 _NO_FAULT_OF_ITS_OWN = frozenset(
     # What a failure elsewhere explains, and findings, which a blocked verdict lists though they only flag.
@@ -17,6 +20,16 @@ _NO_FAULT_OF_ITS_OWN = frozenset(
 )
 
 Links = dict[Node, list[Node]]
+
+
+class RootCause(msgspec.Struct):
+    """An attempt at which a failure began, as reports give it."""
+
+    step_id: str
+    attempt: int
+    reasons: list[str]
+    stopped: list[dict[str, str | int]]
+    """The `step_id` and the last `attempt` of each other step that it stopped."""
 
 
 class Failures:
@@ -48,6 +61,17 @@ class Failures:
         """Without the attempt itself."""
         return _in_order(self._roots & _reached([node], self._causes) - {node})
 
+    def report(self) -> list[RootCause]:
+        return [
+            RootCause(
+                step_id=cause.step_id,
+                attempt=cause.attempt,
+                reasons=list(cause.reasons),
+                stopped=[node.ref._asdict() for node in self.stopped_by(cause)],
+            )
+            for cause in self.root_causes()
+        ]
+
     def _find_roots(self) -> set[Node]:
         roots = {
             node
@@ -60,6 +84,10 @@ class Failures:
                 roots.add(node)
                 explained |= _reached([node], self._effects)
         return roots
+
+
+def root_causes_in(database: TenantDatabase, run_id: str) -> list[RootCause]:
+    return Failures(RunOutline.read(database, run_id)).report()
 
 
 def _direct_causes(outline: RunOutline, node: Node) -> list[Node]:

@@ -1,9 +1,14 @@
+import re
 import shutil
+from contextlib import nullcontext
+from importlib import import_module
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from evidence_ledger.app.demo import STORY
+from tests.operations import helpers
 from tests.support.served import ServedFolder
 
 PATIENCE_MS = 90_000
@@ -18,6 +23,34 @@ def console(tmp_path_factory):
                 for attempt in scene.attempts:
                     ledger.emit(attempt)
         yield served
+
+
+@pytest.fixture
+def ledger(console, tenant):
+    with console.connect(tenant) as connected:
+        yield connected
+
+
+@pytest.fixture
+def html(console, tenant):
+    """The main part of a page, read without a browser."""
+
+    def html(path, status=200, **query):
+        response = console.call("GET", f"{path}?{urlencode(query)}" if query else path, console.token(tenant, "read"))
+        assert response.status == status
+        return re.search(r"(?s)<main.*</main>", response.data.decode())[0]
+
+    return html
+
+
+@pytest.fixture
+def command(console, tenant, monkeypatch):
+    """Runs a command in this process on the console's own ledger, whose folder only one opener may hold."""
+    for module in ("replay", "dossier", "rejections"):
+        monkeypatch.setattr(
+            import_module(f"evidence_ledger.app.cli.{module}"), "Target", lambda _: nullcontext(console.target)
+        )
+    return lambda *arguments: helpers.command(*arguments, "--tenant", tenant)
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,6 @@
 
 import re
 from html import unescape
-from urllib.parse import urlencode
 
 import pytest
 
@@ -10,36 +9,12 @@ from evidence_ledger.app.console.site import PAGES
 from evidence_ledger.client import ActionRefused
 from evidence_ledger.sinks.console.reader import PAGE_ROWS
 from evidence_ledger.sinks.console.runs import STEPS_A_PAGE
+from tests.console.pages import next_page, text
 from tests.support.events import attempt, claim, evidence, fact
 from tests.support.turns import HISTORY, saying
 
 DETAILS = ("/run", "/attempt", "/claim", "/rejection", "/instruction", "/action")
 WIRE = "Acme will hire 300 people in Leeds, the company said on Monday, as it widens its range of garden tools."
-
-
-@pytest.fixture
-def ledger(console, tenant):
-    with console.connect(tenant) as connected:
-        yield connected
-
-
-@pytest.fixture
-def html(console, tenant):
-    def html(path, status=200, **query):
-        response = console.call("GET", f"{path}?{urlencode(query)}" if query else path, console.token(tenant, "read"))
-        assert response.status == status
-        return re.search(r"(?s)<main.*</main>", response.data.decode())[0]
-
-    return html
-
-
-def text(html):
-    return " ".join(unescape(re.sub(r"<[^>]+>", " ", html)).split())
-
-
-def next_page(html):
-    found = re.search(r'rel="next" href="\.([^"]+)"', html)
-    return found and unescape(found[1])
 
 
 def test_a_tenant_sees_nothing_of_another_and_is_told_what_would_show(console, html):
