@@ -3,7 +3,6 @@
 import sys
 from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -16,16 +15,15 @@ from evidence_ledger.app.cli.answers import Report
 from evidence_ledger.app.cli.output import Progress, print_json, print_table
 from evidence_ledger.app.formatting import counted, safe
 from evidence_ledger.app.operations import resending
+from evidence_ledger.app.rejection_text import as_sent, fault_of, readable
 from evidence_ledger.app.target import Target
 from evidence_ledger.client.connecting import DEFAULT_TIMEOUT
 from evidence_ledger.client.connection import no_answer
-from evidence_ledger.schemas.answers import Answer, Rejection
+from evidence_ledger.schemas.answers import Answer
 from evidence_ledger.schemas.codec import Event
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Attempt, Unreadable
-from evidence_ledger.schemas.json_form import json_text
-from evidence_ledger.schemas.limits import InvalidEvent
-from evidence_ledger.schemas.printing import answer_json, attempt_json
+from evidence_ledger.schemas.printing import answer_json
 from evidence_ledger.sinks.queries import rejections as rejected
 from evidence_ledger.sinks.tenancy import scoped
 from evidence_ledger.streams.registry import Registry
@@ -102,7 +100,7 @@ def _print_list(rows: list[dict[str, Any]], counts: dict[str, int]) -> None:
 
 @rejections.command()
 @click.argument("rejection_id", metavar="ID")
-@click.option("--original", is_flag=True, help="Write only the kept bytes, to a file or a pipe.")
+@click.option("--original", is_flag=True, help="Write only the record, in the form in which it was sent.")
 @options.data_dir
 @options.any_tenant
 @options.as_json
@@ -116,25 +114,23 @@ def show(rejection_id: str, original: bool, data_dir: Path | None, tenant: str |
     with Target(data_dir) as target, target.database() as database:
         (rejection,) = rejected.load(database, [rejected.key_of(scoped(database, tenant), rejection_id)])
     if original:
-        sys.stdout.buffer.write(rejection.original)
+        sys.stdout.buffer.write(as_sent(rejection))
         return
     fields = {**answer_json(rejection), "recorded_at": rejection.recorded_at.isoformat()}
     if as_json:
-        kept = {"original": _readable(rejection), "original_base64": b64encode(rejection.original).decode()}
+        kept = {"original": readable(rejection), "original_base64": b64encode(rejection.original).decode()}
         print_json(fields | kept)
         return
     for name, value in fields.items():
         if name != "type" and value != "":
             click.echo(f"{name:<15}{safe(value)}")
-    click.echo(f"{'original':<15}{safe(_readable(rejection), _CHARACTERS_SHOWN) or '(nothing is kept)'}")
-
-
-def _readable(rejection: Rejection) -> str:
-    """Text as it came. An attempt that came as Avro is given in its JSON form."""
-    if rejection.original.startswith(resending.AVRO_BEGINNINGS):
-        with suppress(InvalidEvent):
-            return json_text(attempt_json(resending.decode_kept(rejection, Registry(None))))
-    return rejection.original.decode(errors="backslashreplace")
+    fault = fault_of(rejection)
+    if fault:
+        click.echo(f"{'at fault':<15}{safe(f'{fault.where}: {fault.text}', _CHARACTERS_SHOWN)}")
+    text = readable(rejection)
+    click.echo(f"{'original':<15}{safe(text, _CHARACTERS_SHOWN) or '(nothing is kept)'}")
+    if len(text) > _CHARACTERS_SHOWN:
+        click.echo(f"{'':15}That is the beginning of {len(text):,} characters; --original writes them all.")
 
 
 @rejections.command()

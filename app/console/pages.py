@@ -4,17 +4,20 @@ from collections.abc import Callable
 
 from evidence_ledger.app.console.charts import round_up
 from evidence_ledger.app.console.query_string import QueryString
+from evidence_ledger.app.rejection_text import fault_of, readable
 from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.sinks.console import actions as action_queries
 from evidence_ledger.sinks.console import attempts as attempt_queries
 from evidence_ledger.sinks.console import claims as claim_queries
-from evidence_ledger.sinks.console import findings, run_list
 from evidence_ledger.sinks.console import instructions as instruction_queries
 from evidence_ledger.sinks.console import overview as overview_queries
+from evidence_ledger.sinks.console import rejections as rejection_queries
+from evidence_ledger.sinks.console import run_list
 from evidence_ledger.sinks.console import runs as run_queries
 from evidence_ledger.sinks.console.names import run_names
 from evidence_ledger.sinks.console.overview import PERIODS
 from evidence_ledger.sinks.console.reader import Reader, Row
+from evidence_ledger.sinks.queries.rejections import Selection
 from evidence_ledger.sinks.queries.run_outline import Ref
 
 Page = Callable[[Reader, QueryString], Row]
@@ -97,11 +100,17 @@ def action(reader: Reader, query: QueryString) -> Row:
 
 
 def rejections(reader: Reader, query: QueryString) -> Row:
-    return findings.rejections(reader, query.before(), query.search())
+    selection = Selection(
+        code=query.text("code") or None,
+        run=query.text("run") or None,
+        since=query.time("since", "The start") if query.text("since") else None,
+    )
+    return rejection_queries.rejections(reader, query.before(), selection, query.search()) | {"selection": selection}
 
 
 def rejection(reader: Reader, query: QueryString) -> Row:
-    return findings.rejection(reader, query.text("id"))
+    values = rejection_queries.rejection(reader, query.text("id"))
+    return values | {"text": readable(values["rejection"]), "fault": fault_of(values["rejection"])}
 
 
 AT_THEIR_NAMES: tuple[Page, ...] = (

@@ -18,7 +18,7 @@ from evidence_ledger.app.grounding_text import advice_of, origin_lead, origin_no
 from evidence_ledger.app.web.access import TOKEN
 from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.schemas.answers import ClaimStatus
-from evidence_ledger.schemas.reasons import ADVICE, SINGLE_SOURCE, advice_for
+from evidence_ledger.schemas.reasons import ADVICE, REJECTION_CODES, SINGLE_SOURCE, advice_for
 from evidence_ledger.sinks.console import overview
 
 _STYLE_SHEETS = ("frame.css", "parts.css", "charts.css")
@@ -61,6 +61,7 @@ def _templates() -> jinja2.Environment:
     templates.globals.update(ADVICE=ADVICE, SINGLE_SOURCE=SINGLE_SOURCE, LEVELS=filters.LEVELS, JOINS=filters.JOINS)
     templates.globals.update(PERIODS=overview.PERIODS, VERDICTS=overview.VERDICTS, REASONS=sorted(ADVICE))
     templates.globals.update(STATUSES=get_args(ClaimStatus), corroboration=corroboration)
+    templates.globals.update(REJECTION_CODES=REJECTION_CODES)
     about_attempts = (marked, split_at, messages_in, advice_for, advice_of, origin_lead, origin_note, provenance)
     templates.globals.update({each.__name__: each for each in about_attempts})
     return templates

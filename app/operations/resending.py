@@ -10,7 +10,7 @@ from evidence_ledger.schemas.limits import InvalidEvent, check_event
 from evidence_ledger.streams.lag.backlog import look_up_briefly
 from evidence_ledger.streams.registry import Registry
 
-AVRO_BEGINNINGS = (b"\xc3\x01", b"\0")
+_AVRO_BEGINNINGS = (b"\xc3\x01", b"\0")
 
 
 def decode_kept(rejection: Rejection, registry: Registry) -> Attempt:
@@ -18,7 +18,7 @@ def decode_kept(rejection: Rejection, registry: Registry) -> Attempt:
     kept = rejection.original
     if len(kept) < rejection.original_size:
         raise InvalidEvent(rejection.code, f"{len(kept):,} of its {rejection.original_size:,} bytes are kept")
-    if kept.startswith(AVRO_BEGINNINGS):
+    if kept.startswith(_AVRO_BEGINNINGS):
         asyncio.run(look_up_briefly(kept, registry))
         event = codec.decode(kept, registry.schemas)
     else:

@@ -2,9 +2,11 @@
 
 import time
 from collections import Counter
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from evidence_ledger.sinks.console.reader import Reader, Row
+from evidence_ledger.sinks.queries import rejections
 
 VERDICTS = ("passed", "flagged", "unchecked", "failed")
 
@@ -47,12 +49,15 @@ def overview(reader: Reader, key: str) -> Row:
         if row["verdict"] == "failed":
             failures.update(dict.fromkeys(row["reasons"], row["count"]))
         flags.update(dict.fromkeys(row["flags"], row["count"]))
+    since = datetime.fromtimestamp(first * step, UTC)
     return {
         "period": key,
         "bars": [{"start": (first + number) * step, "counts": counts} for number, counts in enumerate(bars)],
         "totals": sum(bars, Counter()),
-        "failures": failures.most_common(6),
-        "flags": flags.most_common(6),
+        "failures": failures.most_common(),
+        "flags": flags.most_common(),
+        "since": since,
+        "rejected": list(rejections.count_by_code(reader.database, rejections.Selection(since=since)).items()),
     }
 
 

@@ -10,6 +10,8 @@ from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.tenancy import Readable
 
 _COLUMNS = "tenant, rejection_id, recorded_at, code, message, origin, run_id, original_size"
+OF_RUN = "named_run = {run:String}"
+"""SQL on `rejection_log`. It also finds a record that could not be read, by the run that its text names."""
 
 
 class Selection(NamedTuple):
@@ -21,14 +23,18 @@ class Selection(NamedTuple):
     id_prefix: str | None = None
 
     def where(self) -> tuple[str, dict[str, Any]]:
+        """A record that was rejected several times is selected if any of those times is."""
         conditions = {
             "code": "code = {code:String}",
-            "run": "run_id = {run:String}",
+            "run": OF_RUN,
             "since": "recorded_at >= parseDateTime64BestEffort({since:String}, 6, 'UTC')",
             "id_prefix": "startsWith(rejection_id, {id_prefix:String})",
         }
         given = {name: str(value) for name, value in self._asdict().items() if value is not None}
-        return " AND ".join(conditions[name] for name in given) or "1", given
+        if not given:
+            return "1", given
+        matching = " AND ".join(conditions[name] for name in given)
+        return f"rejection_id IN (SELECT rejection_id FROM rejection_log WHERE {matching})", given
 
 
 class Key(NamedTuple):

@@ -7,6 +7,7 @@ from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import Rejection
@@ -14,6 +15,7 @@ from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.printing import answer_json, attempt_json
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.queries.claim_history import wordings
+from evidence_ledger.sinks.queries.rejections import OF_RUN
 from evidence_ledger.sinks.records import IN_RUN, Asked, Step
 from evidence_ledger.sinks.tenancy import TenantDatabase
 
@@ -40,11 +42,11 @@ Entry = Step | Asked | Refused
 def run_history(database: TenantDatabase, run: str, step: str | None = None) -> Iterator[Entry]:
     """With `step`, it stops after the last that is recorded of that step."""
     names = {"run": run, "step": step or ""}
-    rejected = records.read(database, topics.REJECTIONS.name, IN_RUN, names)
+    rejected = records.read(database, topics.REJECTIONS.name, OF_RUN, names)
     entries: Iterator[Entry] = heapq.merge(
         records.steps(database, IN_RUN, names),
         _with_wording(database, records.requests(database, IN_RUN, names)),
-        (Refused(row.record.recorded_at, row.record, row.erased > 0) for row in rejected),
+        (Refused(row.record.recorded_at, replace(row.record, run_id=run), row.erased > 0) for row in rejected),
         key=lambda entry: entry.time,
     )
     first = next(entries, None)

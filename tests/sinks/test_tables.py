@@ -39,7 +39,7 @@ def test_each_table_has_the_fields_of_its_records_and_their_schemas(database):
         kinds = [kind for kind in (table.record, table.event) if kind]
         declared = {field for kind in kinds for field in kind.__struct_fields__}
         avro = {field["name"] for kind in kinds for field in json.loads(codec.schema_texts(names[kind])[-1])["fields"]}
-        assert live[table.name] - {"erased", "touches"} == declared == avro
+        assert live[table.name] - {"erased", "touches", "named_run"} == declared == avro
     assert {name for name in live if name.endswith("_log")} - set(TENANT_TABLES) == {"retention_log"}
 
 
