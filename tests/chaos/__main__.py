@@ -25,12 +25,13 @@ SAFEGUARDS = {
 
 def _arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
-    for name in ("seed", "attempts", "rate", "faults", "outage_seconds"):
+    for name in ("seed", "attempts", "rate", "faults", "brokers", "outage_seconds"):
         parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=getattr(Plan, name))
     parser.add_argument("--kinds", nargs="+", choices=FAULTS + RARE_FAULTS, default=FAULTS)
     parser.add_argument(
         "--without", nargs="*", choices=SAFEGUARDS, help="switch these off in turn (all, if none named)"
     )
+    parser.add_argument("--relentless", action="store_true", help="do not wait for recovery between faults")
     parser.add_argument("--keep", type=Path, help="leave logs and data in this folder")
     return vars(parser.parse_args())
 
@@ -50,6 +51,7 @@ def main():
         return any(_run(Plan(**arguments), keep).values())
     names = without or SAFEGUARDS
     short = {"attempts": 8_000, "rate": 120, "faults": 2, "outage_seconds": 25, "audit": False, "patience_seconds": 45}
+    short |= {"brokers": 1, "relentless": True}
     plans = [Plan(arguments["seed"], kinds=SAFEGUARDS[name][0], without=name, **short) for name in names]
     missed = [plan.without for plan in plans if not _run(plan, keep)[SAFEGUARDS[plan.without][1]]]
     print(f"not caught: {', '.join(missed)}" if missed else "the verifier caught every one")

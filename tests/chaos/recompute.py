@@ -63,13 +63,14 @@ def recomputed_chains(inputs, partitions):
     return chains
 
 
-def memory_without_faults(entry_records):
+def memory_without_faults(entry_records, except_tenant):
     """One partition, no Kafka, each event finished before the next."""
     pipeline, memory = Pipeline(lambda *_: State(MemoryDisk())), {}
     for record in sorted(entry_records, key=lambda each: (each.timestamp, each.offset)):
         if entry := _entry(record):
             pipeline.run("classify", 0, entry)
             changes = [each for topic, _, each, _ in pipeline.outbox.records if topic is topics.CHANGES]
+            changes = [each for each in changes if each.tenant != except_tenant]
             memory.update({each.claim_id: (each.status, each.level, each.independent_sources) for each in changes})
             pipeline.outbox.clear()
     return memory

@@ -4,7 +4,7 @@ from collections import defaultdict
 from hashlib import sha256
 
 from evidence_ledger.schemas import codec, public_form, topics
-from tests.chaos.load import identity
+from tests.chaos.load import JUDGED_TENANT, identity
 from tests.chaos.recompute import memory_without_faults, recomputed_chains
 
 _ATTEMPT = "run_id, step_id, attempt"
@@ -18,9 +18,9 @@ _VIEW_KEYS = {
     "actions": "plan_id",
     "claim_changes": "claim_id, sequence",
 }
-_MEMORY = """
+_MEMORY = f"""
 SELECT claim_id, argMax(status, sequence), argMax(level, sequence), argMax(independent_sources, sequence)
-FROM claim_changes GROUP BY claim_id
+FROM claim_changes WHERE tenant != '{JUDGED_TENANT}' GROUP BY claim_id
 """
 
 
@@ -56,6 +56,12 @@ class Verifier:
             "plans that ran twice": sum(count > 1 for count in self._load.handlers_run.values()),
         }
 
+    def coverage(self):
+        """So that a run cannot pass because part of its load did nothing."""
+        [(scores,)] = self._rows("SELECT count() FROM scores")
+        [(ungrounded,)] = self._rows("SELECT countIf(has(reasons, 'ungrounded_value')) FROM verdicts")
+        return {"scores by the judge": scores, "turns with an ungrounded value": ungrounded}
+
     def _lost(self):
         """Acknowledged, but without a verdict, an outcome or a rejection, on its topic or in its view."""
         kept = set(self._verdicts)
@@ -64,7 +70,11 @@ class Verifier:
         rejected = {each for (each,) in self._rows("SELECT lower(hex(SHA256(original))) FROM rejections")}
         [(unanswered,)] = self._rows("SELECT countIf(isNull(answered_at)) FROM requests")
         unrejected = sum(sha256(bad).hexdigest() not in rejected for bad in self._load.bad)
-        return len(self._load.attempts - kept) + unrejected + unanswered
+        answered_runs = {run_id for run_id, _, _ in kept} | {
+            each for (each,) in self._rows("SELECT run_id FROM rejections")
+        }
+        heavy = len(set(self._load.heavy_runs) - answered_runs)
+        return len(self._load.attempts - kept) + unrejected + unanswered + heavy
 
     def _duplicates(self):
         counts = (self._rows(f"SELECT count() - uniqExact({key}) FROM {view}") for view, key in _VIEW_KEYS.items())
@@ -81,7 +91,8 @@ class Verifier:
         )
 
     def _unlike_faultless(self):
-        expected = memory_without_faults(self._inputs["classify"])
+        """But for the judged tenant, whose questions depend on the order in which runs met."""
+        expected = memory_without_faults(self._inputs["classify"], except_tenant=JUDGED_TENANT)
         found = {claim_id: tuple(rest) for claim_id, *rest in self._rows(_MEMORY)}
         assert expected, "the load stored no claim"
         return sum(expected.get(name) != found.get(name) for name in expected.keys() | found.keys())

@@ -22,9 +22,13 @@ from tests.support.servers import local_clickhouse
 @pytest.mark.usefixtures("java")
 def test_a_short_run_under_faults_loses_repeats_and_changes_nothing(tmp_path):
     kinds = ("wipe", "kill_all", "pause", "broker", "false_failure", "policy")
-    wrong, figures = run(Plan(attempts=1_700, rate=50, faults=len(kinds), kinds=kinds, patience_seconds=180), tmp_path)
+    plan = Plan(
+        attempts=1_400, rate=40, faults=len(kinds), kinds=kinds, brokers=1, relentless=True, patience_seconds=180
+    )
+    wrong, figures = run(plan, tmp_path)
     assert wrong == dict.fromkeys(wrong, 0)
-    assert min(figures["aborted attempts"], figures["bad records"]) > 0
+    exercised = ("aborted attempts", "bad records", "scores by the judge", "turns with an ungrounded value")
+    assert min(figures[name] for name in exercised) > 0
 
 
 def test_bytes_that_are_no_event_are_kept_as_rejections(deployment, tenant):
