@@ -104,7 +104,7 @@ async def _serve_health(listen: tuple[str, int], parts: list[Worker | Sink]) -> 
 
         return answer
 
-    has_partitions = probe(lambda each: each.ready, "joining the group or restoring state")
+    has_partitions = probe(lambda each: each.ready, "joining the group, or restoring or saving state")
 
     async def readiness(request: web.Request) -> web.StreamResponse:
         silent = silent_brokers()

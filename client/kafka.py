@@ -10,6 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 from aiokafka import TopicPartition
+from aiokafka.errors import MessageSizeTooLargeError
+from msgspec.structs import replace
 
 from evidence_ledger.client.errors import DeliveryFailed
 from evidence_ledger.client.transport import Sourced
@@ -20,6 +22,10 @@ from evidence_ledger.connections.settings import KafkaSettings
 from evidence_ledger.schemas import codec, public_form, topics
 from evidence_ledger.schemas.answers import Answer, Outcome, Rejection, Verdict
 from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.schemas.events import Attempt, Unreadable
+from evidence_ledger.schemas.json_form import unreadable
+from evidence_ledger.schemas.limits import SMALLEST_MESSAGE, InvalidEvent
+from evidence_ledger.schemas.requests import Request
 
 _BUFFER_BYTES = 32 * 2**20
 
@@ -153,7 +159,7 @@ class KafkaTransport:
                     await self._connect()
                 if leaving.asked and (self._listener is None or self._listener.done()):
                     await self._start_listening()
-                await produce(self._producer, leaving.records)
+                await self._produce(leaving.records)
         except Exception as error:
             count = sum(map(len, leaving.records.values()))
             cause = f"Kafka at {self._settings.kafka} did not confirm {count:,} events ({type(error).__name__})"
@@ -161,6 +167,18 @@ class KafkaTransport:
             await self._disconnect()
         else:
             leaving.delivered.set_result(None)
+
+    async def _produce(self, records: dict[Destination, list[Outgoing]]) -> None:
+        """One event that is too large for the topic must not fail the others. To repeat those changes nothing."""
+        while True:
+            try:
+                await produce(self._producer, records)
+                return
+            except MessageSizeTooLargeError:
+                if not _give_up_largest(records):
+                    raise
+            await self._disconnect()  # an idempotent producer cannot go on after a refusal
+            await self._connect()
 
     async def _start_listening(self) -> None:
         """One partition of `replies`, from its present end: never the fleet's verdicts."""
@@ -185,6 +203,24 @@ class KafkaTransport:
                             _resolve(future, public_form.read_known_fields(record.value, record.headers))
         finally:
             await consumer.stop()
+
+
+def _give_up_largest(records: dict[Destination, list[Outgoing]]) -> bool:
+    """Puts a note in its place, which is ledgered as a rejection. False if every cluster takes what is left."""
+    places = [(len(value or b""), each, at) for each in records.values() for at, (_, value, _) in enumerate(each)]
+    size, partition, at = max(places, key=lambda place: place[0])
+    if size < SMALLEST_MESSAGE.value:
+        return False
+    key, value, headers = partition[at]
+    original = public_form.join(value or b"", headers)
+    event = codec.decode(original)
+    assert isinstance(event, Attempt | Request | Unreadable)
+    if not isinstance(event, Unreadable):
+        cause = InvalidEvent("limit_exceeded", f"the event has {len(original):,} bytes, which is more than Kafka takes")
+        event = unreadable(cause, original, event.tenant)
+    note = codec.encode(replace(event, original=event.original[: SMALLEST_MESSAGE.kept]))
+    partition[at] = (key, note, [header for header in headers if header[0] != topics.ADDED_FIELDS_HEADER])
+    return True
 
 
 def _resolve(future: Future[Answer], answer: object) -> None:

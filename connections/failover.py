@@ -12,20 +12,24 @@ Hanging up fails the open requests with an error that aiokafka retries. Our prod
 
 import asyncio
 import logging
+import math
 import random
+import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from aiokafka.client import AIOKafkaClient, ConnectionGroup
-from aiokafka.conn import CloseReason, create_conn
+from aiokafka.conn import CloseReason
 from aiokafka.errors import KafkaConnectionError, KafkaError, NodeNotReadyError
 from aiokafka.protocol.admin import AlterConfigsRequest, CreateTopicsRequest
 from aiokafka.protocol.group import JoinGroupRequest, SyncGroupRequest
 from aiokafka.protocol.metadata import MetadataRequest
 
+from evidence_ledger.connections.oauth import Connection
 from evidence_ledger.schemas.errors import LedgerError
 
 log = logging.getLogger(__name__)
@@ -97,6 +101,7 @@ class FailoverClient(AIOKafkaClient):  # type: ignore[misc]
         self._connecting: dict[Link, asyncio.Task[None]] = {}
         self._unreachable: set[int] = set()
         self._silences: dict[int, _Silence] = defaultdict(_Silence)
+        self._suspect_after = math.inf
         self._is_closed = False
         self._turn = random.randrange(1000)
         self._watcher: asyncio.Task[None] | None = None
@@ -128,6 +133,15 @@ class FailoverClient(AIOKafkaClient):  # type: ignore[misc]
     async def send_to_any(self, request: Any) -> Any:
         """For a request that every broker can answer, and that may be repeated."""
         return await _first_answer(partial(self.send, node_id, request) for node_id in self._brokers_in_turn())
+
+    @contextmanager
+    def suspecting_stale_metadata(self) -> Iterator[None]:
+        """While the calls inside take long, ask who leads. A coordinator that is cut off says "try again" for ever."""
+        self._suspect_after = time.monotonic() + 1
+        try:
+            yield
+        finally:
+            self._suspect_after = math.inf
 
     async def coordinator_lookup(self, coordinator_type: int, coordinator_key: str) -> Any:
         try:
@@ -170,7 +184,7 @@ class FailoverClient(AIOKafkaClient):  # type: ignore[misc]
         return await _first_answer(partial(ask, host, port) for host, port, _ in self.hosts)
 
     async def _open(self, host: str, port: int, **options: Any) -> Any:
-        return await create_conn(
+        connection = Connection(
             host,
             port,
             client_id=self._client_id,
@@ -179,6 +193,8 @@ class FailoverClient(AIOKafkaClient):  # type: ignore[misc]
             **self._security,
             **options,
         )
+        await connection.connect()
+        return connection
 
     async def _get_conn(self, node_id: int, *, group: ConnectionGroup = ConnectionGroup.DEFAULT, **_: Any) -> Any:
         link = (node_id, group)
@@ -217,7 +233,8 @@ class FailoverClient(AIOKafkaClient):  # type: ignore[misc]
             silent = {node_id for (node_id, group), state in now.items() if before.get((node_id, group)) == state}
             silent |= self._unreachable
             before = now
-            if silent or any(map(_is_slow_by_design, self._conns.values())):
+            waits_long = time.monotonic() > self._suspect_after or any(map(_is_slow_by_design, self._conns.values()))
+            if silent or waits_long:
                 self.force_metadata_update()
             self._count_silence(silent)
 

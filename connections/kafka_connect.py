@@ -41,6 +41,8 @@ def _explain(error: Exception, settings: KafkaSettings) -> tuple[str, str]:
         return "no such host", "EVIDENCE_KAFKA"
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted: {error.verify_message}", "EVIDENCE_KAFKA_CA_FILE"
+    if name == "SaslAuthenticationFailed" and settings.kafka_sasl_mechanism == "OAUTHBEARER":
+        return "the token was refused", "the EVIDENCE_KAFKA_TOKEN_* settings and EVIDENCE_KAFKA_SASL_EXTENSIONS"
     if name == "SaslAuthenticationFailed":
         return "the user or password was refused", "EVIDENCE_KAFKA_USER and EVIDENCE_KAFKA_PASSWORD"
     if name == "UnsupportedSaslMechanismError":

@@ -24,9 +24,16 @@ class KafkaSettings(msgspec.Struct, kw_only=True, frozen=True):
     kafka_ca_file: str | None = None
     kafka_cert_file: str | None = None
     kafka_key_file: str | None = None
-    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] = "PLAIN"
     kafka_user: str | None = None
     kafka_password: str | None = None
+    kafka_token_url: Annotated[str, msgspec.Meta(pattern=r"^https?://")] | None = None
+    """For OAUTHBEARER: an OAuth server's token endpoint. The user and password are then the client's id and secret."""
+    kafka_token_scope: str | None = None
+    kafka_token_command: str | None = None
+    """For OAUTHBEARER: prints a token."""
+    kafka_sasl_extensions: str | None = None
+    """For OAUTHBEARER: `name=value`, with commas between."""
     max_message_bytes: Annotated[int, msgspec.Meta(ge=SMALLEST_MESSAGE.total, le=LARGEST_MESSAGE.total)] | None = None
     """The largest message that Kafka takes. Unset, a new deployment gets 32 MiB, and an existing one keeps its own."""
 
@@ -39,6 +46,16 @@ class KafkaSettings(msgspec.Struct, kw_only=True, frozen=True):
             raise LedgerError("SASL needs both EVIDENCE_KAFKA_USER and EVIDENCE_KAFKA_PASSWORD")
         if not self.kafka_tls and (self.kafka_ca_file or self.kafka_cert_file or self.kafka_key_file):
             raise LedgerError("a certificate for Kafka is set, but would not be used; set EVIDENCE_KAFKA_TLS=true")
+        self._check_token_source()
+
+    def _check_token_source(self) -> None:
+        sources = [each for each in (self.kafka_token_url, self.kafka_token_command) if each]
+        if self.kafka_sasl_mechanism == "OAUTHBEARER" and len(sources) != 1:
+            raise LedgerError("OAUTHBEARER needs one of EVIDENCE_KAFKA_TOKEN_URL and EVIDENCE_KAFKA_TOKEN_COMMAND")
+        if self.kafka_sasl_mechanism != "OAUTHBEARER" and sources:
+            raise LedgerError("a token for Kafka would not be used; set EVIDENCE_KAFKA_SASL_MECHANISM=OAUTHBEARER")
+        if self.kafka_token_url and not self.kafka_user:
+            raise LedgerError("EVIDENCE_KAFKA_TOKEN_URL needs EVIDENCE_KAFKA_USER and EVIDENCE_KAFKA_PASSWORD")
 
     def __repr__(self) -> str:  # the default would show passwords
         return f"{type(self).__name__}(kafka={self.kafka!r}, topic_prefix={self.topic_prefix!r})"
@@ -55,17 +72,34 @@ class KafkaSettings(msgspec.Struct, kw_only=True, frozen=True):
     def sink_group(self) -> str:
         return f"{self.topic_prefix}.sink"
 
+    @property
+    def uses_sasl(self) -> bool:
+        return bool(self.kafka_user or self.kafka_token_command)
+
     def connection(self) -> dict[str, Any]:
         """Arguments that every aiokafka client takes."""
         protocol = "SSL" if self.kafka_tls else "PLAINTEXT"
         return {
             "bootstrap_servers": self.kafka,
-            "security_protocol": f"SASL_{protocol}" if self.kafka_user else protocol,
+            "security_protocol": f"SASL_{protocol}" if self.uses_sasl else protocol,
             "ssl_context": self._tls_context() if self.kafka_tls else None,
             "sasl_mechanism": self.kafka_sasl_mechanism,
             "sasl_plain_username": self.kafka_user,
             "sasl_plain_password": self.kafka_password,
+            "sasl_oauth_token_provider": self._token_provider(),
         }
+
+    def _token_provider(self) -> object:
+        from evidence_ledger.connections import oauth  # which needs aiokafka, as a client over HTTP does not
+
+        if self.kafka_token_command:
+            return oauth.tokens_from_command(self.kafka_token_command, self.kafka_sasl_extensions)
+        if self.kafka_token_url:
+            client = (self.kafka_user, self.kafka_password)
+            return oauth.tokens_from_server(
+                self.kafka_token_url, client, self.kafka_token_scope, self.kafka_sasl_extensions
+            )
+        return None
 
     def _tls_context(self) -> ssl.SSLContext:
         try:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Collection, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from evidence_ledger.streams.task import Task
@@ -12,6 +13,7 @@ Job = Coroutine[Any, Any, None]
 _MOST_UNSAVED_BYTES = 24 * 2**20
 _CHECKPOINTS_A_SECOND = 12
 _PATIENCE_SECONDS = 0.25
+_LONGEST_COURTESY_SECONDS = 2
 
 
 class CheckpointScheduler:
@@ -31,13 +33,18 @@ class CheckpointScheduler:
 
     @property
     def are_late(self) -> bool:
-        return self.longest_seconds > _PATIENCE_SECONDS
+        """Whether work should pause for them. One that waits for Kafka holds up no verdict while memory lasts."""
+        longest = self.longest_seconds
+        if longest > _LONGEST_COURTESY_SECONDS:
+            return sum(task.unsaved_bytes for task in self._owned()) > _MOST_UNSAVED_BYTES
+        return longest > _PATIENCE_SECONDS
 
     async def catch_up(self) -> None:
         """In a backlog each of a checkpoint's requests would wait behind a batch, while changes pile up in memory."""
         while self.are_late:
             self._ended.clear()
-            await self._ended.wait()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._ended.wait(), _PATIENCE_SECONDS)
 
     async def run(self) -> None:
         """A transaction has a fixed cost, so a worker with many partitions saves each of them less often."""

@@ -3,9 +3,9 @@
 import itertools
 import uuid
 
-from aiokafka import AIOKafkaProducer
-
-from evidence_ledger.connections.batches import PRODUCER_OPTIONS, Destination, Outgoing, produce
+from evidence_ledger.connections.batches import Destination, Outgoing, produce
+from evidence_ledger.connections.kafka_clients import Producer
+from evidence_ledger.connections.kafka_connect import STALL_SECONDS, kafka_deadline
 from evidence_ledger.connections.settings import KafkaSettings
 from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.schemas.commands import MESSAGE_SIZE
@@ -27,8 +27,13 @@ async def ledger_message_size(settings: KafkaSettings, partitions: int, message_
             text=str(message_bytes),
         )
         records[settings.topic(topics.ATTEMPTS), partition] = [(None, *public_form.split(request))]
-    async with AIOKafkaProducer(**settings.connection(), **PRODUCER_OPTIONS) as producer:
-        await produce(producer, records)
+    producer = Producer(settings)
+    try:
+        async with kafka_deadline(settings, STALL_SECONDS):
+            await producer.start()
+            await produce(producer, records)
+    finally:
+        await producer.abandon()
 
 
 def _request_id_on(partition: int, partitions: int) -> str:

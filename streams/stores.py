@@ -6,13 +6,11 @@ from pathlib import Path
 
 from evidence_ledger.checks.stages.state import Changes
 from evidence_ledger.streams import disk
-from evidence_ledger.streams.admin import TOMBSTONE_DAYS
 from evidence_ledger.streams.faust_internals import OFFSET_KEY, ChangelogStore
 
 _PURGED = b"@purged"
 UNOWNED_SECONDS = 600
 """How long the copy of a partition that went elsewhere is kept in case it comes back. Erasures do not reach it."""
-_OUTDATED_SECONDS = (TOMBSTONE_DAYS - 1) * 86_400
 
 
 class LocalStore:
@@ -50,9 +48,14 @@ def _idle_seconds(path: Path) -> float:
     return time.time() - (stamp if stamp.exists() else path).stat().st_mtime
 
 
-def discard_stale(table: ChangelogStore, partitions: int, owned: set[int], *, starting: bool = False) -> None:
+def discard_outdated(table: ChangelogStore, partitions: int, tombstone_seconds: float) -> None:
     """At the start, drop copies so old that the changelog may have forgotten deletions that they have not seen."""
-    longest_idle = _OUTDATED_SECONDS if starting else UNOWNED_SECONDS
+    discard_stale(table, partitions, set(), longest_idle=0.85 * tombstone_seconds)
+
+
+def discard_stale(
+    table: ChangelogStore, partitions: int, owned: set[int], longest_idle: float = UNOWNED_SECONDS
+) -> None:
     for partition in set(range(partitions)) - owned:
         path = table.partition_path(partition)
         if path.exists() and _idle_seconds(path) > longest_idle:

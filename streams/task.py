@@ -8,7 +8,7 @@ import asyncio
 import logging
 import time
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from aiokafka import TopicPartition
 
@@ -17,7 +17,6 @@ from evidence_ledger.checks.stages.items import AnyItem, Entry
 from evidence_ledger.checks.stages.outbox import Outbox
 from evidence_ledger.checks.stages.pipeline import STAGES
 from evidence_ledger.checks.stages.state import Changes, Disk, State
-from evidence_ledger.connections.batches import produce
 from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams import metrics
@@ -49,6 +48,13 @@ class Store(Protocol):
     async def purge_after(self, erasures: int) -> None: ...
 
 
+class Committer(Protocol):
+    """Saves changes and an input offset together, or neither."""
+
+    async def commit(self, changes: Changes, offset: int) -> int:
+        """Returns the changelog offset of the last change."""
+
+
 class Shared(Protocol):
     """What the tasks of a worker have in common."""
 
@@ -61,7 +67,7 @@ class Shared(Protocol):
 class Task:
     """Feeds one partition's input to a stage, sends what the stage makes, and saves its state and position."""
 
-    def __init__(self, stage: str, partition: int, store: Store, transactions: Any, shared: Shared) -> None:
+    def __init__(self, stage: str, partition: int, store: Store, transactions: Committer, shared: Shared) -> None:
         self.name = stage
         self.partition = partition
         self.input = TopicPartition(shared.settings.topic(topics.STAGE_INPUTS[stage]), partition)
@@ -186,16 +192,8 @@ class Task:
             self.unsaved_since = None
             self.unsaved_bytes = 0
             await self._sender.confirmation().wait()
-            changelog_offset = await self._commit(changes, offset)
+            changelog_offset = await self._transactions.commit(changes, offset)
             self._store.write(changes, changelog_offset)
             self.state.changes_stored()
             metrics.CHECKPOINTS.labels(self.name).observe(time.perf_counter() - began)
             await self._store.purge_after(erasures)
-
-    async def _commit(self, changes: Changes, offset: int) -> int:
-        changelog = (self._settings.topic(topics.CHANGELOGS[self.name]), self.partition)
-        await self._transactions.begin_transaction()
-        written = await produce(self._transactions, {changelog: [(key, value, ()) for key, value in changes.items()]})
-        await self._transactions.send_offsets_to_transaction({self.input: offset}, self._settings.stage_group)
-        await self._transactions.commit_transaction()
-        return written[changelog]

@@ -18,6 +18,7 @@ from evidence_ledger.connections.kafka_connect import STALL_SECONDS, kafka_deadl
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams import metrics
+from evidence_ledger.streams.admin import tombstone_seconds
 from evidence_ledger.streams.checkpoints import CheckpointScheduler, Job
 from evidence_ledger.streams.faust_internals import App, AsFetched, ChangelogStore
 from evidence_ledger.streams.fetch_scheduler import FetchScheduler
@@ -25,12 +26,14 @@ from evidence_ledger.streams.inputs import Batch
 from evidence_ledger.streams.registry import Registry
 from evidence_ledger.streams.sender import Sender
 from evidence_ledger.streams.settings import StreamSettings
-from evidence_ledger.streams.stores import LocalStore, discard_stale
+from evidence_ledger.streams.stores import LocalStore, discard_outdated, discard_stale
 from evidence_ledger.streams.tails import open_tails
 from evidence_ledger.streams.task import Task
+from evidence_ledger.streams.transactions import Transactions
 
 log = logging.getLogger(__name__)
 
+_HELD_UP_SECONDS = 5
 _WRITE_BUFFERS_BYTES = 32 * 2**20
 
 
@@ -54,7 +57,7 @@ class Worker:
         self._app = App(self, client_id=f"{socket.gethostname()}-{os.getpid()}")
         self._stage_of = {settings.topic(topics.STAGE_INPUTS[stage]): stage for stage in stages}
         self._tables = {stage: self._declare(stage) for stage in stages}
-        self._transactions: dict[TP, Any] = {}
+        self._transactions: dict[TP, Transactions] = {}
         self._tasks: dict[TP, Task] = {}
         self._stores: dict[TP, LocalStore] = {}
         self._fetches = FetchScheduler(self.sender)
@@ -91,8 +94,9 @@ class Worker:
         return store
 
     async def start(self) -> None:
+        deletions_kept = await tombstone_seconds(self.settings)
         for stage in self._tables:
-            discard_stale(self._store_of(stage), self.partitions, set(), starting=True)
+            discard_outdated(self._store_of(stage), self.partitions, deletions_kept)
         async with kafka_deadline(self.settings, STALL_SECONDS):
             await self._producer.start()
         for job in (self.sender.run(), self._app.start(), self._checkpoints.run(), self._supervise()):
@@ -127,6 +131,13 @@ class Worker:
 
     @property
     def ready(self) -> bool:
+        """Whether it has its partitions, and no checkpoint holds up their work."""
+        checkpoints = self._checkpoints
+        is_held_up = checkpoints.are_late and checkpoints.longest_seconds > _HELD_UP_SECONDS
+        return self._is_running and not is_held_up
+
+    @property
+    def _is_running(self) -> bool:
         return self._generation is not None
 
     @property
@@ -135,19 +146,19 @@ class Worker:
         return max(time.monotonic() - self._progressed, self._checkpoints.longest_seconds)
 
     async def take_over(self, assigned: set[TP]) -> None:
-        """Starting a producer under a partition's fixed transactional id fences its former owner."""
+        """Fences the former owners of these partitions."""
         await self.let_go()
         self._progressed = time.monotonic()
-        self._transactions = {tp: self._fencing_producer(tp) for tp in assigned if tp.topic in self._stage_of}
-        await asyncio.gather(*(producer.start() for producer in self._transactions.values()))
-
-    def _fencing_producer(self, tp: TP) -> Any:
-        name = f"{self.settings.topic_prefix}.{self._stage_of[tp.topic]}.{tp.partition}"
-        return Producer(self.settings, transactional_id=name)
+        self._transactions = {
+            tp: Transactions(self.settings, self._stage_of[tp.topic], tp.partition)
+            for tp in assigned
+            if tp.topic in self._stage_of
+        }
+        await asyncio.gather(*(each.start() for each in self._transactions.values()))
 
     async def resume(self) -> None:
         self._progressed = time.monotonic()
-        if self._generation is not None:
+        if self._is_running:
             return
         async with self._handover:
             if self._app.rebalancing or self._stopping:
@@ -184,11 +195,11 @@ class Worker:
             self._stores = {}
             self._generation = None
             await asyncio.gather(*(task.drain() for task in tasks))
-            await asyncio.gather(*(producer.stop() for producer in transactions))
+            await asyncio.gather(*(each.stop() for each in transactions))
 
     async def wanted_inputs(self, *, behind: bool) -> set[TP]:
         await self._fetches.wait_for_turn(behind=behind)
-        if not self.ready:
+        if not self._is_running:
             return set()
         return {tp for tp in self._tasks if self._fetches.has_room(tp.topic)}
 
@@ -228,7 +239,7 @@ class Worker:
                 raise reason
             if self.stalled_seconds > STALL_SECONDS:
                 raise LedgerError(f"no progress for {STALL_SECONDS} seconds; is Kafka reachable?")
-            if self.ready:
+            if self._is_running:
                 self._maintain_stores()
                 for task in self._tasks.values():
                     task.end_late_questions()

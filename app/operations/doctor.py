@@ -16,6 +16,7 @@ from evidence_ledger.sinks.queries.policies import latest_policies
 from evidence_ledger.streams import admin
 from evidence_ledger.streams.lag import LagMonitor, by_stage
 from evidence_ledger.streams.settings import StreamSettings
+from evidence_ledger.streams.topic_config import number_in
 
 Status = Literal["ok", "warning", "failed", "skipped"]
 Result = tuple[Status, str]
@@ -65,7 +66,7 @@ def _in_turn(**checks: Callable[[], Result]) -> Iterator[Diagnosis]:
 async def _kafka(settings: StreamSettings) -> Result:
     async with admin.admin_client(settings) as client:
         brokers = len((await client.describe_cluster())["brokers"])
-    if settings.kafka_user and not settings.kafka_tls:
+    if settings.uses_sasl and not settings.kafka_tls:
         return "warning", "SASL is used without TLS, so others can listen in; set EVIDENCE_KAFKA_TLS=true"
     return "ok", f"{settings.kafka} answers; brokers: {brokers}"
 
@@ -79,16 +80,16 @@ async def _topics(settings: StreamSettings) -> Result:
     warnings = []
     for topic, described in layout.items():
         name = settings.topic(topic)
-        config = {key: value for key, (value, _) in configs[topic].items()}
+        needed = number_in(configs[topic], "min.insync.replicas", 1)
         replicas = min(len(each["replicas"]) for each in described)
         in_sync = min(len(each["isr"]) for each in described)
-        if any(each["leader"] < 0 for each in described) or in_sync < min(replicas, int(config["min.insync.replicas"])):
+        if any(each["leader"] < 0 for each in described) or in_sync < min(replicas, needed):
             raise LedgerError(f"{name} has too few replicas in sync to take writes; bring the missing brokers back")
         if in_sync < replicas:
             warnings.append(f"{name} has {in_sync} of {replicas} replicas in sync; bring the missing brokers back")
         if replicas == 1 < brokers:
             warnings.append(f"{name} has one replica on {brokers} brokers; add more with kafka-reassign-partitions")
-        if topic.keeps == "days" and config["retention.bytes"] != "-1":
+        if topic.keeps == "days" and number_in(configs[topic], "retention.bytes", -1) != -1:
             warnings.append(f"{name} has retention.bytes, so unread records can go without warning; set it to -1")
     if warnings:
         return "warning", warnings[0] + (f" (and {len(warnings) - 1} more)" if warnings[1:] else "")

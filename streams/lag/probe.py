@@ -15,6 +15,7 @@ from evidence_ledger.schemas.topics import Topic
 from evidence_ledger.streams.admin import admin_client, require_topics, topic_configs
 from evidence_ledger.streams.lag.progress import LagSample, Source
 from evidence_ledger.streams.settings import StreamSettings
+from evidence_ledger.streams.topic_config import number_in
 
 _REBALANCING = ("PreparingRebalance", "CompletingRebalance")
 _LAYOUT_SECONDS = 60
@@ -111,7 +112,7 @@ class Probe:
         }
         configs = await topic_configs(self._admin, self._settings, [each.topic for each in inputs])
         for topic, entries in configs.items():
-            milliseconds = int(entries["retention.ms"][0])
+            milliseconds = number_in(entries, "retention.ms", -1)
             self._retention[topic] = None if milliseconds < 0 else milliseconds / 1000
         self._layout_expires = time.monotonic() + _LAYOUT_SECONDS
 

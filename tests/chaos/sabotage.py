@@ -11,7 +11,7 @@ from evidence_ledger.app.cli import main
 from evidence_ledger.checks.stages.items import decode_item
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.sinks.consumer import Sink
-from evidence_ledger.streams import sender, worker
+from evidence_ledger.streams import sender, transactions
 from evidence_ledger.streams.packets import SequenceTracker
 
 
@@ -20,12 +20,12 @@ def numbering():
 
 
 def fencing():
-    producer = worker.Producer
+    producer = transactions.Producer
 
-    def unfenced(settings, transactional_id=None):
-        return producer(settings, transactional_id=transactional_id and f"{transactional_id}.{os.getpid()}")
+    def unfenced(settings, transactional_id):
+        return producer(settings, transactional_id=f"{transactional_id}.{os.getpid()}")
 
-    worker.Producer = unfenced
+    transactions.Producer = unfenced
 
 
 def confirmation():

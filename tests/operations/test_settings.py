@@ -44,6 +44,12 @@ def test_the_manual_has_every_variable_and_topic_and_no_other():
         ({"kafka": "kafka://host:9092"}, "EVIDENCE_KAFKA must be host:port"),
         ({"kafka": "host:99999"}, "EVIDENCE_KAFKA must be host:port"),
         ({"kafka_user": "someone"}, "needs both"),
+        ({"kafka_sasl_mechanism": "OAUTHBEARER"}, "needs one of"),
+        ({"kafka_token_command": "echo token"}, "would not be used"),
+        (
+            {"kafka_sasl_mechanism": "OAUTHBEARER", "kafka_token_url": "https://id.example/"},
+            "needs EVIDENCE_KAFKA_USER",
+        ),
         ({"kafka_ca_file": "ca.pem"}, "set EVIDENCE_KAFKA_TLS=true"),
         ({"kafka_tls": "true", "kafka_ca_file": "no-such.pem"}, "cannot load"),
         ({"partitions": "0"}, "EVIDENCE_PARTITIONS: .* >= 1"),

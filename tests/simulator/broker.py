@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from evidence_ledger.checks.stages.state import MemoryDisk
 from evidence_ledger.schemas import codec, public_form, topics
-from evidence_ledger.streams.task import Task
 
 START_MS = 1_800_000_000_000
 
@@ -133,9 +132,9 @@ class Changelog:
         pass
 
 
-class SimulatedTask(Task):
-    """Its transaction takes a turn of the schedule, and commits when the changes reach the `Changelog`."""
+class SimulatedTransactions:
+    """Each takes a turn of the schedule, and commits when the changes reach the `Changelog`."""
 
-    async def _commit(self, changes, offset):
+    async def commit(self, changes, offset):
         await pause()
         return 0

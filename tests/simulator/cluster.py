@@ -5,7 +5,8 @@ from types import SimpleNamespace
 from evidence_ledger.schemas import topics
 from evidence_ledger.streams.inputs import Batch
 from evidence_ledger.streams.settings import StreamSettings
-from tests.simulator.broker import Changelog, Link, SimulatedTask, advance, finish
+from evidence_ledger.streams.task import Task
+from tests.simulator.broker import Changelog, Link, SimulatedTransactions, advance, finish
 
 
 class Slot:
@@ -40,7 +41,7 @@ class Slot:
             sender=self.link,
             registry=SimpleNamespace(schemas={}),
         )
-        return SimulatedTask(self.stage, self.partition, self.changelog, None, shared)
+        return Task(self.stage, self.partition, self.changelog, SimulatedTransactions(), shared)
 
     def start(self):
         self.task = self.new_task()

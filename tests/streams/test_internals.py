@@ -13,11 +13,13 @@ from aiokafka.producer.message_accumulator import MessageAccumulator
 
 from evidence_ledger.connections.failover import FailoverClient
 from evidence_ledger.connections.kafka_clients import Admin
+from evidence_ledger.connections.oauth import Connection
 from evidence_ledger.streams import faust_internals as ours
 
 OVERRIDDEN = {
     FailoverClient: "bootstrap close coordinator_lookup _metadata_update _get_conn",
     Admin: "_send_request",
+    Connection: "authenticator_oauth",
     ours._Thread: "_create_worker_consumer _fetch_records",
     ours._Consumer: (
         "_new_consumer_thread _getmany _to_message highwater _commit perform_seek verify_all_partitions_active"
@@ -41,7 +43,7 @@ READ = {
     AIOKafkaConsumer: "_closed _subscription _fetcher _coordinator _client",
     AIOKafkaProducer: "_closed _sender _message_accumulator",
     AIOKafkaClient: "_conns _sync_task _md_update_fut _retry_backoff _client_id _request_timeout_ms",
-    AIOKafkaConnection: "_requests _reader _writer",
+    AIOKafkaConnection: "_requests _reader _writer _sasl_oauth_token_provider",
     MessageAccumulator: "_batch_ttl",
 }
 
