@@ -101,7 +101,7 @@ class Engine:
         return answers
 
     def _enter(self, value: bytes, origin: str, reply_to: str | None) -> None:
-        self._pipeline.run("classify", 0, Entry(int(self._clock() * 1e6), value, origin, reply_to))
+        self._pipeline.run("classify", 0, Entry(int(self._clock() * 1e6), value, origin, reply_to, is_signed=True))
 
     def _commit(self, store: EngineStore) -> None:
         outbox = self._pipeline.outbox

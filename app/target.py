@@ -89,7 +89,7 @@ class Target:
         if self._transport is None:
             from evidence_ledger.client.kafka import KafkaTransport
 
-            self._transport = KafkaTransport(self.streams())
+            self._transport = KafkaTransport(self.streams(), as_operator=True)
             self._closing.callback(self._transport.close)
         return self._transport
 

@@ -10,12 +10,13 @@ from contextlib import suppress
 from typing import Any
 
 from aiokafka import TopicPartition
-from aiokafka.errors import MessageSizeTooLargeError
+from aiokafka.errors import MessageSizeTooLargeError, TopicAuthorizationFailedError
 from msgspec.structs import replace
 
 from evidence_ledger.client.errors import DeliveryFailed
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.connections.batches import Destination, Outgoing, produce
+from evidence_ledger.connections.control import Secret, read_control
 from evidence_ledger.connections.kafka_clients import Consumer, Producer
 from evidence_ledger.connections.kafka_connect import unreachable_kafka
 from evidence_ledger.connections.settings import KafkaSettings
@@ -44,7 +45,10 @@ class _Round:
 class KafkaTransport:
     """Produces events to the entry topic, and consumes the answers to them."""
 
-    def __init__(self, settings: KafkaSettings, delivery_timeout: float = 60) -> None:
+    def __init__(self, settings: KafkaSettings, delivery_timeout: float = 60, *, as_operator: bool = False) -> None:
+        """With `as_operator` it signs requests, if Kafka lets it read the deployment's secret."""
+        self._is_operator = as_operator
+        self._secret: Secret | None = None
         self._settings = settings
         self._delivery_timeout = delivery_timeout
         self._topic = settings.topic(topics.ATTEMPTS)
@@ -90,6 +94,8 @@ class KafkaTransport:
 
     def _record(self, origin: str, event: codec.Event, reply_to: bytes | None) -> tuple[int, Outgoing]:
         event, value, added = public_form.split_event(event, self._settings.message_size)
+        if self._secret and isinstance(event, Request):
+            value, added = self._secret.with_signature(value, added)
         key = topics.entry_key(event)
         headers = list(added)
         if origin:
@@ -141,7 +147,11 @@ class KafkaTransport:
         async with asyncio.timeout(15):
             await self._producer.start()
             # All topics, because asking for one by name may make the broker create it with its own defaults.
-            partitions = (await self._producer.client.fetch_all_metadata()).partitions_for_topic(self._topic)
+            cluster = await self._producer.client.fetch_all_metadata()
+            if self._is_operator and cluster.partitions_for_topic(self._settings.topic(topics.CONTROL)):
+                with suppress(TopicAuthorizationFailedError):
+                    self._secret = (await read_control(self._settings)).secret
+        partitions = cluster.partitions_for_topic(self._topic)
         if not partitions:
             raise LedgerError(f"the topic {self._topic} does not exist; run `evidence migrate`")
         return len(partitions)

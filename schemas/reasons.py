@@ -17,6 +17,7 @@ REJECTION_CODES = (
     "limit_exceeded",
     "identity_conflict",
     "invalid_policy",
+    "not_allowed",
     "erased",
     "run_closed",
     "internal_error",

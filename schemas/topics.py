@@ -19,7 +19,9 @@ ORIGIN_HEADER = "evidence-origin"
 ADDED_FIELDS_HEADER = "evidence-added-fields"
 """The fields that later versions of a schema added; see `public_form`."""
 PACKET_HEADER = "evidence-packet"
-"""Marks the records that CLASSIFY itself writes to the entry topic."""
+"""The signature of a packet that a stage writes to the entry topic. Without a valid one, a record is no packet."""
+SIGNATURE_HEADER = "evidence-signature"
+"""The signature of a request from an operator, the HTTP API or the judge."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +46,13 @@ FINDINGS = Topic("findings", "Private: the input of GATE.")
 ADMITTED = Topic("admitted", "Private: accepted attempts, for the sink.")
 REQUESTS = Topic("requests", "Private: accepted requests, for the sink.")
 QUESTIONS = Topic("questions", "Private: pairs of sentences for the semantic judge.")
+CONTROL = Topic("control", "Private: the secret that signs records, and orders to set one aside.", "latest")
 
 STAGE_INPUTS = {"classify": ATTEMPTS, "weigh": CLAIMS, "gate": FINDINGS}
 CHANGELOGS = {stage: Topic(f"state.{stage}", "Private: a stage's state.", "latest") for stage in STAGE_INPUTS}
 LEDGERED = (ADMITTED, REQUESTS, REJECTIONS, CHANGES, VERDICTS, OUTCOMES)
 """The hash-chained topics, each of which the sink copies to one table."""
-TOPICS = (*STAGE_INPUTS.values(), *LEDGERED, REPLIES, QUESTIONS, *CHANGELOGS.values())
+TOPICS = (*STAGE_INPUTS.values(), *LEDGERED, REPLIES, QUESTIONS, CONTROL, *CHANGELOGS.values())
 
 
 def partition_of(key: str, partitions: int) -> int:

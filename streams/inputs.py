@@ -1,11 +1,14 @@
 """From the records of a stage's input topic to the items that it handles."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from hmac import compare_digest
 from typing import Any, NamedTuple
 
 import msgspec
 
 from evidence_ledger.checks.stages.items import AnyItem, Entry
+from evidence_ledger.connections.control import Secret
 from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.streams.packets import Packet, decode_packet
 
@@ -21,19 +24,37 @@ class Batch(NamedTuple):
     records: list[Any]
     generation: int
 
+    def split(self, count: int) -> tuple["Batch", "Batch | None"]:
+        """The first records, and the rest if there are any."""
+        if count >= len(self.records):
+            return self, None
+        middle = self.records[count].offset
+        first = self._replace(end=middle, records=self.records[:count])
+        return first, self._replace(start=middle, records=self.records[count:])
 
-def entry_items(record: Any, unpack: Callable[[Packet], list[AnyItem]]) -> list[AnyItem]:
-    """Anyone may write to the entry topic, so nothing about a record is taken for granted."""
+
+def entry_items(
+    record: Any, unpack: Callable[[Packet], list[AnyItem]], secret: Secret, unsigned_until: int = 0
+) -> list[AnyItem]:
+    """Anyone may write to the entry topic, so nothing about a record is taken for granted.
+
+    Packets below the offset `unsigned_until` may be the first release's, which signed nothing.
+    """
     headers = dict(record.headers) if record.headers else {}
     value = record.value or b""
     if topics.PACKET_HEADER in headers:
-        try:
+        if compare_digest(headers[topics.PACKET_HEADER] or b"", secret.sign_packet(record.partition, value)):
             return unpack(decode_packet(value))
-        except msgspec.DecodeError:
-            pass  # not ours after all: it is rejected like any other bytes
+        if record.offset < unsigned_until:
+            with suppress(msgspec.DecodeError):  # not ours after all: it is rejected like any other bytes
+                return unpack(decode_packet(value))
     origin = _text(headers.get(topics.ORIGIN_HEADER)) or f"partition {record.partition}, offset {record.offset}"
     event = public_form.join(value, record.headers or ())
-    return [Entry(record.timestamp * 1000, event, origin, _text(headers.get(topics.REPLY_HEADER)))]
+    entry = Entry(record.timestamp * 1000, event, origin, _text(headers.get(topics.REPLY_HEADER)))
+    signature = headers.get(topics.SIGNATURE_HEADER)
+    if signature:
+        entry.is_signed = compare_digest(signature, secret.sign_event(event))
+    return [entry]
 
 
 def _text(header: bytes | None) -> str | None:

@@ -21,6 +21,7 @@ from evidence_ledger.checks.stages.items import Question
 from evidence_ledger.checks.stages.questions import open_questions, scores_request
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.connections.batches import Destination, Outgoing, produce
+from evidence_ledger.connections.control import read_control
 from evidence_ledger.connections.kafka_clients import Consumer, Producer
 from evidence_ledger.connections.kafka_connect import COMMIT_SECONDS, STALL_SECONDS, kafka_deadline
 from evidence_ledger.schemas import public_form, topics
@@ -82,6 +83,7 @@ class JudgeStage:
             async with kafka_deadline(settings, STALL_SECONDS):
                 await producer.start()
                 await consumer.start()
+                self._secret = (await read_control(settings)).secret
             await self._consume(consumer, producer, rebalances)
         finally:
             await producer.abandon()
@@ -114,7 +116,7 @@ class JudgeStage:
         entries: dict[Destination, list[Outgoing]] = {}
         for request in requests:
             where = (self._settings.topic(topics.ATTEMPTS), home_of(request, self._partitions))
-            entries.setdefault(where, []).append((None, *public_form.split(request)))
+            entries.setdefault(where, []).append((None, *self._secret.with_signature(*public_form.split(request))))
         return entries
 
 

@@ -4,6 +4,7 @@ import itertools
 import uuid
 
 from evidence_ledger.connections.batches import Destination, Outgoing, produce
+from evidence_ledger.connections.control import read_control
 from evidence_ledger.connections.kafka_clients import Producer
 from evidence_ledger.connections.kafka_connect import STALL_SECONDS, kafka_deadline
 from evidence_ledger.connections.settings import KafkaSettings
@@ -17,6 +18,8 @@ async def ledger_message_size(settings: KafkaSettings, partitions: int, message_
 
     Each partition gets a request of its own, so that in new topics the size comes before the first event.
     """
+    async with kafka_deadline(settings, STALL_SECONDS):
+        secret = (await read_control(settings)).secret
     records: dict[Destination, list[Outgoing]] = {}
     for partition in range(partitions):
         request = Request(
@@ -26,7 +29,8 @@ async def ledger_message_size(settings: KafkaSettings, partitions: int, message_
             target=MESSAGE_SIZE,
             text=str(message_bytes),
         )
-        records[settings.topic(topics.ATTEMPTS), partition] = [(None, *public_form.split(request))]
+        value, headers = secret.with_signature(*public_form.split(request))
+        records[settings.topic(topics.ATTEMPTS), partition] = [(None, value, headers)]
     producer = Producer(settings)
     try:
         async with kafka_deadline(settings, STALL_SECONDS):

@@ -3,13 +3,13 @@
 from evidence_ledger.checks.stages.items import encode_item
 from evidence_ledger.checks.stages.outbox import Outbox
 from evidence_ledger.checks.stages.wire import kafka_record
+from evidence_ledger.connections.control import Secret
 from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.streams.judging import ERASURE_NOTICE
 from evidence_ledger.streams.position import Position
 from evidence_ledger.streams.sender import Sender
 from evidence_ledger.streams.settings import StreamSettings
 
-_PACKET_HEADERS = [(topics.PACKET_HEADER, b"")]
 _UNHURRIED = (topics.ADMITTED, topics.REQUESTS, topics.CHANGES)
 
 
@@ -17,12 +17,13 @@ class Outputs:
     """Hands what one stage partition has made to the sender. The numbers of its items are kept in its position."""
 
     def __init__(
-        self, stage: str, partition: int, position: Position, sender: Sender, settings: StreamSettings
+        self, stage: str, partition: int, position: Position, sender: Sender, settings: StreamSettings, secret: Secret
     ) -> None:
         self._name = f"{stage}{partition}"
         self._partition = partition
         self._position = position
         self._sender = sender
+        self._secret = secret
         self._topic_name = settings.topic
 
     def send(self, outbox: Outbox) -> None:
@@ -39,7 +40,9 @@ class Outputs:
                 self._send_packet(stage, partition, packet)
 
     def _send_packet(self, stage: str, partition: int, packet: bytes) -> None:
-        headers = _PACKET_HEADERS if stage == "classify" else ()
+        headers = []
+        if stage == "classify":
+            headers.append((topics.PACKET_HEADER, self._secret.sign_packet(partition, packet)))
         self._sender.send(self._topic_name(topics.STAGE_INPUTS[stage]), partition, None, packet, headers)
 
     def _send_to_judge(self, outbox: Outbox) -> None:

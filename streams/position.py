@@ -4,6 +4,7 @@ import msgspec
 
 from evidence_ledger.checks.stages.items import Compact
 from evidence_ledger.checks.stages.stage import RULES_VERSION
+from evidence_ledger.connections.control import SetAside
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams.packets import SequenceTracker
 from evidence_ledger.streams.rule_dependencies import installed_versions
@@ -30,6 +31,14 @@ class Position(Compact):
     """The versions that the last owner's rules rested on. The first release recorded none."""
     accepted_until: dict[str, int] = {}
     """By ledgered topic: the offset below which an override has allowed a redo to differ."""
+    secret_id: str = ""
+    """Of the secret under which the input has been read."""
+    unsigned_until: int = 0
+    """Below this offset, the entry topic may hold packets of the first release."""
+    set_aside: list[SetAside] = []
+    """They are saved before any output follows from them, so that a redo sets the same records aside."""
+    fruitless_starts: int = 0
+    """How often an owner has begun after a crash since the offset last moved."""
 
     def check(self, task: str, partitions: int, *, accept_changed_rules: bool) -> None:
         """Raises LedgerError unless this worker can go on from here."""
@@ -46,6 +55,17 @@ class Position(Compact):
                 'stopped". Otherwise an attempt could get two different verdicts, which '
                 "EVIDENCE_ACCEPT_CHANGED_RULES=true accepts"
             )
+
+    def adopt_secret(self, task: str, secret_id: str, *, accept_loss: bool) -> None:
+        """Raises LedgerError if the secret has changed, as packets signed with the old one would be rejected."""
+        if self.secret_id not in ("", secret_id):
+            if not accept_loss:
+                raise LedgerError(
+                    f"{task} was last run under another secret, so the topic `control` was emptied or replaced. "
+                    "Restore it, or start one worker with EVIDENCE_ACCEPT_LOSS=true"
+                )
+            self.numbers.resynchronize = []
+        self.secret_id = secret_id
 
     def begin(self) -> None:
         """From now on, outputs may leave that this worker's rules made."""

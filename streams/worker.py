@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from faust.types import TP
 
+from evidence_ledger.connections.control import Control, read_control
 from evidence_ledger.connections.kafka_clients import Producer
 from evidence_ledger.connections.kafka_connect import STALL_SECONDS, kafka_deadline
 from evidence_ledger.schemas import topics
@@ -35,10 +36,16 @@ log = logging.getLogger(__name__)
 
 _HELD_UP_SECONDS = 5
 _WRITE_BUFFERS_BYTES = 32 * 2**20
+_SLICE_SECONDS = 1
+_PAUSE_SECONDS = 0.02
+"""After a slice of heavy events, for the several turns of the loop that a send or a health check takes."""
 
 
 class Worker:
     """Owns the tasks of one process: starts them after a rebalance, feeds them, and ends them before the next."""
+
+    control: Control
+    """Read anew before each set of tasks."""
 
     def __init__(
         self,
@@ -173,6 +180,8 @@ class Worker:
             log.info("working on %d stage partitions", len(self._tasks))
 
     async def _begin_tasks(self) -> None:
+        async with kafka_deadline(self.settings, STALL_SECONDS):
+            self.control = await read_control(self.settings)
         for tp, transactions in self._transactions.items():
             stage = self._stage_of[tp.topic]
             self._stores[tp] = LocalStore(self._store_of(stage), tp.partition)
@@ -212,17 +221,26 @@ class Worker:
         if batch.generation != self._generation:
             return
         task = self._tasks[tp]
-        await asyncio.sleep(0)  # so that a checkpoint can begin, and outputs can leave, between long batches
-        if self._checkpoints.are_late:
-            self.sender.release()
-            await self._checkpoints.catch_up()
-        await self.sender.wait_for_room()
+        await self._give_way()
         if task.name == "classify":
             await self.registry.look_up(record.value for record in batch.records)
         if batch.end - task.position.offset != len(batch.records):
             await self._check_gap(tp, task, batch)
-        if self._tasks.get(tp) is task:  # no rebalance came in between
-            task.process(batch)
+        rest: Batch | None = batch
+        while rest and self._tasks.get(tp) is task:  # no rebalance came in between
+            rest = task.process(rest, _SLICE_SECONDS)
+            if rest:
+                self._progressed = time.monotonic()
+                await asyncio.sleep(_PAUSE_SECONDS)
+                await self._give_way()
+
+    async def _give_way(self) -> None:
+        """So that a checkpoint can begin, and outputs can leave, between long batches."""
+        await asyncio.sleep(0)
+        if self._checkpoints.are_late:
+            self.sender.release()
+            await self._checkpoints.catch_up()
+        await self.sender.wait_for_room()
 
     async def _check_gap(self, tp: TP, task: Task, batch: Batch) -> None:
         """Offsets without records are a transaction's markers, unless Kafka has deleted them."""

@@ -42,6 +42,7 @@ _SECTIONS = {
         "migrate": ("migrate", "Create or upgrade the topics and tables."),
         "lag": ("lag", "Show how far behind each stage is."),
         "rejections": ("rejections", "List, show and resend rejected records."),
+        "set-aside": ("set_aside", "Get a stage past a record on which workers keep dying."),
         "doctor": ("doctor", "Check a deployment, and say how to mend it."),
         "token": ("token", "Make, list and revoke access tokens."),
         "schema": ("schema", "Print an Avro schema, or register it."),

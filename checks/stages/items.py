@@ -44,6 +44,8 @@ class Entry(Item, tag=0):
     value: bytes
     origin: str = ""
     reply_to: str | None = None
+    is_signed: bool = False
+    """It comes from an operator or from the deployment itself, and not straight from a fleet."""
 
 
 class SubRequest(Item):

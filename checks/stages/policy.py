@@ -66,6 +66,13 @@ class SemanticPolicy(PolicyTable, frozen=True):
     """Support at level A or B goes to the judge even when the rules are sure."""
 
 
+class DeploymentPolicy(PolicyTable, frozen=True):
+    """The `[deployment]` table, which a tenant's policy cannot have."""
+
+    admin_from_fleets: bool = True
+    """Whether whoever may write to the entry topic may also set policies, review, retract and erase."""
+
+
 class Settings(PolicyTable, frozen=True):
     """The whole file."""
 
@@ -76,6 +83,7 @@ class Settings(PolicyTable, frozen=True):
     semantic: SemanticPolicy = SemanticPolicy()
     grounding: GroundingPolicy = GroundingPolicy()
     tools: ToolPolicy = ToolPolicy()
+    deployment: DeploymentPolicy = DeploymentPolicy()
 
 
 class InvalidPolicy(ValueError):
@@ -100,6 +108,7 @@ class Policy:
         self.gate = settings.gate
         self.runs = settings.runs
         self.semantic = settings.semantic
+        self.deployment = settings.deployment
         self.for_text = TextPolicy(
             sources=settings.sources,
             grounding=_grounding(settings, tables),

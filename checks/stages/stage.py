@@ -27,8 +27,10 @@ from evidence_ledger.checks.stages.keys import SharedKeys
 from evidence_ledger.checks.stages.outbox import Outbox, Savepoint
 from evidence_ledger.checks.stages.state import FATAL, State
 from evidence_ledger.checks.text import MEETING_VERSION
+from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.answers import Ledgered, Mark
 from evidence_ledger.schemas.digests import link
+from evidence_ledger.schemas.events import Unreadable
 from evidence_ledger.schemas.limits import LARGEST_MESSAGE, InvalidEvent, MessageSize
 from evidence_ledger.schemas.times import DAY, SECOND, from_micros
 from evidence_ledger.schemas.topics import Topic
@@ -63,6 +65,9 @@ class StageMeta(Compact):
     resized_at: int = 0
     next_barrier: int = 0
     """In GATE, when it next looks for events that have waited too long."""
+    fatal: list[str] = []
+    """In CLASSIFY, the hashes of the records that were set aside lately."""
+    fatal_until: int = 0
 
 
 _meta = msgspec.msgpack.Decoder(StageMeta)
@@ -94,9 +99,23 @@ class Stage(ABC):
 
     def advance(self, after: int) -> None:
         """Move log time on, and do what has fallen due."""
-        self.now = self.meta.now = max(after, self.meta.now) + 1
+        self.tick(after)
         if self.now >= self.meta.next_sweep:
             self.sweep()
+
+    def tick(self, after: int) -> None:
+        self.now = self.meta.now = max(after, self.meta.now) + 1
+
+    def set_aside(self, item: AnyItem, cause: str) -> None:
+        """In place of `handle`, for an item that ends the process: its event fails, and nothing else is done."""
+        self.tick(item.at)
+        self.contain(partial(self.fail, error=InvalidEvent(INTERNAL_ERROR, cause)), item)
+
+    def ledger_set_aside(self, origin: str, cause: str) -> None:
+        """As a rejection that belongs to no tenant. It keeps none of the items, as no erasure would find them."""
+        said = f"{origin}: {cause}".encode()
+        notice = Unreadable(tenant="", code=INTERNAL_ERROR, message=cause, original=said, original_size=len(said))
+        self.send("classify", self.partition, Entry(self.now, codec.encode(notice), origin))
 
     def apply(self, item: AnyItem) -> None:
         if isinstance(item, Resize):

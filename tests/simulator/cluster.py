@@ -2,11 +2,15 @@
 
 from types import SimpleNamespace
 
+from evidence_ledger.connections.control import Control, Secret, SetAside
 from evidence_ledger.schemas import topics
+from evidence_ledger.streams.crash_loop import CrashLoopGuard
 from evidence_ledger.streams.inputs import Batch
 from evidence_ledger.streams.settings import StreamSettings
 from evidence_ledger.streams.task import Task
 from tests.simulator.broker import Changelog, Link, SimulatedTransactions, advance, finish
+
+SECRET = Secret(b"known to the workers")
 
 
 class Slot:
@@ -16,12 +20,15 @@ class Slot:
         self.stage = stage
         self.partition = partition
         self.input = cluster.broker.logs[topics.STAGE_INPUTS[stage].name, partition]
-        self.changelog = Changelog(cluster.folder)
+        self.changelog = Changelog(cluster.folder / str(self))
+        self.changelog.path.mkdir(exist_ok=True)
         self.first_kept = 0
         self.task = None
         self.link = Link(cluster.broker)
         self.versions = {}
         """By offset, the version of the rules that last handled the record."""
+        self.causes = {}
+        """Of what its tasks were to set aside, by offset and item."""
         self._cluster = cluster
         self._checkpoint = None
 
@@ -40,6 +47,7 @@ class Slot:
             partitions=cluster.partitions,
             sender=self.link,
             registry=SimpleNamespace(schemas={}),
+            control=Control(SECRET, tuple(cluster.orders)),
         )
         return Task(self.stage, self.partition, self.changelog, SimulatedTransactions(), shared)
 
@@ -47,6 +55,14 @@ class Slot:
         self.task = self.new_task()
         self.task.require_kept(self.first_kept)
         finish(self.task.begin(self._cluster.broker))
+        self.causes |= {(order.offset, order.item): order.cause for order in self.task.position.set_aside}
+
+    def set_aside_by_order(self):
+        """The worker's disk is gone, and its count of strikes with it. An operator names the record."""
+        file = self.changelog.path / "SUSPECTS"
+        offset = CrashLoopGuard(file).suspect.offset
+        file.unlink()
+        self._cluster.orders.append(SetAside(self.stage, self.partition, offset, "set aside by an operator"))
 
     def process(self, most):
         start = self.task.position.offset
@@ -90,6 +106,7 @@ class Cluster:
         self.folder = folder
         self.settings = StreamSettings()
         self.slots = [Slot(self, stage, number) for stage in topics.STAGE_INPUTS for number in range(partitions)]
+        self.orders = []
         self.zombies = []
         """The links of fenced owners, whose outputs may still arrive."""
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import msgspec
 
 from evidence_ledger.app.judges import Judges
-from evidence_ledger.checks.stages.items import Question
+from evidence_ledger.checks.stages.items import Command, Entry, Question, encode_item
 from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.answers import Outcome, Verdict
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.schemas.requests import ALL_TENANTS, Request
+from evidence_ledger.streams.packets import SequenceTracker
 from tests.simulator.broker import decode
 from tests.support.events import claim, evidence
 from tests.support.judge import OPENED, OPPOSITE, PARAPHRASE, ScriptedJudge
@@ -71,15 +72,24 @@ class Fleet:
         self._skills = []
         self._next = [self._policy(TENANT)] if judge else []
 
-    def send(self, event, partition=None):
+    def send(self, event, partition=None, headers=()):
         reply_to = f"fleet:{len(self.sent)}"
         value = event if isinstance(event, bytes) else codec.encode(event)
         if partition is None:
             partition = self._partition_for(event)
-        self._broker.append(topics.ATTEMPTS.name, partition, None, value, [(topics.REPLY_HEADER, reply_to.encode())])
+        headers = [*headers, (topics.REPLY_HEADER, reply_to.encode())]
+        self._broker.append(topics.ATTEMPTS.name, partition, None, value, headers)
         record = self._broker.logs[topics.ATTEMPTS.name, partition][-1]
         self.sent[reply_to] = Sent(reply_to, event, record, len(self._broker.replies))
         return self.sent[reply_to]
+
+    def forge(self):
+        """A packet such as a stage would write, from someone who lacks the secret. It must be rejected."""
+        rng = self._rng
+        policy = Command(self._broker.now_ms * 1000, TENANT, b"default\0\0forged", 0, 0, self._policy(TENANT))
+        item = encode_item(rng.choice([policy, Entry(2**62, b"from the end of time")]))
+        [(_, _, packet)] = SequenceTracker().pack(f"classify{rng.randrange(9)}", [("classify", 0, item)])
+        self.send(packet, headers=[(topics.PACKET_HEADER, rng.choice([b"", None, rng.randbytes(32)]))])
 
     def _partition_for(self, event):
         if isinstance(event, bytes) or (not self._in_turn and self._rng.random() < 0.2):

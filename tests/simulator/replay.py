@@ -1,5 +1,7 @@
 """What the stages give for a run's logs when they are driven without tasks."""
 
+from msgspec.structs import replace
+
 from evidence_ledger.checks.stages.items import Entry
 from evidence_ledger.checks.stages.keys import SharedKeys
 from evidence_ledger.checks.stages.outbox import Outbox
@@ -8,10 +10,11 @@ from evidence_ledger.checks.stages.state import MemoryDisk, State
 from evidence_ledger.schemas import topics
 from evidence_ledger.streams.inputs import entry_items
 from evidence_ledger.streams.packets import SequenceTracker, decode_packet
+from tests.simulator.cluster import SECRET
 
 
 def _items(run, slot):
-    """Those that the slot took, in order. Each comes under the version of the rules that handled it."""
+    """Those that the slot took, in order, with why it set them aside. Each comes under the rules that handled it."""
     numbers = SequenceTracker()
     for record in slot.input:
         if record.offset not in slot.versions:  # deleted unread
@@ -19,9 +22,19 @@ def _items(run, slot):
             continue
         run.rules.set_version(slot.versions[record.offset])
         if slot.stage == "classify":
-            yield from entry_items(record, numbers.unpack)
+            items = entry_items(record, numbers.unpack, SECRET)
         else:
-            yield from numbers.unpack(decode_packet(record.value))
+            items = numbers.unpack(decode_packet(record.value))
+        for number, item in enumerate(items):
+            cause = slot.causes.get((record.offset, number)) or slot.causes.get((record.offset, None))
+            yield replace(item, at=min(item.at, record.timestamp * 1000)) if cause else item, cause
+
+
+def _give(stage, item, cause):
+    if cause:
+        stage.set_aside(item, cause)
+    else:
+        stage.handle(item)
 
 
 def _new_stage(run, slot, disk, outbox):
@@ -34,8 +47,8 @@ def chains(run, *, save_each):
     for slot in run.cluster.slots:
         disk = MemoryDisk()
         stage = _new_stage(run, slot, disk, outbox)
-        for item in _items(run, slot):
-            stage.handle(item)
+        for item, cause in _items(run, slot):
+            _give(stage, item, cause)
             if save_each:
                 disk.write(stage.state.take_changes())
                 stage = _new_stage(run, slot, disk, outbox)
@@ -46,9 +59,10 @@ def traces_of_faults(run):
     """What WEIGH stored or announced for an item on which a rule failed."""
     for slot in run.cluster.of_stage("weigh"):
         disk = MemoryDisk()
-        for item in _items(run, slot):
+        for item, cause in _items(run, slot):
             stage = _new_stage(run, slot, disk, Outbox())
-            stage.handle(item)
+            run.rules.raised = []
+            _give(stage, item, cause)
             changes = stage.state.take_changes()
             stored = [key for key, value in changes.items() if value not in (None, disk.get(key))]
             stored = [key for key in stored if key != SharedKeys.META]

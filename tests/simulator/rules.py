@@ -9,18 +9,23 @@ from unittest.mock import patch
 
 from msgspec.structs import replace
 
-from evidence_ledger.checks.stages.items import Repeat
+from evidence_ledger.checks.stages.classify import stage as classify
+from evidence_ledger.checks.stages.items import Entry, Repeat
 from evidence_ledger.checks.stages.stage import RULES_VERSION, Stage
 from evidence_ledger.streams import position
 
 _PACKAGE = "evidence_ledger.checks.stages."
 _NEVER_FAIL = ("state", "stage", "outbox", "policy", "pipeline", "wire")
 """The modules that containment itself is made of, and the one whose cache would make a fault come and go."""
-_CALLERS_OF_CONTAIN = ("upgrade", "apply", "sweep", "_complete_ready")
+_CALLERS_OF_CONTAIN = ("upgrade", "apply", "sweep", "_complete_ready", "set_aside")
 
 
 class InjectedFault(Exception):
     """Stands for a bug in a rule. Its argument names the function."""
+
+
+class Died(BaseException):
+    """Stands for the end of the process, which nothing can catch."""
 
 
 class Rules:
@@ -29,7 +34,7 @@ class Rules:
     An item may fail at its n-th call of any function, or whenever it reaches one of the seed's broken functions.
     """
 
-    def __init__(self, seed, fault_rate):
+    def __init__(self, seed, fault_rate, death_rate=0):
         self.version = RULES_VERSION
         self.raised = []
         """The functions that raised on the item at hand."""
@@ -42,6 +47,8 @@ class Rules:
         """What the stages reported in `Outbox.faults`."""
         self._seed = seed
         self._fault_rate = fault_rate
+        self._death_rate = death_rate
+        self._is_doomed = False
         self._broken = set()
         self._meets_broken = False
         self._calls_left = 0
@@ -54,10 +61,12 @@ class Rules:
         with ExitStack() as patches:
             patches.enter_context(patch.object(position, "RULES_VERSION", self.version))
             patches.enter_context(patch.object(Stage, "handle", self._handling(Stage.handle)))
+            patches.enter_context(patch.object(Stage, "set_aside", self._setting_aside(Stage.set_aside)))
             if self._fault_rate:
                 places = self._choose_functions()
                 for owner, attribute, function in places:
                     patches.enter_context(patch.object(owner, attribute, self._fallible(function)))
+            patches.enter_context(patch.object(classify, "_decode", self._decoding(classify._decode)))
             yield self
 
     def _choose_functions(self):
@@ -75,6 +84,9 @@ class Rules:
     def _handling(self, handle):
         def handle_item(stage, item):
             self.raised = []
+            self._is_doomed = self._is_fatal(stage, item)
+            if self._is_doomed and not isinstance(item, Entry):
+                raise Died
             if self._fault_rate and item.at < self.faults_until:
                 rng = Random(f"{self._seed} {stage.name} {stage.partition} {stage.meta.now} {item.at}")
                 self._meets_broken = rng.random() < 2 * self._fault_rate
@@ -91,6 +103,30 @@ class Rules:
             self.contained += stage.outbox.faults[reported:]
 
         return handle_item
+
+    def _is_fatal(self, stage, item):
+        """A record of the entry topic is fatal by its bytes, once they are decoded, so its copies are too."""
+        if not self._death_rate or item.at >= self.faults_until:
+            return False
+        known_by = item.value if isinstance(item, Entry) else (stage.partition, item.at, type(item).__name__)
+        return Random(f"{self._seed} {stage.name} {known_by}").random() < self._death_rate
+
+    def _decoding(self, decode):
+        def decode_or_die(*arguments):
+            if self._is_doomed:
+                raise Died
+            return decode(*arguments)
+
+        return decode_or_die
+
+    def _setting_aside(self, set_aside):
+        def note(stage, item, cause):
+            self.faults += 1
+            if isinstance(item, Repeat):
+                self.failed_repeats.add(item.reply_to)
+            set_aside(stage, item, cause)
+
+        return note
 
     def _fallible(self, function):
         name = _name(function)

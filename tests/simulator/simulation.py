@@ -15,7 +15,7 @@ from tests.simulator import invariants
 from tests.simulator.broker import Broker
 from tests.simulator.cluster import Cluster
 from tests.simulator.fleet import TENANT, Fleet
-from tests.simulator.rules import InjectedFault, Rules
+from tests.simulator.rules import Died, InjectedFault, Rules
 
 STEPS = 900
 _MINUTE_MS = 60_000
@@ -36,6 +36,9 @@ class Trouble:
     judge: bool = False
     in_turn: bool = False
     """Requests overlap with nothing, so memory must end as it does on one partition."""
+    death_rate: float = 0
+    """The share of items that end the process whenever they are handled."""
+    forgers: bool = False
 
     @classmethod
     def of_seed(cls, seed):
@@ -50,6 +53,8 @@ class Trouble:
             jumps=rng.random() < 0.5,
             judge=not in_turn and rng.random() < 0.3,
             in_turn=in_turn,
+            death_rate=0 if in_turn else rng.choice([0, 0, 0.02]),
+            forgers=not in_turn and rng.random() < 0.3,
         )
 
 
@@ -64,7 +69,7 @@ class Simulation:
         self._rng = rng = Random(seed)
         self.trouble = trouble
         self.broker = Broker()
-        self.rules = Rules(seed, trouble.fault_rate)
+        self.rules = Rules(seed, trouble.fault_rate, trouble.death_rate)
         self.cluster = Cluster(self.broker, trouble.partitions, self.rules, folder)
         self.fleet = Fleet(rng, self.broker, trouble.partitions, in_turn=trouble.in_turn, judge=trouble.judge)
         self.lost_at = set()
@@ -104,6 +109,7 @@ class Simulation:
             self._lose_input: 4 * trouble.losses,
             self._jump: self._rng.choice([4, 12]) * trouble.jumps,
             self.fleet.answer_questions: 15 * trouble.judge,
+            self.fleet.forge: 5 * trouble.forgers,
         }
 
     def _take_steps(self, count, weights):
@@ -113,8 +119,16 @@ class Simulation:
 
     def _process(self):
         behind = [slot for slot in self.cluster.slots if slot.unread and slot is not self._slow]
-        if behind:
-            self._rng.choice(behind).process(self._rng.randint(1, 8))
+        if not behind:
+            return
+        slot = self._rng.choice(behind)
+        try:
+            slot.process(self._rng.randint(1, 8))
+        except Died:
+            slot.crash()
+            if self._rng.random() < 0.1:
+                slot.set_aside_by_order()
+            slot.start()
 
     def _deliver(self):
         links = self.cluster.links_with_outputs()
@@ -183,7 +197,7 @@ class Simulation:
         slot = self._rng.choice(behind)
         self.lost_at.add(slot.stage)
         slot.first_kept = slot.task.position.offset + self._rng.randint(1, slot.unread)
-        if self.trouble.crashes:
+        if self.trouble.crashes or self.trouble.death_rate:
             self.redo_may_differ = True
             slot.crash()
         self._restart_with(StreamSettings(accept_loss=True))

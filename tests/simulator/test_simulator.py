@@ -14,6 +14,7 @@ from evidence_ledger.checks.stages.items import decode_item
 from evidence_ledger.checks.stages.state import State
 from evidence_ledger.checks.stages.weigh.memory import Memory
 from evidence_ledger.schemas.digests import link
+from evidence_ledger.streams import inputs
 from evidence_ledger.streams.packets import SequenceTracker
 from evidence_ledger.streams.task import Task
 from tests.simulator.simulation import Trouble, simulate
@@ -112,6 +113,16 @@ WITHOUT = {  # what is replaced, the trouble that calls for the safeguard, and w
         (Tenants, "has_tombstones", lambda *_: False),
         Trouble(),
         "erased_stays_erased",
+    ),
+    "signatures on packets": (
+        (inputs, "compare_digest", lambda *_: True),
+        Trouble(forgers=True),
+        "every_record_is_answered",
+    ),
+    "an answer to what is set aside": (
+        (stage.Stage, "set_aside", lambda *_: None),
+        Trouble(death_rate=0.02),
+        "every_record_is_answered",
     ),
     "a note of dispatch": (
         around(Plans, "_load", forget_dispatch),

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from evidence_ledger.checks.identity.ids import document_of, owner_of, prefix_of_subject, skill_id
 from evidence_ledger.checks.stages.classify import doubts
 from evidence_ledger.checks.stages.items import Command, Lookup, RequestStart, Resize
-from evidence_ledger.checks.stages.policy import GatePolicy, InvalidPolicy, load_policy
+from evidence_ledger.checks.stages.policy import DeploymentPolicy, GatePolicy, InvalidPolicy, load_policy
 from evidence_ledger.checks.stages.questions import read_scores
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.schemas import commands, topics
@@ -20,13 +20,29 @@ def as_ledgered(request: Request) -> Request:
         case commands.EraseSource(target=address):
             return replace(request, target=document_of(address))
         case commands.SetPolicy(text=text):
-            try:
-                load_policy(text)
-            except InvalidPolicy as error:
-                raise InvalidEvent("invalid_policy", str(error)) from None
+            _check_policy(request.tenant, text)
         case commands.SetMessageSize(text=text):
             _check_message_size(request.tenant, text)
     return request
+
+
+def check_from_fleet(request: Request, deployment: DeploymentPolicy) -> None:
+    """Raises InvalidEvent if only a signed request may ask this."""
+    mend = "use the `evidence` command with read access to the topic `control`"
+    if isinstance(command_of(request), commands.SetMessageSize):
+        raise InvalidEvent("not_allowed", f"only `evidence migrate` sets {commands.MESSAGE_SIZE}")
+    if not deployment.admin_from_fleets and kind_of(request).scope not in ("read", "act"):
+        cause = f"this deployment takes no {request.kind} request from a fleet; {mend}, or an HTTP token"
+        raise InvalidEvent("not_allowed", cause)
+
+
+def _check_policy(tenant: str, text: str) -> None:
+    try:
+        policy = load_policy(text)
+    except InvalidPolicy as error:
+        raise InvalidEvent("invalid_policy", str(error)) from None
+    if tenant != ALL_TENANTS and policy.deployment != DeploymentPolicy():
+        raise InvalidEvent("invalid_policy", "[deployment] belongs in the deployment's policy, not in a tenant's")
 
 
 def _check_message_size(tenant: str, text: str) -> None:

@@ -11,7 +11,7 @@ from evidence_ledger.checks.stages.classify.erasure import erase
 from evidence_ledger.checks.stages.classify.grounds import RunGrounds
 from evidence_ledger.checks.stages.classify.horizon import Horizon
 from evidence_ledger.checks.stages.classify.renumbering import renumbered
-from evidence_ledger.checks.stages.classify.requests import FanOut, as_ledgered
+from evidence_ledger.checks.stages.classify.requests import FanOut, as_ledgered, check_from_fleet
 from evidence_ledger.checks.stages.classify.tenants import Tenants
 from evidence_ledger.checks.stages.items import (
     INTERNAL_ERROR,
@@ -38,8 +38,10 @@ from evidence_ledger.schemas.digests import content_hash, digest
 from evidence_ledger.schemas.events import Attempt, Unreadable
 from evidence_ledger.schemas.limits import MAX_ID_LENGTH, InvalidEvent, check_event, check_size
 from evidence_ledger.schemas.requests import ALL_TENANTS, Request
-from evidence_ledger.schemas.times import from_micros
+from evidence_ledger.schemas.times import SECOND, from_micros
 
+_FATAL_MEMORY = 3_600 * SECOND
+_MOST_FATAL = 16
 _hash = msgspec.msgpack.Decoder(str)
 
 
@@ -104,7 +106,26 @@ class Classify(Stage):
             if isinstance(self._decoded, Request) and KINDS[self._decoded.kind].route is Route.ASKER:
                 doubts.abandon(self, self._decoded.tenant, self._decoded.target or "")
 
+    def set_aside(self, item: AnyItem, cause: str) -> None:
+        """A record is rejected undecoded. So are its copies for a while, since its sender will try again."""
+        self._decoded = None
+        super().set_aside(item, cause)
+        if isinstance(item, Entry):
+            self.contain(self._remember_as_fatal, item)
+
+    def _remember_as_fatal(self, entry: Entry) -> None:
+        self.meta.fatal = [*self.meta.fatal, digest(entry.value)][-_MOST_FATAL:]
+        self.meta.fatal_until = self.now + _FATAL_MEMORY
+
+    def _refuse_copy_of_fatal(self, entry: Entry) -> None:
+        if self.now >= self.meta.fatal_until:
+            self.meta.fatal = []
+        elif digest(entry.value) in self.meta.fatal:
+            raise InvalidEvent(INTERNAL_ERROR, "the same record was set aside; its copies are refused for an hour")
+
     def _receive(self, entry: Entry) -> None:
+        if self.meta.fatal:
+            self._refuse_copy_of_fatal(entry)
         event = self._decoded = _decode(entry.value, self.registered)
         if isinstance(event, Unreadable):
             self.reject(entry, event, event.code, event.message)
@@ -121,10 +142,12 @@ class Classify(Stage):
         encoded = codec.encode(event)
         check_size(len(encoded), self.meta.message_size.kept)  # a foreign schema's defaults may have swelled it
         if home != self.partition:  # the producer partitions in its own way, which must not split a run
-            self.send("classify", home, Entry(self.now, encoded, entry.origin, entry.reply_to))
+            self.send("classify", home, replace(entry, at=self.now, value=encoded))
         elif isinstance(event, Attempt):
             self.admit_attempt(event, self.tenants.policy(event.tenant), encoded, entry.reply_to)
         else:
+            if not entry.is_signed:
+                check_from_fleet(event, self.tenants.policy(ALL_TENANTS).deployment)
             self.admit_request(as_ledgered(event), entry.reply_to)
 
     def admit_attempt(self, attempt: Attempt, policy: Policy, encoded: bytes, reply_to: str | None) -> None:

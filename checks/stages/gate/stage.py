@@ -47,6 +47,11 @@ class Gate(Stage):
 
     def apply(self, item: AnyItem) -> None:
         super().apply(item)
+        self._complete_ready(self._answers.answer)
+
+    def set_aside(self, item: AnyItem, cause: str) -> None:
+        """It may have been the making of an answer that ended the process, so what is ready now only fails."""
+        super().set_aside(item, cause)
         self._complete_ready()
 
     def sweep(self) -> None:
@@ -132,13 +137,13 @@ class Gate(Stage):
         self._events.save(pending)
         self._ready.append(pending.event_key)
 
-    def _complete_ready(self) -> None:
+    def _complete_ready(self, *best: Callable[[Pending], bool]) -> None:
         """Each event is contained on its own. A fault in one way to answer it leads to the next, plainer way."""
         answers = self._answers
         while self._ready:
             event_key = self._ready.popleft()
             error = None
-            for way in (answers.answer, answers.fail, answers.fail_at_once, answers.fail_without_start):
+            for way in (*best, answers.fail, answers.fail_at_once, answers.fail_without_start):
                 error = self.contain(partial(self._complete, way, error), event_key)
                 if error is None:
                     break
