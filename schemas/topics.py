@@ -55,9 +55,13 @@ LEDGERED = (ADMITTED, REQUESTS, REJECTIONS, CHANGES, VERDICTS, OUTCOMES)
 TOPICS = (*STAGE_INPUTS.values(), *LEDGERED, REPLIES, QUESTIONS, CONTROL, *CHANGELOGS.values())
 
 
+def routing_hash(key: str) -> int:
+    """CRC-32, as librdkafka partitions by default."""
+    return crc32(key.encode())
+
+
 def partition_of(key: str, partitions: int) -> int:
-    """CRC-32 of the key, as librdkafka partitions by default."""
-    return crc32(key.encode()) % partitions
+    return routing_hash(key) % partitions
 
 
 def entry_key(event: Attempt | Request | Unreadable) -> str:

@@ -11,6 +11,7 @@ import msgspec
 from evidence_ledger.schemas.answers import Ledgered
 from evidence_ledger.schemas.digests import without_text
 from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.schemas.sequences import ERA
 from evidence_ledger.schemas.times import DAY, to_micros
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.database import Database
@@ -18,7 +19,7 @@ from evidence_ledger.sinks.deletion import delete_rows
 from evidence_ledger.sinks.tables import EXPIRING, TABLES
 
 _OLD = "recorded_at < fromUnixTimestamp64Micro({cutoff:Int64})"
-_LAST_TWO = f"{_OLD} AND partition = {{partition:UInt32}} AND sequence + 1 >= {{last:UInt64}}"
+_LAST_TWO = f"{_OLD} AND partition = {{partition:UInt32}} AND sequence % {ERA} + 1 >= {{last:UInt64}} % {ERA}"
 
 
 class Cut(NamedTuple):

@@ -178,8 +178,9 @@ def _agreed_partitions(settings: StreamSettings, existing: Layout) -> int | None
     for name, count in counts.items():
         if count != expected:
             raise LedgerError(
-                f"the topic {name} has {count} partitions, not {expected}. The count is fixed when a deployment is "
-                "made, because it decides which partition holds each run and each claim"
+                f"the topic {name} has {count} partitions, not {expected}. The count decides which partition holds "
+                "each run and each claim, so only `evidence repartition` can raise it. If that was cut short, run it "
+                "again; if it has ended, correct EVIDENCE_PARTITIONS"
             )
     return expected
 

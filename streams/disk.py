@@ -80,6 +80,9 @@ class RocksDisk:
             raise DiskFailure(f"cannot read the state: {error}") from error
         return value
 
+    def write(self, changes: Changes) -> None:
+        write(self._database, {self._scope + key: value for key, value in changes.items()})
+
     def keys(self, prefix: bytes, start: bytes) -> Iterator[bytes]:
         try:
             cursor = self._database.iter()

@@ -39,9 +39,13 @@ class Position(Compact):
     """They are saved before any output follows from them, so that a redo sets the same records aside."""
     fruitless_starts: int = 0
     """How often an owner has begun after a crash since the offset last moved."""
+    moving_to: int = 0
+    """The number of partitions, while `evidence repartition` is moving the state to them."""
 
     def check(self, task: str, partitions: int, *, accept_changed_rules: bool) -> None:
         """Raises LedgerError unless this worker can go on from here."""
+        if self.moving_to:
+            raise LedgerError(f"{task} is half moved; run `evidence repartition --partitions {self.moving_to}` again")
         if self.partitions != partitions:
             raise LedgerError(f"{task} was made for {self.partitions} partitions, but the topics have {partitions}")
         if self.rules > RULES_VERSION:

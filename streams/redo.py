@@ -10,6 +10,7 @@ from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.answers import Ledgered, Mark
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.limits import InvalidEvent
+from evidence_ledger.schemas.sequences import count_of
 from evidence_ledger.streams.settings import StreamSettings
 
 log = logging.getLogger(__name__)
@@ -61,7 +62,7 @@ class PublishedRecords:
             tp = TopicPartition(self._settings.topic(topic), self._partition)
             last_saved = saved.get(topic.name, 0)
             newest = _chains_in(topic, await tails.last_records(tp, 1))
-            unsaved = max(newest, default=0) - last_saved
+            unsaved = count_of(max(newest, default=0)) - count_of(last_saved)
             if unsaved <= 0:
                 continue
             records = await tails.last_records(tp, unsaved)

@@ -11,7 +11,7 @@ class StreamSettings(KafkaSettings, kw_only=True, frozen=True):
     """What workers and `evidence migrate` need beyond the connection to Kafka."""
 
     partitions: Positive | None = None
-    """Chosen once. Unset, a new deployment gets 4, and an existing one keeps what it has."""
+    """Unset, a new deployment gets 4, and an existing one keeps what it has."""
     replication_factor: Positive | None = None
     """Unset: 3, or as many brokers as there are."""
     min_insync_replicas: Positive | None = None
@@ -34,6 +34,10 @@ class StreamSettings(KafkaSettings, kw_only=True, frozen=True):
     @property
     def stage_group(self) -> str:
         return f"{self.topic_prefix}.stages"
+
+    def transactional_id(self, stage: str, partition: int) -> str:
+        """The same for every owner of a stage partition, so that each fences the one before."""
+        return f"{self.topic_prefix}.{stage}.{partition}"
 
     @property
     def judge_group(self) -> str:

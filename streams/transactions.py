@@ -19,7 +19,7 @@ class Transactions:
 
     def __init__(self, settings: StreamSettings, stage: str, partition: int) -> None:
         self._settings = settings
-        self._id = f"{settings.topic_prefix}.{stage}.{partition}"
+        self._id = settings.transactional_id(stage, partition)
         self._input = TopicPartition(settings.topic(topics.STAGE_INPUTS[stage]), partition)
         self._changelog = (settings.topic(topics.CHANGELOGS[stage]), partition)
         self._last_written: int | None = None

@@ -7,6 +7,7 @@ from evidence_ledger.app.audit.differences import Difference
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.answers import Verdict
 from evidence_ledger.schemas.digests import chain_hash, content_hash, text_hash, without_text
+from evidence_ledger.schemas.sequences import count_of
 from evidence_ledger.sinks import retention
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.queries.replay import ReplayLog
@@ -41,19 +42,19 @@ class Hashes:
 
 
 def _place(verdict: Verdict) -> Place:
-    return verdict.partition, verdict.sequence
+    return verdict.partition, count_of(verdict.sequence)
 
 
 def _with_previous_hashes(database: Database, log: ReplayLog) -> Iterator[tuple[Row, list[str]]]:
     """Each row, with the hash of every stored version of the row before it."""
     cuts = [cut.record for (stream, _), cut in retention.cuts(database).items() if stream == topics.VERDICTS.name]
-    after_cuts = {(cut.partition, cut.sequence + 1): cut.chain for cut in cuts}
+    after_cuts = {(cut.partition, count_of(cut.sequence) + 1): cut.chain for cut in cuts}
     rows = log.verdicts()
     links = log.chain_links()
     link = next(links, None)
     for row in rows:
         place = _place(row.record)
-        previous = [""] if row.record.sequence == 1 else []
+        previous = [""] if count_of(row.record.sequence) == 1 else []
         if place in after_cuts:
             previous.append(after_cuts[place])
         while link and (link["partition"], link["next"]) <= place:

@@ -40,6 +40,7 @@ _SECTIONS = {
         "serve": ("serve", "Run the HTTP API and the web console."),
         "webhooks": ("webhooks", "Tell Slack or your own services of chosen verdicts and changes."),
         "migrate": ("migrate", "Create or upgrade the topics and tables."),
+        "repartition": ("repartition", "Move a drained deployment to more partitions."),
         "lag": ("lag", "Show how far behind each stage is."),
         "rejections": ("rejections", "List, show and resend rejected records."),
         "set-aside": ("set_aside", "Get a stage past a record on which workers keep dying."),

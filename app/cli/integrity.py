@@ -13,6 +13,7 @@ from evidence_ledger.app.cli.output import Progress, complain, print_json, say
 from evidence_ledger.app.formatting import counted, safe
 from evidence_ledger.app.target import Target
 from evidence_ledger.schemas.errors import LedgerError
+from evidence_ledger.schemas.sequences import count_of
 from evidence_ledger.sinks.integrity.inspection import Inspection
 from evidence_ledger.sinks.integrity.problems import Problem
 from evidence_ledger.sinks.integrity.signed_checkpoint import SignedCheckpoint
@@ -74,7 +75,7 @@ def check(file: Path | None, public_key: str | None, key: Path | None, data_dir:
             _report([Problem("bad_signature", f"{file} was changed, or signed with another key")], as_json=as_json)
             sys.exit(1)
         inspection, problems = _inspect(target, signed, as_json=as_json)
-    expired = sum(cut.record.sequence for cut in inspection.cuts.values())
+    expired = sum(count_of(cut.record.sequence) for cut in inspection.cuts.values())
     if as_json:
         counts = {"rows": inspection.rows, "erased": inspection.erased, "expired": expired, "problems": problems}
         print_json({"type": "summary", "intact": not problems, **counts})

@@ -1,7 +1,11 @@
-"""Every key of the stages' state begins with one of these bytes. They are stored, so none may change or be reused."""
+"""Every key of the stages' state begins with one of these bytes. They are stored, so none may change or be reused.
+
+A new one also needs a home in `placement.py`.
+"""
 
 from hashlib import sha256
-from zlib import crc32
+
+from evidence_ledger.schemas.topics import routing_hash
 
 SHARE = b"\0share"
 """Follows the event key of an erasure, to name one partition's share of it."""
@@ -80,8 +84,8 @@ def run_of(key: bytes) -> tuple[str, str]:
 
 def hashed_run_key(run: bytes) -> bytes:
     """20 bytes, however long the ids are. The first four are the hash by which the run finds its partition."""
-    _, run_id, _ = run.split(b"\0")
-    return crc32(run_id).to_bytes(4) + sha256(run).digest()[:16]
+    _, run_id = run_of(run)
+    return routing_hash(run_id).to_bytes(4) + sha256(run).digest()[:16]
 
 
 def attempt_key(tenant: str, run_id: str, step_id: str, attempt: int) -> bytes:

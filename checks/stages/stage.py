@@ -32,6 +32,7 @@ from evidence_ledger.schemas.answers import Ledgered, Mark
 from evidence_ledger.schemas.digests import link
 from evidence_ledger.schemas.events import Unreadable
 from evidence_ledger.schemas.limits import LARGEST_MESSAGE, InvalidEvent, MessageSize
+from evidence_ledger.schemas.sequences import next_sequence
 from evidence_ledger.schemas.times import DAY, SECOND, from_micros
 from evidence_ledger.schemas.topics import Topic
 
@@ -68,9 +69,15 @@ class StageMeta(Compact):
     fatal: list[str] = []
     """In CLASSIFY, the hashes of the records that were set aside lately."""
     fatal_until: int = 0
+    era: int = 0
+    """How often the deployment has been repartitioned."""
 
 
 _meta = msgspec.msgpack.Decoder(StageMeta)
+
+
+def stored_meta(state: State) -> StageMeta:
+    return state.get(SharedKeys.META, _meta) or StageMeta(meeting_version=MEETING_VERSION)
 
 
 class Stage(ABC):
@@ -83,7 +90,7 @@ class Stage(ABC):
         self.partition = partition
         self.partitions = partitions
         self.outbox = outbox
-        self.meta = self._stored_meta()
+        self.meta = stored_meta(self.state)
         self.now = self.meta.now
         self._first_expiry = b""
         """None is stored below this key. A sweep starts here, and not among the deletions of all earlier sweeps."""
@@ -166,9 +173,6 @@ class Stage(ABC):
             return error
         return None
 
-    def _stored_meta(self) -> StageMeta:
-        return self.state.get(SharedKeys.META, _meta) or StageMeta(meeting_version=MEETING_VERSION)
-
     def _commit(self) -> None:
         self.state.put(SharedKeys.META, self.meta)
         self.state.commit(self.meta.message_size.value)
@@ -176,7 +180,7 @@ class Stage(ABC):
     def _roll_back(self, savepoint: Savepoint) -> None:
         self.outbox.rollback(savepoint)
         self.state.rollback()
-        stored = self._stored_meta()
+        stored = stored_meta(self.state)
         self.meta = replace(stored, now=self.now, next_sweep=self.meta.next_sweep)  # time goes on
         self._commit()
 
@@ -187,7 +191,7 @@ class Stage(ABC):
         """Add a record to this partition's hash chain for the topic, and send it there."""
         sequence, previous = self.meta.chains.get(topic.name, (0, ""))
         record.partition = self.partition
-        record.sequence = sequence + 1
+        record.sequence = next_sequence(sequence, self.meta.era)
         record.recorded_at = from_micros(self.now)
         link(record, previous)
         self.meta.chains[topic.name] = (record.sequence, record.chain)
@@ -228,11 +232,11 @@ class Stage(ABC):
 
     def _expire_entry(self, entry: bytes) -> None:
         self.state.delete(entry)
-        self.expire(entry[_EXPIRY_KEY_BYTES:])
+        self.expire(entry[EXPIRY_KEY_BYTES:])
 
     def _postpone_entry(self, entry: bytes) -> None:
         self.state.delete(entry)
-        self.expire_at(self.now + DAY, entry[_EXPIRY_KEY_BYTES:])
+        self.expire_at(self.now + DAY, entry[EXPIRY_KEY_BYTES:])
 
 
 def refusal_for(error: Exception) -> str:
@@ -246,7 +250,7 @@ def _expiry_key(time: int) -> bytes:
     return SharedKeys.EXPIRY + time.to_bytes(8)
 
 
-_EXPIRY_KEY_BYTES = len(_expiry_key(0))
+EXPIRY_KEY_BYTES = len(_expiry_key(0))
 
 
 def _describe(argument: object) -> str:

@@ -9,6 +9,7 @@ import msgspec
 
 from evidence_ledger.schemas.answers import Mark, Rejection
 from evidence_ledger.schemas.digests import chain_hash, content_hash, text_hash, without_text
+from evidence_ledger.schemas.sequences import count_of
 from evidence_ledger.sinks import records, retention
 from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.erasure.receipts import Receipt, Receipts
@@ -139,7 +140,7 @@ class _Walk:
         return not checkpoint.retain_days or expired > datetime.now(UTC) - timedelta(checkpoint.retain_days)
 
     def _step_to(self, sequence: int, versions: list[bytes]) -> Iterator[Problem | None]:
-        if sequence > self._sequence + 1:
+        if count_of(sequence) > count_of(self._sequence) + 1:
             yield self._gap("deleted", sequence - 1, "the chain has a hole")
             self._previous = []
         rows = [self._decoded(line) for line in versions]
@@ -180,7 +181,7 @@ class _Walk:
         return Problem(kind, message, TABLES[self._stream].name, self._partition, sequence, names_of(line))
 
     def _gap(self, kind: Kind, last: int, message: str) -> Problem:
-        first = self._sequence + 1
+        first = last + 1 - max(1, count_of(last) - count_of(self._sequence))  # numbered as in the era of the last
         if first == last:
             rows = f"row {first} is missing"
         else:

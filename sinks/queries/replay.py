@@ -10,6 +10,7 @@ import msgspec
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
 from evidence_ledger.checks.stages.items import FOREVER, NEVER
 from evidence_ledger.schemas import topics
+from evidence_ledger.schemas.sequences import ERA
 from evidence_ledger.schemas.times import from_micros, to_micros
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.database import Database
@@ -44,9 +45,9 @@ _CHANGE_VERDICTS = """(kind IN ('retract', 'resolve', 'scores') OR kind = 'repor
 ))"""
 _IN_TIME = "toUnixTimestamp64Micro(received_at) BETWEEN {since:Int64} AND {until:Int64}"
 _LAST_ANSWER = "SELECT toUnixTimestamp64Micro(maxOrNull(recorded_at)) AS last FROM verdict_log WHERE {where}"
-_PREDECESSORS = """
-SELECT partition, sequence + 1 AS next, chain FROM verdict_log
-WHERE (partition, next) IN (SELECT partition, sequence FROM verdict_log WHERE {where})
+_PREDECESSORS = f"""
+SELECT partition, sequence % {ERA} + 1 AS next, chain FROM verdict_log
+WHERE (partition, next) IN (SELECT partition, sequence % {ERA} FROM verdict_log WHERE {{where}})
 ORDER BY partition, next
 """
 

@@ -139,3 +139,18 @@ def test_retention_is_no_tampering_unless_it_goes_against_a_checkpoint(folder, t
     assert {kind for kind, *_ in problems(folder.evidence, "--checkpoint", file)} == {"expired_early"}
     folder.tamper("ALTER TABLE attempt_log DELETE WHERE run_id = 'age-2'")
     assert problems(folder.evidence) == {("deleted", "attempt_log", "age-2")}
+
+
+def test_a_chain_goes_on_through_the_eras_of_a_repartitioned_ledger(folder):
+    shutil.rmtree(folder.path)
+    clock = Clock(0)
+    with folder.open(clock=clock) as site:
+        for era, age in ((0, 90), (1, 80), (1, 2), (2, 1), (2, 0)):
+            clock.now = time.time() - age * DAY / SECOND
+            for stage in site.engine._pipeline.stages.values():
+                stage.meta.era = era
+            site.connect().submit(attempt(run_id=f"age-{age}"))
+    folder.evidence("migrate", "--retain-days", 60)
+    assert folder.evidence.json("integrity", "check")[0]["expired"] == 4
+    folder.tamper("ALTER TABLE attempt_log DELETE WHERE run_id = 'age-2'")
+    assert problems(folder.evidence) == {("deleted", "attempt_log", "age-2")}

@@ -6,6 +6,7 @@ import time
 
 import click
 
+from tests.simulator.repartitioning import simulate_move
 from tests.simulator.simulation import Trouble, simulate
 
 
@@ -13,7 +14,8 @@ from tests.simulator.simulation import Trouble, simulate
 @click.option("--seed", type=int, help="The first seed. Unset, it is drawn at random.")
 @click.option("--runs", type=int, help="How many seeds to run, at most.")
 @click.option("--seconds", default=60.0, show_default=True, help="Start no run after this long.")
-def main(seed, runs, seconds):
+@click.option("--repartition", is_flag=True, help="Compare a ledger that is repartitioned with one that is not.")
+def main(seed, runs, seconds, repartition):
     first = random.randrange(10**9) if seed is None else seed
     deadline = time.monotonic() + seconds
     done = 0
@@ -21,7 +23,7 @@ def main(seed, runs, seconds):
     for each in itertools.islice(itertools.count(first), runs):
         trouble = Trouble.of_seed(each)
         try:
-            violations = simulate(each, trouble)
+            violations = simulate_move(each) if repartition else simulate(each, trouble)
         except Exception:
             click.echo(f"seed {each} raised")
             raise

@@ -105,10 +105,15 @@ class Cluster:
         self.rules = rules
         self.folder = folder
         self.settings = StreamSettings()
-        self.slots = [Slot(self, stage, number) for stage in topics.STAGE_INPUTS for number in range(partitions)]
         self.orders = []
+        self.slots = []
+        self.add_slots(partitions)
         self.zombies = []
         """The links of fenced owners, whose outputs may still arrive."""
+
+    def add_slots(self, partitions):
+        for stage in topics.STAGE_INPUTS:
+            self.slots += [Slot(self, stage, number) for number in range(len(self.of_stage(stage)), partitions)]
 
     def of_stage(self, stage):
         return [slot for slot in self.slots if slot.stage == stage]

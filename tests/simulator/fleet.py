@@ -133,6 +133,16 @@ class Fleet:
         while self._next and self._may_send(self._next[0]):
             self.send(self._next.pop(0))
 
+    def next_events(self):
+        """For a caller that sends them itself."""
+        events = self._next or self._draw()
+        self._next = []
+        return events
+
+    def learn_of_partitions(self, partitions):
+        self._partitions = partitions
+        self._questions_read = dict.fromkeys(range(partitions), 0) | self._questions_read
+
     def _may_send(self, event):
         if not self._in_turn:
             return True

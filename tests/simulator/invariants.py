@@ -9,6 +9,7 @@ from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.answers import Outcome, Rejection
 from evidence_ledger.schemas.digests import chain_hash
 from evidence_ledger.schemas.events import Attempt
+from evidence_ledger.schemas.sequences import count_of
 from tests.simulator import replay
 from tests.simulator.broker import decode
 from tests.simulator.fleet import ERASURES
@@ -58,8 +59,9 @@ def repeats_have_the_same_bytes(run, ledger):
 
 
 def chains_are_whole(_run, ledger):
-    for (stream, partition, sequence), record in ledger.records.items():
-        previous = ledger.records.get((stream, partition, sequence - 1))
+    by_count = {(*chain, count_of(sequence)): record for (*chain, sequence), record in ledger.records.items()}
+    for (stream, partition, sequence), record in by_count.items():
+        previous = by_count.get((stream, partition, sequence - 1))
         if sequence > 1 and previous is None:
             yield f"{stream} {partition} lacks {sequence - 1}"
         elif record.chain != chain_hash(previous.chain if previous else "", record):

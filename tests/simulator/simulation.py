@@ -80,16 +80,37 @@ class Simulation:
         self._slow = None
 
     def run(self):
-        self.cluster.start()
-        self._slow_down()
-        self._take_steps(STEPS, self._work() | self._troubles())
-        self._settle()
+        self._meet_trouble()
         if self.redo_may_differ:  # the runbook's override is set only until the workers have caught up
             self._restart_with(StreamSettings())
             for slot in self.cluster.slots:
                 self._crash(slot)
         self._let_time_pass()
         self.cluster.stop()
+
+    def run_until_drained(self):
+        self._meet_trouble()
+        self.cluster.stop()
+
+    def _meet_trouble(self):
+        self.cluster.start()
+        self._slow_down()
+        self._take_steps(STEPS, self._work() | self._troubles())
+        self._settle()
+
+    def settle_at_once(self):
+        """In a fixed order, and while the broker's clock stands still."""
+        slots = self.cluster.slots
+        while any(slot.unread or slot.link.waiting for slot in slots) or self.fleet.answer_questions():
+            for slot in slots:
+                if slot.unread:
+                    slot.process(slot.unread)
+                slot.link.deliver_all()
+        self.fleet.read_replies()
+
+    def crash_one(self):
+        self._crash()
+        self.settle_at_once()
 
     def _work(self):
         return {

@@ -43,6 +43,11 @@ class Deployment:
             worker.kill()
         self.database.close()
 
+    def use_partitions(self, partitions):
+        """After `evidence repartition`."""
+        self.streams = replace(self.streams, partitions=partitions)
+        self.variables = as_variables(self.streams, self.clickhouse)
+
     def worker(self, *options, **settings):
         """A worker that has not been started."""
         streams = replace(self.streams, **settings)

@@ -62,5 +62,12 @@ class Tenants:
                 raise InvalidEvent("erased", f"the event would bring back the erased {what} {name}")
 
 
+def merged_tenant(stored: Iterable[bytes]) -> bytes:
+    """One record of a tenant from those of several partitions, with the latest policy."""
+    known = list(map(_tenant.decode, stored))
+    latest = max(known, key=lambda each: each.policy_version)
+    return msgspec.msgpack.encode(replace(latest, has_tombstones=any(each.has_tombstones for each in known)))
+
+
 def _tombstone_key(tenant: str, what: str, name: str) -> bytes:
     return ClassifyKeys.TOMBSTONE + f"{tenant}\0{what}\0{name}".encode()

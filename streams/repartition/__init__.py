@@ -1,0 +1,1 @@
+"""Moves a drained deployment to more partitions."""
