@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -22,9 +22,14 @@ from evidence_ledger.schemas.answers import Answer
 from evidence_ledger.schemas.errors import LedgerError
 
 _UPLOAD_SECONDS = 60
+_WATCH_SECONDS = 10
+"""How long pacing listens for answers that the caller does not want."""
 _SHORT_BACKLOG_SECONDS = 5
 """Behind so little, a batch of any size is taken."""
 _USUAL_EVENT_BYTES = 1024
+_BULK_EVENTS = 1000
+"""More than our clients send at once. Hurrying such a batch would make every tenant wait, so its sender waits."""
+_BULK_HOLD_SECONDS = 300
 
 
 @dataclass
@@ -60,6 +65,8 @@ class Intake:
     most_bytes = 8 * MAX_BODY_BYTES
     hold_seconds = 50.0
     """The longest that pacing holds a batch. Clients and most proxies wait 60 s for a status."""
+    hurried_hold_seconds = 5.0
+    """The same for an OpenTelemetry exporter, which waits 10 s."""
     delivery_seconds = 8.0
     """Below the 10 s after which an OpenTelemetry exporter gives up, so that it learns to try again."""
 
@@ -72,13 +79,12 @@ class Intake:
 
     @asynccontextmanager
     async def batch_of(
-        self, request: web.Request, parse: Callable[[bytes], list[Sourced]], hold_seconds: float | None = None
+        self, request: web.Request, parse: Callable[[bytes], list[Sourced]], *, hurried: bool = False
     ) -> AsyncIterator[Batch]:
         """What `parse` makes of the decompressed body. It counts against the tenant's load until the `with` ends."""
         if (request.content_length or 0) > MAX_BODY_BYTES:
             raise too_large()
-        if hold_seconds is None:
-            hold_seconds = self.hold_seconds
+        hold_seconds = self.hurried_hold_seconds if hurried else self.hold_seconds
         tenant = request[TOKEN].tenant
         load = self._loads[tenant]
         limits = self.limits.of(tenant, is_shared=request.app[TOKENS].sending_tenants > 1)
@@ -89,7 +95,10 @@ class Intake:
         load.requests += 1
         try:
             await self._read(request, load, chunks)
-            yield await _parsed(b"".join(chunks), parse, load, limits, hold_seconds)
+            batch = await _parsed(b"".join(chunks), parse, load, limits, hold_seconds)
+            if len(batch.events) > _BULK_EVENTS and not hurried:
+                batch.deadline = time.monotonic() + _BULK_HOLD_SECONDS
+            yield batch
         finally:
             size = sum(map(len, chunks))
             self._requests -= 1
@@ -126,28 +135,42 @@ class Intake:
     async def accept(self, batch: Batch, events: Sequence[Sourced], *, asking: bool = False) -> list[Future[Answer]]:
         """Returns once the ledger has these events of the batch for good: with their futures, if `asking`."""
         asked: list[Future[Answer]] = []
+
+        async def deliver_slice(some: Sequence[Sourced], answered: asyncio.Event) -> None:
+            # Each is confirmed before the next leaves, so a failure cannot put a run out of order.
+            futures = await self._deliver(some, asking=True)
+            _set_when_answered(answered, futures[-1])
+            if asking:
+                asked.extend(futures)
+            else:
+                asyncio.get_running_loop().call_later(_WATCH_SECONDS, _stop_waiting, futures)
+
+        if not (events and batch.seconds):
+            batch.pacer.charge(batch.seconds)
+            return await self._deliver(events, asking=asking)
         try:
-            async with aclosing(batch.pacer.slices(events, batch.seconds, batch.deadline)) as slices:
-                # Each is confirmed before the next leaves, so a failure cannot put a run out of order.
-                async for some in slices:
-                    await self._deliver(some, asked, asking=asking)
+            await batch.pacer.send(events, batch.seconds, batch.deadline, deliver_slice)
         except BaseException:
             _stop_waiting(asked)
             raise
         return asked
 
-    async def _deliver(self, events: Sequence[Sourced], asked: list[Future[Answer]], *, asking: bool) -> None:
-        futures: list[Future[Answer]] = []
-        if asking:
-            futures = await asyncio.to_thread(self._transport.ask, events)
-            asked += futures
-        if not asking or not all(future.done() for future in futures):
-            # Deliveries keep their order, so an empty one that is done vouches for those before it.
-            delivery = await asyncio.to_thread(self._transport.send, [] if asking else events)
-            await self._confirmed(delivery)
-        for future in futures:
-            if future.done():
-                future.result()
+    async def _deliver(self, events: Sequence[Sourced], *, asking: bool) -> list[Future[Answer]]:
+        asked: list[Future[Answer]] = []
+        try:
+            if asking:
+                asked = await asyncio.to_thread(self._transport.ask, events)
+            if not asking or not all(future.done() for future in asked):
+                # Deliveries keep their order, so an empty one that is done vouches for those before it.
+                delivery = await asyncio.to_thread(self._transport.send, [] if asking else events)
+                await self._confirmed(delivery)
+            for future in asked:
+                if future.done():
+                    future.result()
+        except BaseException:
+            _stop_waiting(asked)
+            raise
+        return asked
 
     async def _confirmed(self, delivery: Future[None]) -> None:
         try:
@@ -176,10 +199,11 @@ def _require_rate(load: _Load, limits: Limits, size: int, hold_seconds: float) -
     Its events are guessed from its size, so that a refusal costs no parsing.
     """
     own_seconds = limits.seconds_for(size // _USUAL_EVENT_BYTES, size)
-    excess = load.pacer.backlog_seconds - max(_SHORT_BACKLOG_SECONDS, hold_seconds - own_seconds)
+    late_by = load.pacer.backlog_seconds(own_seconds) - hold_seconds
+    excess = min(late_by, load.pacer.backlog_seconds() - _SHORT_BACKLOG_SECONDS)
     if excess > 0:
         rate = f"{limits.events_per_second:g} events or {limits.mib_per_second:g} MiB a second"
-        raise _overloaded(f"this tenant sends more than its {rate}", math.ceil(excess))
+        raise _overloaded(f"this tenant sends more than its {rate}, or than the workers can check", math.ceil(excess))
 
 
 async def answers_within(seconds: float, asked: Sequence[Future[Answer]]) -> list[Answer | None]:
@@ -193,6 +217,16 @@ async def answers_within(seconds: float, asked: Sequence[Future[Answer]]) -> lis
     finally:
         _stop_waiting(asked)
     return [None if future.cancelled() or future.exception() else future.result() for future in asked]
+
+
+def _set_when_answered(answered: asyncio.Event, future: Future[Answer]) -> None:
+    loop = asyncio.get_running_loop()
+
+    def tell(_: Future[Answer]) -> None:
+        if not future.cancelled() and not loop.is_closed():
+            loop.call_soon_threadsafe(answered.set)
+
+    future.add_done_callback(tell)
 
 
 def _stop_waiting(asked: Sequence[Future[Answer]]) -> None:

@@ -13,13 +13,13 @@ LIMITS_VARIABLE = "EVIDENCE_TENANT_LIMITS"
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """One tenant's limits. The default rates leave over half of one worker to the others.
+    """One tenant's limits. The default rates are about what one worker can check.
 
     At the lowest rates, a client's largest batch still gets through before the client gives up.
     """
 
-    events_per_second: Annotated[float, msgspec.Meta(ge=10)] = 200
-    mib_per_second: Annotated[float, msgspec.Meta(ge=0.2)] = 2
+    events_per_second: Annotated[float, msgspec.Meta(ge=10)] = 400
+    mib_per_second: Annotated[float, msgspec.Meta(ge=0.2)] = 4
     open_requests: Annotated[int, msgspec.Meta(ge=1)] = 512
 
     def seconds_for(self, events: int, size: int) -> float:
@@ -40,7 +40,7 @@ class TenantLimits:
             common = entries.get(ALL_TENANTS, {})
             self._given = {tenant: msgspec.convert(common | own, Limits) for tenant, own in entries.items()}
         except (msgspec.DecodeError, UnicodeError) as error:
-            example = '{"*": {"events_per_second": 200}}'
+            example = '{"*": {"events_per_second": 400}}'
             raise LedgerError(f"{LIMITS_VARIABLE} must be like {example}: {error}") from None
 
     @classmethod

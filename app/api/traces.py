@@ -16,8 +16,6 @@ from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas.events import Unreadable
 
 PROTOBUF = "application/x-protobuf"
-_HOLD_SECONDS = 5
-"""An exporter waits 10 s for its answer."""
 
 routes = web.RouteTableDef()
 
@@ -29,7 +27,7 @@ async def post_traces(request: web.Request) -> web.Response:
     if request.content_type not in (PROTOBUF, "application/json"):
         raise Problem(415, f"the Content-Type must be {PROTOBUF} or application/json")
     protobuf = request.content_type == PROTOBUF
-    async with intake.batch_of(request, lambda body: _spans_in(body, token, protobuf), _HOLD_SECONDS) as batch:
+    async with intake.batch_of(request, lambda body: _spans_in(body, token, protobuf), hurried=True) as batch:
         await intake.accept(batch, batch.events)
     answer = ExportTraceServiceResponse(partial_success=_partial_success(batch.events))
     if protobuf:

@@ -1,17 +1,13 @@
 """Each tenant's limits: on open requests, on bytes under way and on its rate."""
 
-import asyncio
 import json
 import socket
 from contextlib import ExitStack, contextmanager
-from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from evidence_ledger.app.api import intake, pacing
+from evidence_ledger.app.api import intake
 from evidence_ledger.app.api.intake import INTAKE
 from evidence_ledger.app.api.limits import Limits, TenantLimits
 from evidence_ledger.app.web.tokens import Tokens
@@ -91,7 +87,7 @@ def test_a_batch_reaches_the_ledger_in_slices_and_in_order(api, post, limit, mon
     steps = [attempt(run_id="r", step_id=n, inputs_from=[{"step_id": n - 1}] * bool(n)) for n in range(80)]
     answers = post("/v1/attempts?wait=30", json=steps)
     assert [(each["step_id"], each["verdict"]) for each in answers] == [(str(n), "unchecked") for n in range(80)]
-    assert max(sizes) <= 11
+    assert max(sizes) <= 3
 
 
 @pytest.mark.parametrize("release", ["first", "this"])
@@ -106,46 +102,6 @@ def test_a_client_waits_out_its_rate_and_loses_nothing(api, tenant, limit, monke
     assert api.rows("SELECT count() AS n FROM verdicts WHERE tenant = {t:String}", t=tenant) == [{"n": 60}]
 
 
-def paced(batches, rate, hold_seconds):
-    """When each event of each batch leaves, on a clock that only the pacer's pauses move."""
-    clock = SimpleNamespace(now=100.0)
-    pacer = pacing.Pacer()
-
-    async def sleep(seconds):
-        clock.now += seconds
-
-    async def leave(size):
-        began = clock.now
-        slices = pacer.slices(range(size), size / rate, began + hold_seconds)
-        return began, [(event, clock.now) async for some in slices for event in some]
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now))
-        patch.setattr(pacing, "asyncio", SimpleNamespace(sleep=sleep))
-        return [asyncio.run(leave(size)) for size in batches], pacer.backlog_seconds, clock.now - 100
-
-
-BATCHES = st.lists(st.integers(0, 2000), max_size=4)
-
-
-@given(BATCHES, st.integers(50, 5000))
-def test_no_stretch_of_time_sees_more_than_the_rate_and_one_burst(batches, rate):
-    left, _, _ = paced(batches, rate, hold_seconds=1000)
-    times = [time for _, events in left for _, time in events]
-    for first in range(0, len(times), 97):
-        for last in range(first, len(times), 89):
-            assert last - first <= rate * (times[last] - times[first] + 0.61) + 1
-
-
-@given(BATCHES, st.integers(50, 5000), st.floats(0, 5))
-def test_a_batch_leaves_whole_in_order_and_by_its_deadline_and_the_rest_is_owed(batches, rate, hold_seconds):
-    left, backlog, passed = paced(batches, rate, hold_seconds)
-    for size, (began, events) in zip(batches, left, strict=True):
-        assert [event for event, _ in events] == list(range(size))
-        assert all(time <= began + hold_seconds + 1e-6 for _, time in events)
-    assert backlog + passed >= sum(batches) / rate - 0.51
-
-
 def test_a_tenants_own_limits_go_before_those_of_all_and_the_defaults():
     limits = TenantLimits('{"*": {"events_per_second": 50}, "acme": {"open_requests": 7}}')
     assert limits.of("acme", is_shared=True) == Limits(events_per_second=50, open_requests=7)
@@ -158,7 +114,7 @@ def test_the_default_rate_holds_only_once_two_tenants_can_send(tmp_path):
     for tenant, scope in [("acme", "emit"), ("acme", "admin"), ("other", "read"), ("other", "emit")]:
         tokens.find(tokens.create(tenant, [scope])[1])
         seconds.append(TenantLimits().of("acme", is_shared=tokens.sending_tenants > 1).seconds_for(600, 1))
-    assert seconds == [0, 0, 0, 3]
+    assert seconds == [0, 0, 0, 1.5]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from evidence_ledger.app.api import traces
 from evidence_ledger.app.api.bodies import MAX_EVENTS
 from evidence_ledger.app.api.intake import INTAKE
 from tests.support.waiting import eventually
@@ -85,8 +84,9 @@ def test_an_export_may_have_more_spans_than_a_batch_may_have_events(api, tenant,
     sent = []
     transport = api.app[INTAKE]._transport
     done = transport.send([])
-    monkeypatch.setattr(transport, "send", lambda events: sent.extend(events) or done)
-    monkeypatch.setattr(traces, "_HOLD_SECONDS", 0)
+    monkeypatch.setattr(transport, "send", lambda events: sent.extend(events) or done)  # the rules would take long
+    monkeypatch.setattr(transport, "ask", lambda events: sent.extend(events) or [done])
+    monkeypatch.setattr(api.app[INTAKE], "hurried_hold_seconds", 0)
     export = encode_spans(spans[:1])
     listed = export.resource_spans[0].scope_spans[0].spans
     for number in range(MAX_EVENTS):
