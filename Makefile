@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := app checks client connections schemas sinks streams
+BENCH_VENV ?= build/bench
 INSTALLED := .venv/installed
 
 # Tests start hundreds of processes, each of which would otherwise compile all that it imports.
@@ -39,11 +40,11 @@ upgrade: $(INSTALLED)
 
 # In an environment of its own, because the peers need other versions of what the tests use.
 bench:
-	$(PYTHON) -m venv build/bench
-	grep -v -E '^(pydantic|confluent-kafka)' requirements.lock > build/bench/constraints.txt
-	build/bench/bin/pip install --quiet --constraint build/bench/constraints.txt \
+	$(PYTHON) -m venv $(BENCH_VENV)
+	grep -v -E '^(pydantic|confluent-kafka)' requirements.lock > $(BENCH_VENV)/constraints.txt
+	$(BENCH_VENV)/bin/pip install --quiet --constraint $(BENCH_VENV)/constraints.txt \
 		--editable . --requirement benchmarks/requirements.txt
-	build/bench/bin/python -m benchmarks.speed $(ARGS)
+	$(BENCH_VENV)/bin/python -m benchmarks.speed $(ARGS)
 
 # Needs uv. Only maintainers run it.
 lock:

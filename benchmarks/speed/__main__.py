@@ -12,7 +12,9 @@ from pathlib import Path
 
 from benchmarks.speed import clients, endurance, latency, scaling, throughput
 from benchmarks.speed.chart import chart
+from benchmarks.speed.estimates import FEWEST_REPEATS
 from benchmarks.speed.feed import WrongRows
+from benchmarks.speed.repeats import Repeats
 from benchmarks.speed.rig import ROOT, open_rig
 from benchmarks.speed.tables import all_tables, filled
 from evidence_ledger.schemas.errors import LedgerError
@@ -27,7 +29,9 @@ def _arguments() -> argparse.Namespace:
     add("sections", nargs="*", metavar="section", help=f"{', '.join(SECTIONS)} or none; by default all but endurance")
     add("--data", type=Path, help="a folder with factcheck/attempts.jsonl, for that workload")
     add("--scale", type=float, default=1, help="multiplies every number of attempts")
-    add("--repeats", type=int, default=3)
+    add("--repeats", type=int, default=FEWEST_REPEATS, help="at least; more follow while a target is within the noise")
+    add("--seconds", type=float, default=240, help="once a measurement has lasted this long, no more repeats follow")
+    add("--brief", action="store_true", help="only the peers and workloads that the first targets name")
     add("--no-peers", dest="peers", action="store_false", help="measure only ours")
     add("--results", type=Path, default=ROOT / "build" / "speed.json", help="keeps the sections of earlier runs")
     add("--write-docs", action="store_true", help="put the tables and the chart into docs/figures.md")
@@ -42,7 +46,8 @@ def _arguments() -> argparse.Namespace:
 
 
 def _measure(arguments: argparse.Namespace, sections: list[str], results: dict) -> None:
-    options = {name: getattr(arguments, name) for name in ("scale", "repeats", "data", "peers")}
+    options = {name: getattr(arguments, name) for name in ("scale", "data", "peers", "brief")}
+    options["repeats"] = Repeats(arguments.repeats, arguments.seconds)
     machine = f"{os.cpu_count()} {platform.machine()} CPUs, {platform.system()}, Python {platform.python_version()}"
     run = {"day": str(date.today()), "machine": machine, "scale": arguments.scale}
     gc.set_threshold(100_000)  # this process holds every attempt, and its pauses would be timed as the contenders'

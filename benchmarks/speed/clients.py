@@ -12,8 +12,9 @@ from aiokafka import AIOKafkaProducer
 from fastavro import schemaless_writer
 
 from benchmarks.speed.feed import WrongRows
-from benchmarks.speed.rig import OURS, Contender, Rig, say
-from benchmarks.speed.throughput import TURNS, WARM_UP
+from benchmarks.speed.names import OURS
+from benchmarks.speed.rig import Contender, Rig, say
+from benchmarks.speed.throughput import WARM_UP
 from benchmarks.speed.workloads import typical
 from evidence_ledger.app.local.child import python_module
 from evidence_ledger.app.local.stack import COMMAND
@@ -21,14 +22,16 @@ from evidence_ledger.connections.batches import PRODUCER_OPTIONS
 from evidence_ledger.schemas import Attempt, codec, topics
 from evidence_ledger.schemas.printing import attempt_json
 
+_TURN = 8_000
+
 
 def measure(rig: Rig) -> dict:
     say("emit and verify")
-    few, count = rig.sized(WARM_UP), rig.sized(TURNS["typical"])
+    few, count = rig.sized(WARM_UP), rig.sized(_TURN)
     attempts = [attempt_json(attempt) for attempt in islice(typical(), few + count)]
     turns = []
     with Contender(rig, OURS, workers=0) as idle:
-        for _ in range(rig.repeats):
+        for _ in range(rig.repeats.fewest):
             turn = {"emit": _emit(idle.deployment, attempts), "bare": asyncio.run(_bare(idle.deployment, attempts))}
             starting, whole = (_verify(rig.folder, part) for part in (attempts[:few], attempts))
             warm = whole - starting if whole > starting else whole  # at a small scale, noise may outweigh the work

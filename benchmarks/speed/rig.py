@@ -17,6 +17,8 @@ from msgspec.structs import replace
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.speed.feed import Feed, Prepared, Receipt, send
+from benchmarks.speed.names import FAUST_HOP, FLOOR, ON_FAUST, ON_QUIX, OURS
+from benchmarks.speed.repeats import Repeats
 from evidence_ledger.app.local.child import LOOPBACK, Child
 from evidence_ledger.app.local.stack import as_variables
 from evidence_ledger.schemas import topics
@@ -25,29 +27,32 @@ from tests.support import servers
 from tests.support.deployment import Deployment
 
 ROOT = Path(__file__).parents[2]
-OURS, FLOOR, FAUST_HOP = "Evidence Ledger", "aiokafka, forward only", "Faust, forward only"
-ON_FAUST, ON_QUIX = "our stages on plain Faust", "our stages on Quix Streams"
 PEERS = {FLOOR: "aiokafka_forward", FAUST_HOP: "faust_forward", ON_FAUST: "faust_stages", ON_QUIX: "quix_stages"}
 _PATIENCE_SECONDS = 180
 
 
 @dataclass
 class Rig:
+    """The servers, and how much is to be measured on them."""
+
     folder: Path
     broker: Child
     front: Child
     clickhouse: object
     scale: float
-    repeats: int
+    repeats: Repeats
     data: Path | None
     peers: bool
+    brief: bool
 
     def sized(self, count: float) -> int:
         return max(10, round(count * self.scale))
 
     @property
     def names(self) -> list[str]:
-        return [OURS, *PEERS] if self.peers else [OURS]
+        if not self.peers:
+            return [OURS]
+        return [OURS, FAUST_HOP, ON_QUIX] if self.brief else [OURS, *PEERS]
 
 
 @contextmanager
@@ -163,14 +168,3 @@ def running(contenders: dict[str, Contender]) -> Iterator[dict[str, Contender]]:
         for name, contender in contenders.items():
             say(f"checking the rows of {name}")
             contender.check_rows()
-
-
-def in_turns(contenders: dict[str, Contender], repeats: int, measure: Callable[[Contender], object]) -> dict[str, list]:
-    """Each repeat begins with another contender, so that a drift of the machine falls on all alike."""
-    names = list(contenders)
-    results: dict[str, list] = {name: [] for name in names}
-    for repeat in range(repeats):
-        first = repeat % len(names)
-        for name in names[first:] + names[:first]:
-            results[name].append(measure(contenders[name]))
-    return results

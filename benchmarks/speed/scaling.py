@@ -1,13 +1,14 @@
 """CPU for each attempt as workers and partitions are added."""
 
 from benchmarks.speed.feed import Feed
-from benchmarks.speed.rig import OURS, Contender, Rig, in_turns, running, say
+from benchmarks.speed.names import MORE_PARTITIONS, MORE_WORKERS, OURS, SMALL
+from benchmarks.speed.repeats import in_turns
+from benchmarks.speed.rig import Contender, Rig, running, say
 from benchmarks.speed.throughput import WARM_UP, turn
 from benchmarks.speed.workloads import typical
 
-SMALL, MORE_WORKERS, MORE_PARTITIONS = "1 worker, 4 partitions", "4 workers, 4 partitions", "1 worker, 48 partitions"
 _SHAPES = {SMALL: (1, 4), MORE_WORKERS: (4, 4), MORE_PARTITIONS: (1, 48)}
-_TURN = 12_000
+_TURN = 6_000
 
 
 def measure(rig: Rig) -> dict:
@@ -20,4 +21,6 @@ def measure(rig: Rig) -> dict:
                 worker.wait_until(worker.is_ready, seconds=600)
             contender.warm_up(feed, rig.sized(4 * WARM_UP))
             contender.settle()
-        return in_turns(contenders, rig.repeats, lambda contender: turn(contender, feed, rig.sized(_TURN)))
+        return in_turns(
+            rig.repeats, ("scaling",), contenders, lambda contender: turn(contender, feed, rig.sized(_TURN))
+        )

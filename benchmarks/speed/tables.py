@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from math import ceil, log
 
-from benchmarks.speed.rig import OURS
+from benchmarks.speed.estimates import FEWEST_REPEATS, Estimate
+from benchmarks.speed.names import OURS
 from benchmarks.speed.targets import TARGETS, middle
 from benchmarks.speed.workloads import SUBJECTS
 
@@ -32,19 +33,26 @@ def _spread(turns: list[dict], figure: str) -> str:
 
 def runs(results: dict) -> str:
     rows = ([name, run["day"], run["machine"], run["scale"], run["repeats"]] for name, run in results["runs"].items())
-    return _table(["Section", "Measured", "On", "Scale", "Repeats"], rows)
+    return _table(["Section", "Measured", "On", "Scale", "Fewest repeats"], rows)
 
 
 def targets(results: dict) -> str:
     rows = []
     for target in TARGETS:
         try:
-            figure = target.figure(results)
-            shown = f"{figure:.2f}" if figure < 20 else _number(figure)
-            rows.append([target.name, target, shown, "met" if target.is_met(figure) else "**missed**"])
+            measured = target.figure(results)
+            rows.append([target.name, target, _with_interval(measured), measured.repeats, target.result(measured)])
         except KeyError:
-            rows.append([target.name, target, "", "not measured"])
-    return _table(["Figure", "Target", "Measured", "Result"], rows)
+            rows.append([target.name, target, "", "", "not measured"])
+    return _table(["Figure", "Target", "Measured", "Repeats", "Result"], rows)
+
+
+def _with_interval(measured: Estimate) -> str:
+    if measured.value >= 20:
+        return _number(measured.value)
+    if measured.repeats < FEWEST_REPEATS:
+        return f"{measured.value:.2f}"
+    return f"{measured.value:.2f} ({measured.low:.2f} to {measured.high:.2f})"
 
 
 def throughput(results: dict) -> str:
@@ -68,8 +76,12 @@ def stages(results: dict) -> str:
 
 
 def latency(results: dict) -> str:
-    rows = ([name, _spread(turns, "median"), _spread(turns, "p99")] for name, turns in results["latency"].items())
-    return _table(["Contender", "Median, ms", "99th percentile, ms"], rows)
+    rows = (
+        [workload, name, _spread(turns, "median"), _spread(turns, "p99")]
+        for workload, contenders in results["latency"].items()
+        for name, turns in contenders.items()
+    )
+    return _table(["Workload", "Contender", "Median, ms", "99th percentile, ms"], rows)
 
 
 def scaling(results: dict) -> str:

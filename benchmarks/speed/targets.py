@@ -1,46 +1,82 @@
-"""Each target, and whether the results meet it. All are for the typical workload."""
+"""Each target, and whether the results meet it."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import reduce
+from math import inf
+from operator import getitem
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.speed.rig import FAUST_HOP, ON_FAUST, ON_QUIX, OURS
-from benchmarks.speed.scaling import MORE_PARTITIONS, MORE_WORKERS, SMALL
+from benchmarks.speed.estimates import Estimate, estimate
+from benchmarks.speed.names import FAUST_HOP, MORE_PARTITIONS, MORE_WORKERS, ON_FAUST, ON_QUIX, OURS, SMALL
+
+MET, MISSED, UNCLEAR = "met", "**missed**", "within the noise"
+Figure = Callable[[dict], Estimate]
+"""Takes the results. Raises KeyError when a section that it needs was not run."""
 
 
 class Target(NamedTuple):
-    name: str
-    figure: Callable[[dict], float]
-    """Raises KeyError when a section that it needs was not run."""
-    least: float | None = None
-    most: float | None = None
+    """A figure, and the bounds that it should keep."""
 
-    def is_met(self, figure: float) -> bool:
-        return (self.least is None or figure >= self.least) and (self.most is None or figure <= self.most)
+    name: str
+    figure: Figure
+    least: float = -inf
+    most: float = inf
+
+    def result(self, measured: Estimate) -> str:
+        if self.least <= measured.low and measured.high <= self.most:
+            return MET
+        if measured.high < self.least or self.most < measured.low:
+            return MISSED
+        return UNCLEAR
 
     def __str__(self) -> str:
-        if self.least is not None and self.most is not None:
-            return f"{self.least:g} to {self.most:g}"
-        return f"at least {self.least:g}" if self.most is None else f"at most {self.most:.3g}"
+        if self.most == inf:
+            return f"at least {self.least:g}"
+        if self.least == -inf:
+            return f"at most {self.most:g}"
+        return f"{self.least:g} to {self.most:g}"
 
 
 def middle(turns: list[dict], figure: str) -> float:
     return median(turn[figure] for turn in turns)
 
 
-def _ratio(above: tuple[str, ...], below: tuple[str, ...]) -> Callable[[dict], float]:
-    """Of two medians, each named by its path in the results."""
-
-    def at(results, path):
-        for name in path[:-1]:
-            results = results[name]
-        return middle(results, path[-1])
-
-    return lambda results: at(results, above) / at(results, below)
+def are_clear(results: dict) -> bool:
+    """Whether no target that these results bear on is within the noise."""
+    for target in TARGETS:
+        with suppress(KeyError):
+            if target.result(target.figure(results)) == UNCLEAR:
+                return False
+    return True
 
 
-def _typical(name: str, figure: str) -> tuple[str, ...]:
-    return "throughput", "typical", name, figure
+def _ratio(above: tuple[str, ...], below: tuple[str, ...]) -> Figure:
+    """Of two figures, each named by its path in the results. It is taken repeat by repeat, so that drift cancels."""
+
+    def repeats(results: dict, path: tuple[str, ...]) -> list[float]:
+        return [turn[path[-1]] for turn in reduce(getitem, path[:-1], results)]
+
+    def figure(results: dict) -> Estimate:
+        pairs = zip(repeats(results, above), repeats(results, below), strict=False)
+        return estimate([one / other for one, other in pairs])
+
+    return figure
+
+
+def _against(peer: str, section: str, workload: str, figure: str) -> Figure:
+    return _ratio((section, workload, OURS, figure), (section, workload, peer, figure))
+
+
+def _of_one_run(figure: Callable[[dict], float]) -> Figure:
+    """For the endurance run, which is too long to repeat."""
+
+    def as_measured(results: dict) -> Estimate:
+        value = figure(results)
+        return Estimate(value, low=value, high=value, repeats=1)
+
+    return as_measured
 
 
 def _last_by_first(results: dict) -> float:
@@ -48,26 +84,40 @@ def _last_by_first(results: dict) -> float:
     return last["rate"] / first["rate"]
 
 
-_CPU, _RATE, _SMALL = _typical(OURS, "cpu"), _typical(OURS, "rate"), ("scaling", SMALL, "cpu")
+def _peak_megabytes(results: dict) -> float:
+    return results["endurance"]["stretches"][-1]["megabytes"]
+
+
+_TYPICAL = ("throughput", "typical", OURS)
+_SMALL = ("scaling", SMALL, "cpu")
 
 # fmt: off
 TARGETS = (
-    Target("CPU, against the Faust agent that only forwards", _ratio(_CPU, _typical(FAUST_HOP, "cpu")), most=2 / 3),
-    Target("The sink's CPU, against the stages'", _ratio(_typical(OURS, "sink"), _CPU), most=0.25),
-    Target("Rate, against our stages on plain Faust", _ratio(_RATE, _typical(ON_FAUST, "rate")), least=5),
-    Target("Rate, against our stages on Quix Streams", _ratio(_RATE, _typical(ON_QUIX, "rate")), least=1.5),
-    Target("Median time to a verdict, against one Faust hop",
-           _ratio(("latency", OURS, "median"), ("latency", FAUST_HOP, "median")), most=4),
-    Target("99th percentile, against Quix Streams",
-           _ratio(("latency", OURS, "p99"), ("latency", ON_QUIX, "p99")), most=1),
-    Target("MB at the peak of the endurance run", lambda r: r["endurance"]["stretches"][-1]["megabytes"], most=400),
-    Target("Rate at its end, against its start", _last_by_first, least=0.8),
+    Target("Median time to a verdict, against Quix Streams: turns",
+           _against(ON_QUIX, "latency", "turns", "median"), most=0.8),
+    Target("The same: typical", _against(ON_QUIX, "latency", "typical", "median"), most=0.8),
+    Target("99th percentile, against Quix Streams: turns", _against(ON_QUIX, "latency", "turns", "p99"), most=1),
+    Target("The same: typical", _against(ON_QUIX, "latency", "typical", "p99"), most=1),
+    Target("Median for a step without claims, against one Faust hop",
+           _against(FAUST_HOP, "latency", "turns", "claimless"), most=1.5),
+    Target("Rate, against Quix Streams: turns", _against(ON_QUIX, "throughput", "turns", "rate"), least=2),
+    Target("The same: typical", _against(ON_QUIX, "throughput", "typical", "rate"), least=2.2),
+    Target("The same: Factcheck", _against(ON_QUIX, "throughput", "Factcheck", "rate"), least=1.6),
+    Target("The same: pages", _against(ON_QUIX, "throughput", "pages", "rate"), least=1.6),
+    Target("CPU, against the Faust agent that only forwards: turns",
+           _against(FAUST_HOP, "throughput", "turns", "cpu"), most=1),
+    Target("The same: typical", _against(FAUST_HOP, "throughput", "typical", "cpu"), most=1.8),
+    Target("The sink's CPU, against the stages'", _ratio((*_TYPICAL, "sink"), (*_TYPICAL, "cpu")), most=0.25),
+    Target("Rate, against plain Faust", _against(ON_FAUST, "throughput", "typical", "rate"), least=5),
+    Target("MB at the peak of the endurance run", _of_one_run(_peak_megabytes), most=400),
+    Target("Rate at its end, against its start", _of_one_run(_last_by_first), least=0.8),
     Target("Rate on one hot claim, against typical",
-           _ratio(("throughput", "hot claim", OURS, "rate"), _RATE), least=0.8),
+           _ratio(("throughput", "hot claim", OURS, "rate"), (*_TYPICAL, "rate")), least=0.8),
     Target("CPU at 4 workers, against 1", _ratio(("scaling", MORE_WORKERS, "cpu"), _SMALL), 0.85, 1.15),
     Target("CPU at 48 partitions, against 4", _ratio(("scaling", MORE_PARTITIONS, "cpu"), _SMALL), 0.85, 1.15),
     Target("CPU of `emit`, against a bare encode and send",
            _ratio(("clients", OURS, "emit"), ("clients", OURS, "bare")), most=2),
-    Target("Rate of `evidence verify`, against the worker", _ratio(("clients", OURS, "verify"), _RATE), least=1),
+    Target("Rate of `evidence verify`, against the worker",
+           _ratio(("clients", OURS, "verify"), (*_TYPICAL, "rate")), least=1),
 )
 # fmt: on

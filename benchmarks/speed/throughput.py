@@ -4,22 +4,22 @@ import time
 
 from benchmarks.speed import workloads
 from benchmarks.speed.feed import Feed, send
-from benchmarks.speed.rig import ON_FAUST, Contender, Rig, cpu_seconds, in_turns, running, say
+from benchmarks.speed.names import ON_FAUST
+from benchmarks.speed.repeats import in_turns
+from benchmarks.speed.rig import Contender, Rig, cpu_seconds, running, say
 
 WARM_UP = 2_000
 # Attempts in one turn. Pages come last, since a process keeps the memory that they took.
-TURNS = {"typical": 8_000, "hot claim": 4_000, "tool calls": 6_000, "Factcheck": 1_029, "pages": 200}
+TURNS = {"turns": 3_000, "typical": 2_000, "hot claim": 2_000, "tool calls": 6_000, "Factcheck": 1_029, "pages": 150}
+_BRIEF = ("turns", "typical", "Factcheck", "pages")
 _SHARE_OF_PLAIN_FAUST = 0.2  # it would take most of the benchmark's time
 
 
 def measure(rig: Rig) -> dict:
     available = {**workloads.WORKLOADS, **({"Factcheck": workloads.factcheck(rig.data)} if rig.data else {})}
     with running({name: Contender(rig, name) for name in rig.names}) as contenders:
-        return {
-            name: _measure_workload(rig, contenders, Feed(name, available[name]()))
-            for name in TURNS
-            if name in available
-        }
+        names = [name for name in (_BRIEF if rig.brief else TURNS) if name in available]
+        return {name: _measure_workload(rig, contenders, Feed(name, available[name]())) for name in names}
 
 
 def _measure_workload(rig: Rig, contenders: dict[str, Contender], feed: Feed) -> dict:
@@ -29,10 +29,11 @@ def _measure_workload(rig: Rig, contenders: dict[str, Contender], feed: Feed) ->
     say(f"throughput: {feed.name}")
     count = TURNS[feed.name]
     for contender in contenders.values():
-        contender.warm_up(feed, size(contender, min(WARM_UP, count // 4)))
+        contender.warm_up(feed, size(contender, min(WARM_UP, count // 2)))
     for contender in contenders.values():
         contender.settle()
-    return in_turns(contenders, rig.repeats, lambda contender: turn(contender, feed, size(contender, count)))
+    place = ("throughput", feed.name)
+    return in_turns(rig.repeats, place, contenders, lambda contender: turn(contender, feed, size(contender, count)))
 
 
 def turn(contender: Contender, feed: Feed, count: int) -> dict[str, float]:

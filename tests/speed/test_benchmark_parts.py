@@ -1,12 +1,17 @@
 """The benchmark's workloads are what its page says, and its check of the rows can fail."""
 
 from collections import Counter
-from itertools import islice
+from itertools import cycle, islice
+from random import Random
 from statistics import mean
 
 import pytest
 
+from benchmarks.speed.estimates import estimate
 from benchmarks.speed.feed import Feed, Receipt, WrongRows
+from benchmarks.speed.names import ON_QUIX, OURS
+from benchmarks.speed.repeats import Repeats, in_turns
+from benchmarks.speed.tables import targets
 from benchmarks.speed.turns import turns
 from benchmarks.speed.workloads import hot_claim, typical
 from evidence_ledger.app import embedded
@@ -58,3 +63,25 @@ def test_a_run_does_not_count_when_a_row_is_missing_or_graded_otherwise(tmp_path
             receipt.add([last])
             with pytest.raises(WrongRows, match="6 attempts were sent; ClickHouse has 5"):
                 receipt.check(database)
+
+
+@pytest.mark.parametrize("repeats", [3, 6, 9, 20])
+def test_the_interval_holds_the_true_median_even_of_lopsided_noise(repeats):
+    random = Random(repeats)
+    estimates = [estimate([random.lognormvariate(0, 1) for _ in range(repeats)]) for _ in range(1_000)]
+    assert mean(each.low <= 1 <= each.high for each in estimates) > 0.94
+
+
+@pytest.mark.parametrize(
+    ("our_rates", "seconds", "row"),
+    [
+        ([170, 190], 60, "| 1.80 (1.70 to 1.90) | 6 | met |"),
+        ([110, 130], 60, "| 1.20 (1.10 to 1.30) | 6 | **missed** |"),
+        ([150, *[170] * 20], 60, "| 1.70 (1.70 to 1.70) | 9 | met |"),
+        ([150, 190], 0, "| 1.70 (1.50 to 1.90) | 6 | within the noise |"),
+    ],
+)
+def test_contenders_take_turns_until_the_ratio_is_clear_or_time_is_up(our_rates, seconds, row):
+    rates = {OURS: cycle(our_rates), ON_QUIX: cycle([100])}
+    measured = in_turns(Repeats(6, seconds), ("throughput", "pages"), rates, lambda each: {"rate": next(each)})
+    assert f"pages | at least 1.6 {row}" in targets({"throughput": {"pages": measured}})
