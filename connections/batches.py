@@ -1,8 +1,11 @@
 """Records into the batches of an aiokafka producer, without the cost of one future for each."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
+
+from aiokafka.producer.message_accumulator import BatchBuilder
+from aiokafka.record.default_records import DefaultRecordBatch
 
 from evidence_ledger.schemas.topics import MAX_RECORD_BYTES
 
@@ -10,6 +13,8 @@ Headers = Sequence[tuple[str, bytes]]
 Outgoing = tuple[bytes | None, bytes | None, Headers]
 """Key, value and headers."""
 Destination = tuple[str, int]
+OnWritten = Callable[[Destination, int, Sequence[Outgoing]], None]
+"""Is told of each batch that Kafka has confirmed: where it lies, the offset of its first record, and its records."""
 
 PRODUCER_OPTIONS: dict[str, Any] = {
     "enable_idempotence": True,
@@ -19,29 +24,42 @@ PRODUCER_OPTIONS: dict[str, Any] = {
 }
 
 
-async def produce(producer: Any, records: Mapping[Destination, Sequence[Outgoing]]) -> dict[Destination, int]:
+async def produce(
+    producer: Any,
+    records: Mapping[Destination, Sequence[Outgoing]],
+    on_written: OnWritten | None = None,
+    plain_below_bytes: int = 0,
+) -> dict[Destination, int]:
     """Returns, once Kafka has them all, the offset of each partition's last record.
 
     A partition's next batch leaves only when the last is confirmed, so a failure can never leave a hole.
+    A batch with less than `plain_below_bytes` is not compressed; that is only for a producer without transactions.
     """
-    waiting = {where: _batches(producer, each) for where, each in records.items()}
+    waiting = {where: each for where, each in records.items() if each}
     offsets = {}
     while waiting:
-        sent, sizes = {}, {}
-        for (topic, partition), batches in waiting.items():
-            if batch := next(batches, None):
-                sizes[topic, partition] = batch.record_count()
-                sent[topic, partition] = await producer.send_batch(batch, topic, partition=partition)
-        for where, confirmation in zip(sent, await asyncio.gather(*sent.values()), strict=True):
-            offsets[where] = confirmation.offset + sizes[where] - 1
-        waiting = {where: waiting[where] for where in sent}
+        confirmations = []
+        sent = {}
+        for (topic, partition), unsent in waiting.items():
+            batch = _first_batch(producer, unsent, plain_below_bytes)
+            sent[topic, partition] = unsent[: batch.record_count()]
+            confirmations.append(await producer.send_batch(batch, topic, partition=partition))
+        for (where, written), confirmed in zip(sent.items(), await asyncio.gather(*confirmations), strict=True):
+            offsets[where] = confirmed.offset + len(written) - 1
+            waiting[where] = waiting[where][len(written) :]
+            if on_written:
+                on_written(where, confirmed.offset, written)
+        waiting = {where: unsent for where, unsent in waiting.items() if unsent}
     return offsets
 
 
-def _batches(producer: Any, records: Sequence[Outgoing]) -> Iterator[Any]:
-    batch = producer.create_batch()
+def _first_batch(producer: Any, records: Sequence[Outgoing], plain_below_bytes: int) -> Any:
+    """As many of the records as fit. A batch takes its first record whatever the size."""
+    if plain_below_bytes and sum(len(value or b"") for _, value, _ in records) < plain_below_bytes:
+        batch = BatchBuilder(PRODUCER_OPTIONS["max_batch_size"], DefaultRecordBatch.CODEC_NONE)
+    else:
+        batch = producer.create_batch()
     for key, value, headers in records:
-        while batch.append(timestamp=None, key=key, value=value, headers=list(headers)) is None:
-            yield batch
-            batch = producer.create_batch()
-    yield batch
+        if batch.append(timestamp=None, key=key, value=value, headers=list(headers)) is None:
+            break
+    return batch

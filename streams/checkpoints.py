@@ -12,6 +12,9 @@ Job = Coroutine[Any, Any, None]
 
 _MOST_UNSAVED_BYTES = 24 * 2**20
 _CHECKPOINTS_A_SECOND = 12
+_QUIET_SECONDS = 0.25
+_BUSY_SECONDS = 3
+_LONGEST_SECONDS = 5
 _PATIENCE_SECONDS = 0.25
 _LONGEST_COURTESY_SECONDS = 2
 
@@ -47,17 +50,26 @@ class CheckpointScheduler:
                 await asyncio.wait_for(self._ended.wait(), _PATIENCE_SECONDS)
 
     async def run(self) -> None:
-        """A transaction has a fixed cost, so a worker with many partitions saves each of them less often."""
         while True:
             await asyncio.sleep(0.05)
-            tasks = self._owned()
-            waiting = [task for task in tasks if task.unsaved_since and task not in self._began]
-            overdue = time.monotonic() - min(5, max(1, len(tasks) / _CHECKPOINTS_A_SECOND))
-            crowded = sum(task.unsaved_bytes for task in waiting) > _MOST_UNSAVED_BYTES
-            for task in waiting:
-                if crowded or (task.unsaved_since or 0) < overdue:
-                    self._began[task] = time.monotonic()
-                    self._spawn(self._save(task))
+            for task in self.due(time.monotonic()):
+                self._began[task] = time.monotonic()
+                self._spawn(self._save(task))
+
+    def due(self, now: float) -> list[Task]:
+        """A transaction has a fixed cost, so tasks that are many, or busy, are saved less often.
+
+        Busy tasks also take turns, since a dozen transactions at once would hold up the verdicts under way.
+        """
+        tasks = self._owned()
+        ages = {task: now - task.unsaved_since for task in tasks if task.unsaved_since and task not in self._began}
+        if sum(task.unsaved_bytes for task in ages) > _MOST_UNSAVED_BYTES:
+            return list(ages)
+        least_age = max(1, len(tasks) / _CHECKPOINTS_A_SECOND)
+        quiet = [task for task in ages if ages[task] > least_age and now - task.last_input_at > _QUIET_SECONDS]
+        overdue = [task for task in ages if ages[task] > _LONGEST_SECONDS]
+        busy = [task for task in ages if ages[task] > max(least_age, _BUSY_SECONDS)]
+        return list(dict.fromkeys(quiet + overdue)) or busy[:1]
 
     async def _save(self, task: Task) -> None:
         if task in self._owned():

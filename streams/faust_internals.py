@@ -48,8 +48,8 @@ class Owner(Protocol):
     async def let_go(self) -> None:
         """Before the partitions can go to another worker."""
 
-    async def wanted_inputs(self, *, behind: bool) -> set[TP]:
-        """Returns when it is time for the next fetch."""
+    async def wanted_inputs(self, *, behind: bool) -> dict[TP, int]:
+        """Returns when it is time for the next fetch, with the offset of each partition's first unhandled record."""
 
     def fetched(self, topic: str) -> None: ...
 
@@ -62,6 +62,11 @@ class _Thread(driver.AIOKafkaConsumerThread):
     behind = False
     """Whether the last fetch left records in Kafka."""
     _catching_up = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._skipped_to: dict[TP, int] = {}
+        """Past records that were delivered directly. It is done once, so that a log that has shrunk is noticed."""
 
     def _create_worker_consumer(self, transport: Any) -> Any:
         app: Any = self.app
@@ -81,7 +86,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
             rebalance_timeout_ms=30_000,
         )
 
-    async def _fetch_records(self, consumer: Any, active_partitions: set[TP], timeout: Any = None, **_: Any) -> Any:  # type: ignore[override]
+    async def _fetch_records(self, consumer: Any, wanted: dict[TP, int], timeout: Any = None, **_: Any) -> Any:  # type: ignore[override]
         """One `Batch` for each partition whose position moved, be it only past a transaction's marker."""
         if consumer._closed:
             raise ConsumerStoppedError
@@ -91,11 +96,16 @@ class _Thread(driver.AIOKafkaConsumerThread):
             await asyncio.sleep(0.02)
             return {}
         app: Any = self.app
+        active_partitions = set(wanted)
         inner = {tp for tp in active_partitions if tp.topic != app.owner.settings.topic(topics.ATTEMPTS)}
         if self._catching_up and inner:
             active_partitions = inner
         states = {tp: state for tp in active_partitions if (state := assignment.state_value(tp))}
-        before = {tp: state.position for tp, state in states.items() if state.has_valid_position}
+        before = {tp: max(state.position, wanted[tp]) for tp, state in states.items() if state.has_valid_position}
+        for tp, offset in before.items():
+            if offset > states[tp].position and offset != self._skipped_to.get(tp):
+                self._skipped_to[tp] = offset
+                consumer.seek(tp, offset)
         generation = self.app.consumer_generation_id
         for state in states.values():
             state.resume()
@@ -136,7 +146,7 @@ class _Consumer(driver.Consumer):
         app: Any = self.app
         thread: Any = self._thread
         if app.rebalancing:  # the end of a rebalance clears the agents' queues, so fetch changelogs only
-            wanted = {tp for tp in active_partitions if tp.topic in app.tables.changelog_topics}
+            wanted = {tp: 0 for tp in active_partitions if tp.topic in app.tables.changelog_topics}
         else:
             await app.owner.resume()
             wanted = await app.owner.wanted_inputs(behind=thread.behind)

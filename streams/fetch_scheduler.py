@@ -1,11 +1,12 @@
-"""A worker goes in rounds: fetch, handle, send. Each hop through Kafka then takes an event one round.
+"""A worker goes in rounds: one fetch, then handling and sending until its stages have nothing more for each other.
 
-Fetching ahead would make that two, as the fetch would return before the round's own outputs were there. So a worker
-fetches ahead only in a backlog, where the rate matters more.
+Fetching ahead would cost an event a round, as the fetch would return before the round's own outputs were there.
+So a worker fetches ahead only in a backlog, where the rate matters more.
 """
 
 import asyncio
 from collections import Counter
+from collections.abc import Awaitable, Container
 from contextlib import suppress
 
 from evidence_ledger.streams.sender import Sender
@@ -18,8 +19,9 @@ _MOST_UNHANDLED_FETCHES = 2
 class FetchScheduler:
     """Says when the next fetch may begin, and holds the sender until the last one has been handled."""
 
-    def __init__(self, sender: Sender) -> None:
+    def __init__(self, sender: Sender, inputs: Container[str] = ()) -> None:
         self._sender = sender
+        self._inputs = inputs
         self._unhandled: Counter[str] = Counter()
         self._stuck: set[str] = set()
         """Topics whose stage waits, as for a schema registry. Rounds go on without them."""
@@ -45,11 +47,17 @@ class FetchScheduler:
         return self._unhandled[topic] < _MOST_UNHANDLED_FETCHES
 
     async def wait_for_turn(self, *, behind: bool) -> None:
-        if not await _within(_HANDLING_SECONDS, self._handled):
+        await _within(_HANDLING_SECONDS, self._handled.wait())
+        if not self._handled.is_set():
             self._stuck = set(self._unhandled)
             self._update()
         if not behind:
-            await _within(_DELIVERY_SECONDS, self._sender.delivery())
+            await _within(_DELIVERY_SECONDS, self._end_of_round())
+
+    async def _end_of_round(self) -> None:
+        await self._sender.delivery().wait()
+        while self._sender.is_sending_to(self._inputs):
+            await self._sender.delivery().wait()
 
     def _update(self) -> None:
         if self._unhandled.keys() <= self._stuck:
@@ -60,8 +68,7 @@ class FetchScheduler:
             self._sender.hold()
 
 
-async def _within(seconds: float, event: asyncio.Event) -> bool:
+async def _within(seconds: float, waiting: Awaitable[object]) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
-            await event.wait()
-    return event.is_set()
+            await waiting

@@ -1,6 +1,6 @@
 """From the records of a stage's input topic to the items that it handles."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hmac import compare_digest
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evidence_ledger.checks.stages.items import AnyItem, Entry
+from evidence_ledger.connections.batches import Outgoing
 from evidence_ledger.connections.control import Secret
 from evidence_ledger.schemas import public_form, topics
 from evidence_ledger.streams.packets import Packet, decode_packet
@@ -31,6 +32,31 @@ class Batch(NamedTuple):
         middle = self.records[count].offset
         first = self._replace(end=middle, records=self.records[:count])
         return first, self._replace(start=middle, records=self.records[count:])
+
+    @property
+    def went_back(self) -> bool:
+        """Whether Kafka gave older records than were asked for, as it does when its log has shrunk."""
+        return bool(self.records) and self.records[0].offset < self.start
+
+    def from_offset(self, offset: int) -> "Batch":
+        """Without the records that lie before the offset."""
+        records = [record for record in self.records if record.offset >= offset]
+        return Batch(self.partition, max(self.start, offset), max(self.end, offset), records, self.generation)
+
+
+class _SentPacket(NamedTuple):
+    """As much of a fetched record as WEIGH and GATE read."""
+
+    offset: int
+    value: bytes
+    serialized_value_size: int
+
+
+def as_if_fetched(partition: int, start: int, packets: Sequence[Outgoing], generation: int) -> Batch:
+    """The packets that Kafka has confirmed at these offsets, as a fetch would bring them."""
+    values = [value or b"" for _, value, _ in packets]
+    records = [_SentPacket(offset, value, len(value)) for offset, value in enumerate(values, start)]
+    return Batch(partition, start, start + len(records), records, generation)
 
 
 def entry_items(

@@ -11,6 +11,9 @@ from evidence_ledger.schemas.reasons import REJECTION_CODES
 from evidence_ledger.schemas.topics import STAGE_INPUTS
 
 RECORDS = Counter("evidence_stage_records_total", "Input records that a stage has handled.", ["stage"])
+DIRECT_RECORDS = Counter(
+    "evidence_stage_direct_records_total", "Input records that came from this worker without a fetch.", ["stage"]
+)
 BUSY = Counter("evidence_stage_busy_seconds_total", "Time that a stage has spent on its input.", ["stage"])
 VERDICTS = Counter("evidence_verdicts_total", "Verdicts, by what they say.", ["verdict"])
 REJECTIONS = Counter("evidence_rejections_total", "Rejected records, by code.", ["code"])
@@ -29,6 +32,7 @@ STATE_BYTES = Gauge("evidence_state_bytes", "Size of the state that this worker 
 # A series that began at 1 would hide its first rise.
 for _stage in STAGE_INPUTS:
     RECORDS.labels(_stage)
+    DIRECT_RECORDS.labels(_stage)
     BUSY.labels(_stage)
     FAULTS.labels(_stage, "rule")
 FAULTS.labels("gate", "lost")

@@ -1,22 +1,27 @@
 """Outputs leave once the input at hand is done, outside any transaction. A checkpoint waits until Kafka has them."""
 
 import asyncio
+from collections.abc import Container
 from contextlib import suppress
 from typing import Any
 
-from evidence_ledger.connections.batches import Destination, Headers, Outgoing, produce
+from evidence_ledger.connections.batches import Destination, Headers, OnWritten, Outgoing, produce
 
 _MOST_WAITING_BYTES = 16 * 2**20
 _LONGEST_HOLD_SECONDS = 0.5
 _LINGER_SECONDS = 0.25
 _MOST_LINGERING_BYTES = 256 * 1024
+_PLAIN_BELOW_BYTES = 4096
+"""Compression has a fixed cost for each batch, in the worker, the broker and every reader."""
 
 
 class Sender:
     """Gathers the outputs of all of a worker's tasks, and sends them in rounds that keep each partition's order."""
 
-    def __init__(self, producer: Any) -> None:
+    def __init__(self, producer: Any, on_written: OnWritten | None = None) -> None:
         self._producer = producer
+        self._on_written = on_written
+        self._in_flight: dict[Destination, list[Outgoing]] = {}
         self._waiting: dict[Destination, list[Outgoing]] = {}
         self._lingering: dict[Destination, list[Outgoing]] = {}
         self._waiting_bytes = 0
@@ -61,6 +66,9 @@ class Sender:
             self._linger = None
             self._has_work.set()
 
+    def is_sending_to(self, topics: Container[str]) -> bool:
+        return any(topic in topics for topic, _ in (*self._in_flight, *self._waiting))
+
     def delivery(self) -> asyncio.Event:
         """Set once Kafka has all that `send` was given before this call."""
         return self._next_round if self._waiting else self._this_round
@@ -84,10 +92,11 @@ class Sender:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._released.wait(), _LONGEST_HOLD_SECONDS)
             self._has_work.clear()
-            records = self._waiting
+            self._in_flight = self._waiting
             self._waiting = {}
             self._waiting_bytes = 0
             self._this_round = self._next_round
             self._next_round = asyncio.Event()
-            await produce(self._producer, records)
+            await produce(self._producer, self._in_flight, self._on_written, _PLAIN_BELOW_BYTES)
+            self._in_flight = {}
             self._this_round.set()

@@ -100,6 +100,7 @@ class Task:
         self._one_at_a_time = asyncio.Lock()
         self.unsaved_since: float | None = None
         self.unsaved_bytes = 0
+        self.last_input_at = 0.0
 
     def __str__(self) -> str:
         return f"{self.name} partition {self.partition}"
@@ -161,7 +162,8 @@ class Task:
         began = time.perf_counter()
         done, rest = batch.split(self._handle_until(batch.records, began + seconds))
         self.position.offset = done.end
-        self.unsaved_since = self.unsaved_since or time.monotonic()
+        self.last_input_at = time.monotonic()
+        self.unsaved_since = self.unsaved_since or self.last_input_at
         self.unsaved_bytes += sum([record.serialized_value_size for record in done.records])
         self._send_outputs()
         metrics.RECORDS.labels(self.name).inc(len(done.records))

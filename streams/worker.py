@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from faust.types import TP
 
+from evidence_ledger.connections.batches import Destination, Outgoing
 from evidence_ledger.connections.control import Control, read_control
 from evidence_ledger.connections.kafka_clients import Producer
 from evidence_ledger.connections.kafka_connect import STALL_SECONDS, kafka_deadline
@@ -23,7 +24,7 @@ from evidence_ledger.streams.admin import tombstone_seconds
 from evidence_ledger.streams.checkpoints import CheckpointScheduler, Job
 from evidence_ledger.streams.faust_internals import App, AsFetched, ChangelogStore
 from evidence_ledger.streams.fetch_scheduler import FetchScheduler
-from evidence_ledger.streams.inputs import Batch
+from evidence_ledger.streams.inputs import Batch, as_if_fetched
 from evidence_ledger.streams.registry import Registry
 from evidence_ledger.streams.sender import Sender
 from evidence_ledger.streams.settings import StreamSettings
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 
 _HELD_UP_SECONDS = 5
 _WRITE_BUFFERS_BYTES = 32 * 2**20
+_DIRECT_SECONDS = 0.1
 _SLICE_SECONDS = 1
 _PAUSE_SECONDS = 0.02
 """After a slice of heavy events, for the several turns of the loop that a send or a health check takes."""
@@ -59,7 +61,7 @@ class Worker:
         self._fail = fail
         self.write_buffer_bytes = max(2**19, _WRITE_BUFFERS_BYTES // (partitions * len(stages)))
         self._producer = Producer(settings)
-        self.sender = Sender(self._producer)
+        self.sender = Sender(self._producer, self._deliver_directly)
         self.registry = Registry(settings.schema_registry)
         self._app = App(self, client_id=f"{socket.gethostname()}-{os.getpid()}")
         self._stage_of = {settings.topic(topics.STAGE_INPUTS[stage]): stage for stage in stages}
@@ -67,7 +69,8 @@ class Worker:
         self._transactions: dict[TP, Transactions] = {}
         self._tasks: dict[TP, Task] = {}
         self._stores: dict[TP, LocalStore] = {}
-        self._fetches = FetchScheduler(self.sender)
+        self._amid_a_fetch: set[Task] = set()
+        self._fetches = FetchScheduler(self.sender, self._stage_of)
         self._generation: int | None = None  # that of the running tasks
         self._handover = asyncio.Lock()
         self._stopping = False
@@ -206,11 +209,11 @@ class Worker:
             await asyncio.gather(*(task.drain() for task in tasks))
             await asyncio.gather(*(each.stop() for each in transactions))
 
-    async def wanted_inputs(self, *, behind: bool) -> set[TP]:
+    async def wanted_inputs(self, *, behind: bool) -> dict[TP, int]:
         await self._fetches.wait_for_turn(behind=behind)
         if not self._is_running:
-            return set()
-        return {tp for tp in self._tasks if self._fetches.has_room(tp.topic)}
+            return {}
+        return {tp: task.position.offset for tp, task in self._tasks.items() if self._fetches.has_room(tp.topic)}
 
     def fetched(self, topic: str) -> None:
         if topic in self._stage_of:
@@ -224,6 +227,15 @@ class Worker:
         await self._give_way()
         if task.name == "classify":
             await self.registry.look_up(record.value for record in batch.records)
+        elif not batch.went_back:
+            batch = batch.from_offset(task.position.offset)  # some may have been delivered directly meanwhile
+        if not batch.records and batch.end == task.position.offset:
+            return
+        self._amid_a_fetch.add(task)
+        await self._work_through(tp, task, batch)
+        self._amid_a_fetch.remove(task)
+
+    async def _work_through(self, tp: TP, task: Task, batch: Batch) -> None:
         if batch.end - task.position.offset != len(batch.records):
             await self._check_gap(tp, task, batch)
         rest: Batch | None = batch
@@ -242,12 +254,30 @@ class Worker:
             await self._checkpoints.catch_up()
         await self.sender.wait_for_room()
 
+    def _deliver_directly(self, where: Destination, offset: int, packets: Sequence[Outgoing]) -> None:
+        """Give a task of ours the packets that Kafka has just confirmed, if they are the next in its input.
+
+        That spares a fetch, and the log still sets the order (invariant 1): had another worker written in between,
+        the offset would be higher. Whatever is not taken here comes with a fetch, as does every record for which the
+        broker's timestamp is needed: an entry, or one that is to be set aside.
+        """
+        task = self._tasks.get(TP(*where))
+        if self._generation is None or task is None or task.name == "classify":
+            return
+        if offset != task.position.offset or task in self._amid_a_fetch:
+            return
+        if any(order.offset >= offset for order in task.position.set_aside):
+            return
+        task.process(as_if_fetched(task.partition, offset, packets, self._generation), _DIRECT_SECONDS)
+        metrics.DIRECT_RECORDS.labels(task.name).inc(task.position.offset - offset)
+
     async def _check_gap(self, tp: TP, task: Task, batch: Batch) -> None:
         """Offsets without records are a transaction's markers, unless Kafka has deleted them."""
         first_kept = await self._app.consumer.earliest_offsets(tp)
         task.require_kept(first_kept[tp])
+        went_on_from = batch.records[0].offset if batch.went_back else batch.start
         if batch.start > task.position.offset or (batch.records and batch.records[0].offset < task.position.offset):
-            raise LedgerError(f"{task} is at offset {task.position.offset}, but Kafka went on from {batch.start}")
+            raise LedgerError(f"{task} is at offset {task.position.offset}, but Kafka went on from {went_on_from}")
 
     async def _supervise(self) -> None:
         while True:

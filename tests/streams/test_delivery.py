@@ -13,6 +13,7 @@ from evidence_ledger.schemas import Attempt, StepRef, codec, topics
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.streams.admin import admin_client
 from tests.chaos.harness import Plan, run
+from tests.operations.helpers import scrape, series
 from tests.support.deployment import Deployment
 from tests.support.docs import ROOT
 from tests.support.events import REVENUE, attempt, claim, evidence, unique
@@ -67,6 +68,26 @@ def test_sigterm_drains_and_the_next_workers_go_on_from_there(deploy):
         verdict = ledger.submit(attempt(claim(REVENUE, evidence(url="https://b.example/"))))
     assert verdict.claims[0].independent_sources == 2
     assert len(deployment.records(topics.VERDICTS)) == 2  # nothing had to be made again
+
+
+def test_a_worker_hands_its_own_packets_on_and_fetches_those_of_others(deploy):
+    deployment = deploy(partitions=1)
+    worker = deployment.start_worker("--stages", "classify,gate")
+
+    def gate_records(which):
+        return series(scrape(worker.port))[f'evidence_stage_{which}_total{{stage="gate"}}']
+
+    with deployment.connect(timeout=90) as ledger:
+        deployment.start_worker("--stages", "weigh")
+        for number in range(20):
+            assert ledger.submit(attempt(run_id=f"bare-{number}")).verdict == "unchecked"
+            verdict = ledger.submit(
+                attempt(claim(REVENUE, evidence(url=f"https://{number}.example/")), run_id=unique())
+            )
+            assert verdict.claims[0].place
+    assert 0 < gate_records("direct_records") <= gate_records("records") - 20
+    assert gate_records("records") == len(deployment.records(topics.FINDINGS))
+    assert len(deployment.records(topics.VERDICTS)) == 40
 
 
 def test_after_a_crash_a_verdict_that_comes_out_differently_stops_the_worker(deploy):
