@@ -1,23 +1,30 @@
 """Cuts a step's output or arguments into plain text and the values that grounding traced or found fault with."""
 
+import re
 from typing import NamedTuple
 
+from evidence_ledger.app.console.texts import value_spans
 from evidence_ledger.schemas.answers import Finding, Grounding, TracedValue
+
+Mark = Finding | TracedValue
 
 
 class Segment(NamedTuple):
+    """A stretch of the text, and what grounding said of it."""
+
     text: str
-    mark: Finding | TracedValue | None = None
+    mark: Mark | None = None
 
 
 def marked(text: str, grounding: Grounding, where: str) -> list[Segment]:
     """`where` is `output`, or a call's `arguments`. Where marks overlap, a finding wins over a traced value."""
-    spans: list[tuple[int, int, Finding | TracedValue]] = []
-    marks: list[Finding | TracedValue] = [*grounding.findings, *grounding.values]
+    marks: list[Mark] = [*grounding.findings, *grounding.values]
+    marks = [mark for mark in marks if mark.text and re.match(rf"{re.escape(where)}($|[.\[])", mark.where)]
+    fields = value_spans(text, where) if any(mark.where != where for mark in marks) else {}
+    spans: list[tuple[int, int, Mark]] = []
     for mark in marks:
-        if not (mark.text and (mark.where == where or mark.where.startswith((f"{where}.", f"{where}[")))):
-            continue
-        start, end = _locate(text, mark, where)
+        start = _locate(text, mark, *fields.get(mark.where, (0, len(text))))
+        end = start + len(mark.text)
         if start >= 0 and all(end <= other_start or other_end <= start for other_start, other_end, _ in spans):
             spans.append((start, end, mark))
     segments = []
@@ -40,10 +47,9 @@ def split_at(segments: list[Segment], limit: int) -> tuple[list[Segment], list[S
     return segments, []
 
 
-def _locate(text: str, mark: Finding | TracedValue, where: str) -> tuple[int, int]:
-    """A mark inside JSON counts its characters within one field, so it is sought after that field's name."""
-    if mark.where == where and text.startswith(mark.text, mark.start):
-        return mark.start, mark.end
-    field = mark.where.rpartition(".")[2].partition("[")[0]
-    start = text.find(mark.text, max(0, text.find(f'"{field}"')))
-    return start, start + len(mark.text)
+def _locate(text: str, mark: Mark, field_start: int, field_end: int) -> int:
+    """A mark counts its characters within its field. Escapes there can only have moved it to the right."""
+    start = text.find(mark.text, field_start + mark.start, field_end)
+    if start < 0:
+        return text.find(mark.text, field_start, field_end)
+    return start

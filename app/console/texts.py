@@ -1,5 +1,6 @@
 """An attempt's texts, laid out for reading."""
 
+import re
 from typing import NamedTuple
 
 import msgspec
@@ -8,6 +9,8 @@ from evidence_ledger.schemas.json_texts import json_text, parse_json
 from evidence_ledger.schemas.limits import InvalidEvent
 
 _LONGEST_FORMATTED = 500_000  # indentation can make deep JSON a hundred times as long
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
+_TOKEN = re.compile(rf'{_STRING}|[{{}}\[\],:]|[^\s{{}}\[\],:"]+')
 
 
 class Message(NamedTuple):
@@ -20,13 +23,43 @@ class Message(NamedTuple):
 
 
 def formatted(text: str) -> str:
-    """A JSON object or array with its structure laid out, and every value as it was written. Other text as it is."""
-    if len(text) > _LONGEST_FORMATTED or not isinstance(_parsed(text), dict | list):
+    """A JSON object or array with its structure laid out, and its numbers as they were written. Other text as it is."""
+    if len(text) > _LONGEST_FORMATTED or _parsed(text) is None:
         return text
-    try:
-        return msgspec.json.format(text)
-    except msgspec.DecodeError:  # the ledger reads some texts that strict JSON forbids
-        return text
+    return re.sub(_STRING, _with_letters_for_escapes, msgspec.json.format(text))
+
+
+def _with_letters_for_escapes(string: re.Match[str]) -> str:
+    if "\\u" in string[0]:
+        return json_text(parse_json(string[0]))
+    return string[0]
+
+
+def value_spans(text: str, root: str) -> dict[str, tuple[int, int]]:
+    """Where each string and number of a JSON text lies, by its path below `root`, such as `root.legs[0].date`."""
+    if len(text) > 2 * _LONGEST_FORMATTED or _parsed(text) is None:
+        return {}
+    spans = {}
+    path: list[str | int] = []
+    expects_name = False
+    for found in _TOKEN.finditer(text):
+        token = found[0]
+        if token in ("{", "["):
+            expects_name = token == "{"
+            path.append("" if expects_name else 0)
+        elif token in ("}", "]"):
+            path.pop()
+        elif token == "," and isinstance(path[-1], int):
+            path[-1] += 1
+            expects_name = False
+        elif token in (",", ":"):
+            expects_name = token == ","
+        elif expects_name:
+            path[-1] = parse_json(token)
+        else:
+            steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+            spans[root + "".join(steps)] = (found.start() + token.startswith('"'), found.end())
+    return spans
 
 
 def messages_in(text: str) -> list[Message]:

@@ -48,7 +48,8 @@ def overview(reader: Reader, key: str) -> Row:
         bars[min(row["bar"] - first, period.bars - 1)][row["verdict"]] += row["count"]
         if row["verdict"] == "failed":
             failures.update(dict.fromkeys(row["reasons"], row["count"]))
-        flags.update(dict.fromkeys(row["flags"], row["count"]))
+        elif row["verdict"] == "flagged":
+            flags.update(dict.fromkeys(row["reasons"] + row["flags"], row["count"]))
     since = datetime.fromtimestamp(first * step, UTC)
     return {
         "period": key,

@@ -5,8 +5,9 @@ from evidence_ledger.sinks.queries import rejections as rejected
 
 _FOUND = f"""
 SELECT
-    rejection_id AS key, toUnixTimestamp64Micro(recorded_at) AS moment, recorded_at, code, message, run_id
-FROM rejections WHERE {matches("message", "code", "run_id", "rejection_id")}
+    rejection_id AS key, toUnixTimestamp64Micro(recorded_at) AS moment, recorded_at, code, message,
+    named_run AS run_id
+FROM rejections WHERE {matches("message", "code", "named_run", "rejection_id")}
 """
 _REPEATS = """
 SELECT rejection_id, count() AS times, max(recorded_at) AS last FROM rejection_log FINAL

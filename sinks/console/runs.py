@@ -36,6 +36,7 @@ WITH {MESSAGES} AS history,
 SELECT
     step_id, attempt, agent, producer, started_at, recorded_at, inputs_from, erased > 0 AS is_erased,
     {_opening("error", 300)} AS failure,
+    if(error LIKE 'Traceback%', leftUTF8(extract(error, '([^\\n]+)\\s*$'), 300), '') AS raised,
     {_opening(f"if({IS_PROMPT}, '', input)", 160)} AS given,
     {_opening("output", 1200)} AS made,
     arrayMap(message -> {_opening("message.content", 1200)}, arraySlice(asked, -{_FIRST_MESSAGES})) AS messages,
@@ -48,6 +49,7 @@ FROM attempt_log FINAL WHERE {_CHOSEN}
 """
 CLAIM_COLUMNS = "step_id, attempt, position, claim_id, text, level, decision, independent_sources, flags, derived"
 _CLAIMS = f"SELECT {CLAIM_COLUMNS} FROM claims WHERE {_CHOSEN} AND position <= {_FIRST_CLAIMS} ORDER BY position"
+_FINDINGS = f"SELECT step_id, attempt, reason, text, location FROM findings WHERE {_CHOSEN} ORDER BY position"
 
 Links = dict[str, Sequence[Node | Ref]]
 
@@ -143,10 +145,13 @@ def _details(reader: Reader, run_id: str, nodes: list[Node]) -> dict[Ref, Row]:
         batch = distinct[start : start + _STEPS_IN_A_QUERY]
         chosen = {"steps": [node.step_id for node in batch], "attempts": [node.attempt for node in batch]}
         for row in reader.rows(_DETAILS, run=run_id, **chosen):
-            found[Ref(row["step_id"], row["attempt"])] = row | {"claims": []}
-        if any(node.claim_count for node in batch):
-            for row in reader.rows(_CLAIMS, run=run_id, **chosen):
-                found.get(Ref(row["step_id"], row["attempt"]), {}).get("claims", []).append(row)
+            found[Ref(row["step_id"], row["attempt"])] = row | {"claims": [], "findings": []}
+        lists = {"claims": _CLAIMS} if any(node.claim_count for node in batch) else {}
+        if any(node.reasons for node in batch):
+            lists["findings"] = _FINDINGS
+        for name, sql in lists.items():
+            for row in reader.rows(sql, run=run_id, **chosen):
+                found.get(Ref(row["step_id"], row["attempt"]), {}).get(name, []).append(row)
     return found
 
 

@@ -14,10 +14,11 @@ ALTER TABLE rejection_log ADD INDEX IF NOT EXISTS by_named_run named_run TYPE bl
 CREATE OR REPLACE VIEW rejections AS
 SELECT
     tenant, rejection_id, first.1 AS recorded_at, first.2 AS code, first.3 AS message, first.4 AS origin,
-    first.5 AS run_id, first.6 AS original_size, kept AS original
+    first.5 AS run_id, first.6 AS original_size, kept AS original, first.7 AS named_run
 FROM (
     SELECT
-        tenant, rejection_id, min((recorded_at, code::String, message, origin, named_run, original_size)) AS first,
+        tenant, rejection_id,
+        min((recorded_at, code::String, message, origin, run_id, original_size, named_run)) AS first,
         argMin(original, recorded_at) AS kept
     FROM rejection_log FINAL
     GROUP BY tenant, rejection_id

@@ -9,7 +9,7 @@ from evidence_ledger.schemas.answers import Rejection
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.tenancy import Readable
 
-_COLUMNS = "tenant, rejection_id, recorded_at, code, message, origin, run_id, original_size"
+_COLUMNS = "tenant, rejection_id, recorded_at, code, message, origin, named_run AS run_id, original_size"
 OF_RUN = "named_run = {run:String}"
 """SQL on `rejection_log`. It also finds a record that could not be read, by the run that its text names."""
 

@@ -126,3 +126,12 @@ def test_markup_and_script_urls_stay_text_on_every_page(console, page, visit):
             if link.startswith(console.url) and urlsplit(link).path not in seen:
                 waiting.setdefault(urlsplit(link).path, link)
     assert seen == set(PAGES)
+
+
+def test_the_rest_of_a_long_text_unfolds(console, ledger, tenant, page, visit):
+    ledger.submit(attempt(run_id="r", output="word " * 5_000 + "The end."))
+    visit(console, tenant, "attempt?run=r&step=research")
+    output = page.locator("#output pre")
+    assert output.inner_text().endswith("… 5,008 more characters")
+    output.get_by_role("button").click()
+    assert output.inner_text() == "word " * 5_000 + "The end."

@@ -11,6 +11,7 @@ from evidence_ledger.sinks.console import attempts, runs
 from tests.console.pages import attempts_linked, every_page, text, timeline
 from tests.support.commands import json_lines
 from tests.support.events import attempt, claim, evidence
+from tests.support.turns import HISTORY
 
 FAILED_CHECK = [{"verifier": "tests", "result": "fail"}]
 START = datetime(2026, 3, 1, tzinfo=UTC)
@@ -193,7 +194,7 @@ def test_a_conversation_reads_as_one(ledger, html):
     history = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Where is PX-40917?"}]
     reply = {"role": "assistant", "tool_calls": [call]}
     ledger.check_turn("c" * 32, history, reply)
-    history += [reply, {"role": "tool", "tool_call_id": "c1", "content": '{"city":"Tromsø","kg":1.50}'}]
+    history += [reply, {"role": "tool", "tool_call_id": "c1", "content": r'{"city":"Troms\u00f8","kg":1.50}'}]
     reply = {"role": "assistant", "content": "It is in Tromsø."}
     ledger.check_turn("c" * 32, history, reply)
     ledger.check_turn("c" * 32, [*history, reply, {"role": "user", "content": "Thanks!"}], reply)
@@ -222,3 +223,23 @@ def test_the_longest_ids_have_pages(ledger, html):
     send(ledger, name, (name, FAILS))
     assert timeline(html("/run", id=name)) == [(name, 1, 0)]
     assert f"<h1>{name}</h1>" in html("/attempt", run=name, step=name)
+
+
+def test_a_finding_is_marked_in_the_very_field_that_it_is_about(ledger, html):
+    arguments = json.dumps({"note": "blå", "legs": [{"card": "card_12345"}, {"card": "card_1234"}]})
+    call = {"id": "c2", "type": "function", "function": {"name": "pay", "arguments": arguments}}
+    history = [*HISTORY, {"role": "user", "content": "Pay with card_12345."}]
+    verdict = ledger.check_turn("r", history, {"role": "assistant", "tool_calls": [call]})
+    page = html("/attempt", run="r", step=verdict.step_id)
+    assert re.findall(r'<mark( class="bad")?[^>]*>(card_\d+)</mark></a>&#34;', page) == [
+        ("", "card_12345"),
+        (' class="bad"', "card_1234"),
+    ]
+    assert "card_1234 ungrounded value in calls[0].arguments.legs[1].card" in text(html("/run", id="r"))
+    assert re.search("Why steps were flagged Ungrounded value 1", text(html("/")))
+
+
+def test_the_banner_gives_the_last_line_of_a_traceback(ledger, html):
+    error = "Traceback (most recent call last):\n" + '  File "fx.py", line 3\n' * 40 + "TimeoutError: no rates\n"
+    send(ledger, "r", ("rates", {"status": "timed_out", "error": error}))
+    assert "rates timed out. TimeoutError: no rates … the whole traceback" in text(html("/run", id="r"))
