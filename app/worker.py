@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import signal
+import time
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
@@ -16,6 +17,7 @@ from evidence_ledger.app.judges import Judges
 from evidence_ledger.checks.stages.pipeline import STAGES
 from evidence_ledger.checks.stages.state import DiskFailure
 from evidence_ledger.connections.failover import silent_brokers
+from evidence_ledger.connections.kafka_connect import kafka_deadline
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.consumer import Sink
 from evidence_ledger.sinks.database import ClickHouseSettings
@@ -88,11 +90,17 @@ async def _work(
     done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
     for task in done:
         task.result()
-    async with asyncio.timeout(_DRAIN_SECONDS):
+    for task in judging:
+        task.cancel()
+    deadline = time.monotonic() + _DRAIN_SECONDS
+    async with kafka_deadline(settings, _DRAIN_SECONDS):
         undrained = await worker.stop() if worker else []
-        if sink:
-            sink.stop()
-            await sinking[0]
+    if sink:
+        sink.stop()
+    # What the sink and the judge have not finished by then, their successors do again.
+    done, _ = await asyncio.wait(running, timeout=deadline - time.monotonic())
+    for task in done.intersection(sinking):
+        task.result()
     return undrained
 
 

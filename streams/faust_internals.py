@@ -306,10 +306,10 @@ class App(faust.App):
         """Faust's orderly stop takes seconds and saves nothing that a checkpoint has not."""
 
     async def leave_group(self) -> None:
-        """So that the other workers need not wait for the session to time out."""
+        """So that the others need not wait for the session to time out. Only a closed coordinator stays away."""
         consumer: Any = self.consumer
         thread = consumer._thread
-        await thread.call_thread(thread._ensure_consumer()._coordinator._maybe_leave_group)
+        await thread.call_thread(thread._ensure_consumer()._coordinator.close)
 
     def hidden_crash(self) -> BaseException | None:
         """Faust stays up after a crash inside, doing nothing."""

@@ -158,6 +158,8 @@ class Worker:
     async def take_over(self, assigned: set[TP]) -> None:
         """Fences the former owners of these partitions."""
         await self.let_go()
+        if self._stopping:
+            return
         self._progressed = time.monotonic()
         self._transactions = {
             tp: Transactions(self.settings, self._stage_of[tp.topic], tp.partition)
@@ -280,7 +282,7 @@ class Worker:
             raise LedgerError(f"{task} is at offset {task.position.offset}, but Kafka went on from {went_on_from}")
 
     async def _supervise(self) -> None:
-        while True:
+        while not self._stopping:
             await asyncio.sleep(1)
             reason = self._app.hidden_crash()
             if reason:

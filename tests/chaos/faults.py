@@ -162,7 +162,7 @@ class Faults:
         strict = "false" if self.done["policy"] % 2 else "true"
         # Nobody waits for the answer, so that the next fault can hit the change halfway.
         with suppress(LedgerError), self._rig.deployment.connect(timeout=0.01) as ledger:
-            ledger.apply_policy(f"[gate]\nfail_unchecked = {strict}")
+            ledger.apply_policy(f"[gate]\nfail_unchecked = {strict}\n[grounding]\nvalues = true")
 
 
 def _in(seconds):

@@ -2,6 +2,8 @@
 
 import asyncio
 import base64
+import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -133,6 +135,21 @@ def test_verdicts_flow_while_clickhouse_is_down_and_the_sink_catches_up(kafka, t
         worker.wait_until(lambda: "trying again" in worker.log.read_text())
         front.start()
         assert deployment.rows("SELECT count() AS n FROM verdicts") == [{"n": 20}]
+
+
+def test_a_worker_that_waits_for_clickhouse_as_it_stops_leaves_its_partitions_to_the_others(kafka, tmp_path):
+    with local_clickhouse(tmp_path) as (front, clickhouse), Deployment(tmp_path, kafka, clickhouse) as deployment:
+        leaving = deployment.start_worker()
+        deployment.start_worker("--stages", "classify,weigh,gate")
+        with deployment.connect() as ledger:
+            front.signal(signal.SIGSTOP)
+            ledger.submit(attempt(claim()))
+            time.sleep(1.5)  # by when the sink is in its insert
+            leaving.signal(signal.SIGTERM)
+            for _ in range(8):
+                ledger.submit(attempt(claim()))
+                time.sleep(0.4)
+        assert leaving.alive
 
 
 def test_records_that_kafka_deleted_unread_stop_the_worker_until_the_loss_is_accepted(deploy):

@@ -37,7 +37,7 @@ CALLED = {
     Assignment: "active state_value",
     TopicPartitionState: "has_valid_position position pause resume",
     Fetcher: "fetched_records",
-    GroupCoordinator: "_maybe_leave_group",
+    GroupCoordinator: "close",
 }
 READ = {
     AIOKafkaConsumer: "_closed _subscription _fetcher _coordinator _client",
