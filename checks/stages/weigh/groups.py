@@ -29,7 +29,8 @@ class Groups(msgspec.Struct, array_like=True):
     inline: list[Piece] = []
     labels: list[int] = []
     spilled: int = 0
-    index_entries: int = 0
+    paged_entries: int = 0
+    """How many entries the first release put in its index."""
 
     def add(self, state: State, prefix: bytes, pieces: Sequence[Piece]) -> list[Joined]:
         if not self.spilled and self._has_room(pieces):
@@ -50,11 +51,11 @@ class Groups(msgspec.Struct, array_like=True):
     def clear(self, state: State, prefix: bytes) -> None:
         if self.spilled:
             self._spill(state, prefix).delete()
-        self.count = self.spilled = self.index_entries = 0
+        self.count = self.spilled = self.paged_entries = 0
         self.inline, self.labels = [], []
 
     def _spill(self, state: State, prefix: bytes) -> Spill:
-        return Spill(state, prefix, self.spilled, self.index_entries)
+        return Spill(state, prefix, self.spilled, self.paged_entries)
 
     def _has_room(self, pieces: Sequence[Piece]) -> bool:
         count, size = len(self.inline), 0
@@ -90,7 +91,7 @@ class Groups(msgspec.Struct, array_like=True):
         joined = [self._insert(spill, piece) for piece in pieces]
         for each in joined:
             each.group = spill.root(each.group)
-        self.spilled, self.index_entries = spill.pieces, spill.index.entries
+        self.spilled = spill.pieces
         return joined
 
     def _insert(self, spill: Spill, piece: Piece) -> Joined:

@@ -73,7 +73,7 @@ class Memory:
     def some_pieces(self, claim: StoredClaim) -> list[Piece]:
         """Its first few, which bounds the work."""
         groups = claim.groups
-        spill = Spill(self.state, self.groups_prefix(claim), groups.spilled, groups.index_entries)
+        spill = Spill(self.state, self.groups_prefix(claim), groups.spilled, groups.paged_entries)
         return groups.inline + [spill.piece(number) for number in range(min(groups.spilled, INLINE_PIECES))]
 
     def cite(self, claim: StoredClaim, citation: Citation) -> None:

@@ -24,17 +24,17 @@ _NODE = msgspec.msgpack.Decoder(_Node)
 
 
 class Spill:
-    def __init__(self, state: State, prefix: bytes, pieces: int, entries: int) -> None:
+    def __init__(self, state: State, prefix: bytes, pieces: int, paged_entries: int) -> None:
         self._state = state
         self._nodes = prefix + b"n"
-        self.index = Index(state, prefix + b"i", entries)
+        self._index = Index(state, prefix + b"i", paged_entries)
         self.pieces = pieces
 
     def insert(self, piece: Piece) -> tuple[int, list[Link] | None]:
         """The piece's number, and its links; None for those if the very same piece is there already."""
         number = self.pieces
         value = DOCUMENT + number.to_bytes(4)
-        if known := self.index.claim([xxh3_64_digest(b"\0piece" + _encode(piece))], value, 1):
+        if known := self._index.claim([xxh3_64_digest(b"\0piece" + _encode(piece))], value, 1):
             return int.from_bytes(known[0][1:]), None
         self.pieces += 1
         self._put(number, _Node(piece, number))
@@ -47,15 +47,15 @@ class Spill:
         return [
             (int.from_bytes(held[1:]), reason(held[:1], first))
             for hashed, first in why.items()
-            for held in self.index.claim([hashed], first + value[1:], 1)
+            for held in self._index.claim([hashed], first + value[1:], 1)
         ]
 
     def _copies(self, piece: Piece, value: bytes) -> list[Link]:
         sketch = piece.sketch
-        if same := self.index.claim([xxh3_64_digest(b"\0sketch" + sketch)], value, 1):
+        if same := self._index.claim([xxh3_64_digest(b"\0sketch" + sketch)], value, 1):
             return [(int.from_bytes(same[0][1:]), COPIED_PASSAGE)]
         hashes = [(anchor * _SPREAD).to_bytes(8) for anchor in sorted(anchors(sketch))]
-        found = self.index.claim(hashes, value, PASSAGES_AN_ANCHOR)
+        found = self._index.claim(hashes, value, PASSAGES_AN_ANCHOR)
         if not found:
             return []
         numbers = [int.from_bytes(held[1:]) for held in sorted(set(found))]
@@ -86,7 +86,7 @@ class Spill:
     def delete(self) -> None:
         for number in range(self.pieces):
             self._state.delete(self._nodes + number.to_bytes(4))
-        self.index.delete()
+        self._index.delete()
 
     def _get(self, number: int) -> _Node:
         node = self._state.get(self._nodes + number.to_bytes(4), _NODE)
