@@ -10,6 +10,9 @@ from evidence_ledger.checks.stages.state import Changes, DiskFailure
 
 _MIB = 2**20
 CACHE_BYTES = 40 * _MIB
+_BLOB_BYTES = 4096
+"""A block of its own. Smaller values compress far better together."""
+_OLDEST_BLOB_FILES = 0.25
 
 
 @cache
@@ -18,7 +21,22 @@ def _shared_cache() -> rocksdict.Cache:
     return rocksdict.Cache(CACHE_BYTES)
 
 
-def open_database(path: Path, write_buffer_bytes: int = 32 * _MIB) -> rocksdict.Rdict:
+def open_database(path: Path, write_buffer_bytes: int = 32 * _MIB, *, is_copy: bool = False) -> rocksdict.Rdict:
+    """A copy can be made again, so it has no write-ahead log: a crash takes it back to an earlier write, whole."""
+    options = _options(write_buffer_bytes)
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        # Unless the family is named, a folder that exists opens with a cache of its own and its old options.
+        database = rocksdict.Rdict(str(path), options, {"default": options})
+    except Exception as error:  # rocksdict raises plain exceptions
+        raise DiskFailure(f"cannot open the state in {path}: {error}") from None
+    writing = rocksdict.WriteOptions()
+    writing.disable_wal = is_copy
+    database.set_write_options(writing)
+    return database
+
+
+def _options(write_buffer_bytes: int) -> rocksdict.Options:
     table = rocksdict.BlockBasedOptions()
     table.set_block_cache(_shared_cache())
     table.set_bloom_filter(10, False)
@@ -32,19 +50,41 @@ def open_database(path: Path, write_buffer_bytes: int = 32 * _MIB) -> rocksdict.
     options.set_block_based_table_factory(table)
     options.set_compression_type(rocksdict.DBCompressionType.lz4())
     options.set_write_buffer_size(write_buffer_bytes)
-    # Four buffers are merged into the first level at a time. At its default of 256 MB, they would rewrite all of that.
-    options.set_max_bytes_for_level_base(4 * write_buffer_bytes)
-    options.set_max_bytes_for_level_multiplier(4)
     options.set_memtable_prefix_bloom_ratio(0.02)  # most keys that are asked for are new
     options.set_memtable_whole_key_filtering(True)
     options.set_max_open_files(128)
     options.set_keep_log_file_num(2)
-    path.mkdir(parents=True, exist_ok=True)
-    try:
-        # Unless the family is named, a folder that exists opens with a cache of its own and its old options.
-        return rocksdict.Rdict(str(path), options, {"default": options})
-    except Exception as error:  # rocksdict raises plain exceptions
-        raise DiskFailure(f"cannot open the state in {path}: {error}") from None
+    _compact_in_tiers(options)
+    _keep_large_values_apart(options)
+    return options
+
+
+def _compact_in_tiers(options: rocksdict.Options) -> None:
+    """Only files of about one size are merged, so old verdicts and claims are seldom written again.
+
+    It writes half as much as merging by levels. In return the disk may hold twice the live state, and a third copy
+    while all of a partition is merged.
+    """
+    tiers = rocksdict.UniversalCompactOptions()
+    tiers.size_ratio = 20
+    tiers.min_merge_width = 3
+    tiers.max_size_amplification_percent = 100
+    options.set_compaction_style(rocksdict.DBCompactionStyle.universal())
+    options.set_universal_compaction_options(tiers)
+    options.set_level_zero_file_num_compaction_trigger(8)
+    # A merge of old files can take minutes. New ones must be merged beside it, and may pile up before writes wait.
+    options.set_max_background_jobs(8)
+    options.set_level_zero_slowdown_writes_trigger(64)
+    options.set_level_zero_stop_writes_trigger(96)
+
+
+def _keep_large_values_apart(options: rocksdict.Options) -> None:
+    """Pages and long grounds go to blob files, which a merge leaves alone unless they are among the oldest."""
+    options.set_enable_blob_files(True)
+    options.set_min_blob_size(_BLOB_BYTES)
+    options.set_blob_compression_type(rocksdict.DBCompressionType.lz4())
+    options.set_enable_blob_gc(True)
+    options.set_blob_gc_age_cutoff(_OLDEST_BLOB_FILES)
 
 
 def write(database: rocksdict.Rdict, changes: Changes) -> None:
@@ -63,7 +103,10 @@ def purge(database: rocksdict.Rdict) -> None:
     database.flush()
     options = rocksdict.CompactOptions()
     options.set_bottommost_level_compaction(rocksdict.BottommostLevelCompaction.force())
+    options.set_exclusive_manual_compaction(False)
+    database.set_options({"blob_garbage_collection_age_cutoff": "1"})
     database.compact_range(None, None, options)
+    database.set_options({"blob_garbage_collection_age_cutoff": str(_OLDEST_BLOB_FILES)})
 
 
 class RocksDisk:
@@ -85,14 +128,22 @@ class RocksDisk:
 
     def keys(self, prefix: bytes, start: bytes) -> Iterator[bytes]:
         try:
-            cursor = self._database.iter()
+            # Without a bound, RocksDB would step over every deletion up to the next live key, however far that is.
+            bounded = rocksdict.ReadOptions()  # it owns the bound, and must outlive the cursor
+            bounded.set_iterate_upper_bound(_after(self._scope + prefix))
+            cursor = self._database.iter(bounded)
             cursor.seek(self._scope + start)
             while cursor.valid():
-                key = cursor.key()
-                if not key.startswith(self._scope + prefix):
-                    break
-                yield key[len(self._scope) :]
+                yield cursor.key()[len(self._scope) :]
                 cursor.next()
             cursor.status()
         except Exception as error:
             raise DiskFailure(f"cannot read the state: {error}") from error
+
+
+def _after(prefix: bytes) -> bytes:
+    """The first key above all that begin with `prefix`. No key begins with the highest byte."""
+    stem = prefix.rstrip(b"\xff")
+    if not stem:
+        return b"\xff"
+    return stem[:-1] + bytes([stem[-1] + 1])

@@ -194,7 +194,7 @@ class ChangelogStore(rocksdb.Store):
 
     def _open_for_partition(self, partition: int) -> Any:
         app: Any = self.app
-        return disk.open_database(self.partition_path(partition), app.owner.write_buffer_bytes)
+        return disk.open_database(self.partition_path(partition), app.owner.write_buffer_bytes, is_copy=True)
 
     def partition_path(self, partition: int) -> Path:
         app: Any = self.app

@@ -51,7 +51,9 @@ class Store(Protocol):
 
     def write(self, changes: Changes, changelog_offset: int) -> None: ...
 
-    async def purge_after(self, erasures: int) -> None: ...
+    def purge_after(self, erasures: int) -> None: ...
+
+    async def finish_purge(self) -> None: ...
 
 
 class Committer(Protocol):
@@ -139,6 +141,7 @@ class Task:
         """Let go in good order. That drains the partition only if a crashed owner's work has been done again."""
         self.position.drained = self._has_caught_up()
         await self.checkpoint()
+        await self._store.finish_purge()
 
     def _has_caught_up(self) -> bool:
         return self.position.offset >= self.position.redo_until
@@ -267,4 +270,4 @@ class Task:
             self._store.write(changes, changelog_offset)
             self.state.changes_stored()
             metrics.CHECKPOINTS.labels(self.name).observe(time.perf_counter() - began)
-            await self._store.purge_after(erasures)
+            self._store.purge_after(erasures)

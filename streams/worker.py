@@ -298,6 +298,6 @@ class Worker:
         for stage in self._tables:
             owned = {tp.partition: store for tp, store in self._stores.items() if self._stage_of[tp.topic] == stage}
             for store in owned.values():
-                store.mark_in_use()
+                store.maintain()
             discard_stale(self._store_of(stage), self.partitions, set(owned))
             metrics.STATE_BYTES.labels(stage).set(sum(store.size() for store in owned.values()))

@@ -114,7 +114,7 @@ def _set_clock(stage: Stage, time: int) -> None:
 @contextmanager
 def rerun(was_scored: Callable[[Question], bool]) -> Iterator[Rerun]:
     """Its state lies in a temporary folder, so that memory does not grow with the ledger."""
-    with TemporaryDirectory() as folder, closing(disk.open_database(Path(folder))) as rocks:
+    with TemporaryDirectory() as folder, closing(disk.open_database(Path(folder), is_copy=True)) as rocks:
         states = {name: State(disk.RocksDisk(rocks, name.encode())) for name in STAGES}
 
         def save() -> None:

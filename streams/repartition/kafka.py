@@ -207,7 +207,7 @@ def _scratch_database(path: Path) -> Iterator[rocksdict.Rdict]:
     """At a fixed path, so that the next run removes what a killed one left: it holds text that no erasure reaches."""
     shutil.rmtree(path, ignore_errors=True)
     try:
-        with closing(open_database(path)) as database:
+        with closing(open_database(path, is_copy=True)) as database:
             yield database
     finally:
         shutil.rmtree(path, ignore_errors=True)

@@ -128,7 +128,10 @@ class Changelog:
     def write(self, changes, _offset):
         self.disk.write(changes)
 
-    async def purge_after(self, _erasures):
+    def purge_after(self, _erasures):
+        pass
+
+    async def finish_purge(self):
         pass
 
 
