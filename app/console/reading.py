@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from typing import Any
 
 from evidence_ledger.app.target import Target
@@ -22,7 +21,7 @@ class Reading:
         self._target = target
         self._threads = ThreadPoolExecutor(4, "console")  # its own, so that slow queries never hold up events
         self._probe_thread = ThreadPoolExecutor(1, "console-probe")
-        self._probe: Future[None] | None = None
+        self._probe: Future[bool] | None = None
 
     def close(self) -> None:
         for threads in (self._threads, self._probe_thread):
@@ -55,9 +54,12 @@ class Reading:
         probe = asyncio.wrap_future(self._probe)
         either: list[asyncio.Future[Any]] = [probe, result]
         await asyncio.wait(either, timeout=PROBE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-        return probe.done()
+        return probe.done() and probe.result()
 
-    def _ping(self, tenant: str) -> None:
-        """An error is an answer too, and the page's own query will meet it."""
-        with suppress(LedgerError), self._target.tenant_database(tenant) as database:
-            Reader(database).ping()
+    def _ping(self, tenant: str) -> bool:
+        try:
+            with self._target.tenant_database(tenant) as database:
+                Reader(database).ping()
+        except LedgerError:
+            return False
+        return True
