@@ -31,7 +31,9 @@ class Row(msgspec.Struct, eq=False, gc=False):
     """What it is, such as "order", if its id's field or its list says."""
     fields: list[Field]
     owner: "Row | None"
-    by_key: dict[str, Field] | None = None
+    by_key: dict[str, Field] = {}
+    indexed: int = 0
+    """How many of the fields `by_key` covers."""
 
     @property
     def state(self) -> Field | None:
@@ -41,9 +43,15 @@ class Row(msgspec.Struct, eq=False, gc=False):
         return None
 
     def field_with(self, key: str) -> Field | None:
-        if self.by_key is None:
-            values = ((field, each.value) for field in reversed(self.fields) for each in find_values(field.value[:200]))
-            self.by_key = {key: field for field, value in values for key in value.gives}
+        """The first. Those after it are not read, and are often long notes."""
+        for number in range(self.indexed, len(self.fields)):
+            if key in self.by_key:
+                break
+            field = self.fields[number]
+            for mention in find_values(field.value[:200]):
+                for given in mention.value.gives:
+                    self.by_key.setdefault(given, field)
+            self.indexed = number + 1
         return self.by_key.get(key)
 
 

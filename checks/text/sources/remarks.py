@@ -76,7 +76,7 @@ def _quotations(passage: Text) -> list[tuple[int, int]]:
 
 def _resting_part(parts: list[Part], claim_words: set[str]) -> Part | None:
     quoted = [part for part in parts if part.quotation is not None]
-    if not quoted or not claim_words:
+    if all(claim_words.isdisjoint(part.words) for part in quoted):
         return None
     unquoted: dict[int, set[str]] = {}
     for part in parts:
