@@ -11,7 +11,7 @@ from evidence_ledger.checks.stages.outbox import Outbox
 from evidence_ledger.checks.stages.pipeline import STAGES
 from evidence_ledger.checks.stages.state import State
 from evidence_ledger.checks.stages.wire import key_and_value
-from evidence_ledger.schemas import codec, topics
+from evidence_ledger.schemas import codec, public_form, topics
 
 INPUTS = {stage: SETTINGS.topic(topic) for stage, topic in topics.STAGE_INPUTS.items()}
 
@@ -35,7 +35,10 @@ def handle(name, partition, millis, headers, value, get):
     """The changes to the state, and the topic, partition, key and value of each record to send."""
     _disk.get = get
     stage = _stage(name, partition)
-    stage.handle(Entry(millis * 1000, value, "", reply_to(headers)) if name == "classify" else decode_item(value))
+    if name == "classify":
+        stage.handle(Entry(millis * 1000, public_form.join(value, headers or ()), "", reply_to(headers)))
+    else:
+        stage.handle(decode_item(value))
     changes = stage.state.take_changes()
     stage.state.changes_stored()
     records = [(INPUTS[receiver], number, None, item) for receiver, number, item in _outbox.items]
