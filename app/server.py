@@ -8,11 +8,11 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from evidence_ledger.app.api import events, openapi, traces, turns
+from evidence_ledger.app.api import events, openapi, reviews, traces, turns
 from evidence_ledger.app.api.intake import INTAKE, Intake
 from evidence_ledger.app.api.limits import TenantLimits
 from evidence_ledger.app.console.rendering import render_problem
-from evidence_ledger.app.console.sessions import signed_in
+from evidence_ledger.app.console.sessions import signed_in, signed_in_by_form
 from evidence_ledger.app.console.site import Console, takes_cookie
 from evidence_ledger.app.target import Target
 from evidence_ledger.app.web.access import TOKEN, TOKENS, presented_secret
@@ -63,6 +63,8 @@ def _token_of(request: web.Request) -> Token:
     token = request.app[TOKENS].find(presented_secret(request))
     if token is None and takes_cookie(request):
         token = signed_in(request)
+    elif token is None and request.match_info.handler is reviews.post_decision:
+        token = signed_in_by_form(request)
     if token is None:
         raise Problem(401, "this needs `Authorization: Bearer <token>`, with one from `evidence token create`")
     return token
@@ -85,7 +87,7 @@ def application(target: Target, tokens: Tokens, limits: TenantLimits | None = No
     app[TOKENS] = tokens
     app[INTAKE] = Intake(target.transport(), limits or TenantLimits(), in_process=target.in_process)
     app[turns.TURNS] = Turns()
-    app.add_routes([*routes, *events.routes, *traces.routes, *turns.routes])
+    app.add_routes([*routes, *events.routes, *traces.routes, *turns.routes, *reviews.routes])
     Console(target).add_to(app)
     app.on_response_prepare.append(_add_headers)
     return app

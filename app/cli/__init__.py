@@ -24,6 +24,7 @@ _SECTIONS = {
         "retract": ("memory", "Withdraw a claim or skill."),
         "reinstate": ("memory", "Take back a claim's retraction."),
         "resolve": ("memory", "Settle a contradiction for one claim."),
+        "review": ("review", "List the findings and contradictions that wait, worst first."),
         "mark": ("memory", "Mark a finding right or wrong."),
     },
     "Audit": {

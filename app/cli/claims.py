@@ -1,6 +1,6 @@
 """`claims`."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 
@@ -34,14 +34,13 @@ def claims(
 ) -> None:
     """Show what memory holds about SUBJECT, with rivals next to each other, best first.
 
-    The SQL view `memory_at` gives the same answer.
+    The SQL view `memory_at` gives the same statuses. For the present, it also says why the gate would withhold one.
     """
     key = name_key(subject)
     if not key:
         raise click.BadParameter("it has no letter or digit", param_hint="SUBJECT")
-    now = datetime.now(UTC)
     with Target(data_dir) as target, target.tenant_database(tenant) as database:
-        found = claims_about(database, key, at or now, known_at or now)
+        found = claims_about(database, key, at, known_at)
     found = [claim for claim in found if everything or claim["status"] in HELD]
     if as_json:
         for claim in found:
@@ -59,6 +58,9 @@ def _print_slot(sides: list[Row]) -> None:
     click.secho(heading + (f" ({contested} competing readings)" if contested > 1 else ""), bold=True)
     for side in sides:
         facts = [side["status"], f"level {side['level']}", corroboration(side["independent_sources"], side["level"])]
+        if side.get("withheld") not in (None, side["status"]):
+            through = f" through {side['because_of']}" if side["because_of"] else ""
+            facts.insert(1, f"withheld as {side['withheld']}{safe(through)}")
         facts += [f"{word} {side[f'valid_{word}'][:19]}" for word in ("from", "to") if side[f"valid_{word}"]]
         click.echo(f"  {safe(side['text'], 300)}\n    {', '.join(facts)}, id {side['claim_id']}")
         for piece in side["evidence"]:

@@ -10,6 +10,7 @@ import click
 import msgspec
 
 from evidence_ledger.app.audit import render_text
+from evidence_ledger.app.audit.marked import MarkedSteps
 from evidence_ledger.app.audit.recompute import Comparison, Recomputation
 from evidence_ledger.app.audit.what_if import due_to_policy
 from evidence_ledger.app.cli import options
@@ -22,10 +23,11 @@ from evidence_ledger.checks.stages.policy import load_policy
 from evidence_ledger.schemas.answers import Finding, Verdict
 from evidence_ledger.schemas.events import DEFAULT_TENANT
 from evidence_ledger.sinks.queries.replay import Scope
+from evidence_ledger.sinks.queries.reviews import marked_attempts
 from evidence_ledger.sinks.queries.root_causes import root_causes_in
 from evidence_ledger.sinks.queries.run_history import entry_json, run_history
 from evidence_ledger.sinks.records import Step
-from evidence_ledger.sinks.tenancy import TenantDatabase
+from evidence_ledger.sinks.tenancy import TenantDatabase, scoped
 
 _LONGEST_TEXT = 600
 _GAPS = {
@@ -84,9 +86,11 @@ def replay(
         scope = Scope(tenant, run, since, until)
         recomputation = Recomputation(database, scope, other)
         comparisons = recomputation.comparisons()
+        marked = None
         if other:
-            comparisons = due_to_policy(comparisons, Recomputation(database, scope))
-        differing = _compare(recomputation, comparisons, "differs" if check else "changes", as_json=as_json)
+            marked = MarkedSteps(marked_attempts(scoped(database, tenant)))
+            comparisons = marked.counting(due_to_policy(comparisons, Recomputation(database, scope)))
+        differing = _compare(recomputation, comparisons, marked, as_json=as_json)
     sys.exit(1 if check and differing else 0)
 
 
@@ -105,9 +109,10 @@ def _tell(database: TenantDatabase, run: str, last_step: str | None, *, as_json:
 
 
 def _compare(
-    recomputation: Recomputation, comparisons: Iterable[Comparison | None], word: str, *, as_json: bool
+    recomputation: Recomputation, comparisons: Iterable[Comparison | None], marked: MarkedSteps | None, *, as_json: bool
 ) -> int:
-    """`word` is what a difference is called. Returns how many there are."""
+    """`marked` is given when another policy is tried. Returns how many verdicts differ."""
+    word = "changes" if marked else "differs"
     results = Counter(dict.fromkeys(["same", word, *_GAPS], 0))
     moves: Counter[str] = Counter()
     progress = Progress("event")
@@ -122,9 +127,14 @@ def _compare(
         if result != "same":
             (_print_json if as_json else _print_text)(comparison, result)
     if as_json:
-        print_json({"type": "summary", "verdicts": results.total(), **results, "moves": moves})
+        summary = {"type": "summary", "verdicts": results.total(), **results, "moves": moves}
+        if marked:
+            summary |= {"confirmed_faults": marked.confirmed_faults, "false_alarms": marked.false_alarms}
+        print_json(summary)
     else:
         _sum_up(results, moves, word)
+        if marked and (marked.confirmed_faults.steps or marked.false_alarms.steps):
+            _sum_up_marks(marked)
     return results[word]
 
 
@@ -172,3 +182,9 @@ def _sum_up(results: Counter[str], moves: Counter[str], word: str) -> None:
     click.echo("\n" * (results.total() > results["same"]) + f"{counted(results.total(), 'verdict')}: {tally}")
     for move, count in moves.most_common():
         click.echo(f"  {count:,} × {move}")
+
+
+def _sum_up_marks(marked: MarkedSteps) -> None:
+    click.echo("Of the steps that reviewers marked, this policy would stop:")
+    for noun, tally in (("confirmed fault", marked.confirmed_faults), ("false alarm", marked.false_alarms)):
+        click.echo(f"  {tally.stopped:,} of {counted(tally.steps, noun)} ({tally.stopped_before:,} before)")

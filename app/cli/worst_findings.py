@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import click
 
+from evidence_ledger.app.excerpts import excerpt_of
 from evidence_ledger.app.formatting import counted, safe
 from evidence_ledger.app.grounding_text import advice_of
 from evidence_ledger.schemas.answers import Finding, Verdict
@@ -61,15 +62,7 @@ def _said(finding: Finding, event: Event) -> str:
     """The finding among the words around it, or in its call."""
     if not isinstance(event, Attempt):
         return finding.text
-    for number, call in enumerate(event.calls):
-        argument = finding.where.removeprefix(f"calls[{number}].arguments")
-        if argument != finding.where:
-            return f"called {call.name} with {argument.lstrip('.') or 'the argument'} = {finding.text}"
-    output = event.output or ""
-    start = finding.start if output.startswith(finding.text, finding.start) else output.find(finding.text)
-    if start < 0:
-        return finding.text
-    end = start + len(finding.text)
-    before = "…" if start > _CONTEXT else ""
-    after = "…" if end + _CONTEXT < len(output) else ""
-    return f"said “{before}{output[max(0, start - _CONTEXT) : end + _CONTEXT]}{after}”"
+    excerpt = excerpt_of(finding, event, _CONTEXT)
+    if excerpt.call is not None:
+        return f"called {excerpt.call} with {excerpt.argument or 'the argument'} = {finding.text}"
+    return f"said “{excerpt.before}{excerpt.words}{excerpt.after}”"

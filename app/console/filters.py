@@ -64,5 +64,9 @@ def number(value: float) -> str:
     return f"{value:,.0f}"
 
 
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}".removesuffix(".0") + "%"
+
+
 def words(code: str) -> str:
     return code.replace("_", " ")

@@ -4,20 +4,26 @@ from collections.abc import Callable
 
 from evidence_ledger.app.console.charts import round_up
 from evidence_ledger.app.console.query_string import QueryString
+from evidence_ledger.app.console.review import queue
 from evidence_ledger.app.rejection_text import fault_of, readable
 from evidence_ledger.app.web.problems import Problem
+from evidence_ledger.schemas.findings import FINDING_REASONS
 from evidence_ledger.sinks.console import actions as action_queries
 from evidence_ledger.sinks.console import attempts as attempt_queries
 from evidence_ledger.sinks.console import claims as claim_queries
+from evidence_ledger.sinks.console import contradictions as contradiction_queries
 from evidence_ledger.sinks.console import instructions as instruction_queries
 from evidence_ledger.sinks.console import overview as overview_queries
 from evidence_ledger.sinks.console import rejections as rejection_queries
 from evidence_ledger.sinks.console import run_list
 from evidence_ledger.sinks.console import runs as run_queries
+from evidence_ledger.sinks.console import trends as trend_queries
 from evidence_ledger.sinks.console.names import run_names
 from evidence_ledger.sinks.console.overview import PERIODS
 from evidence_ledger.sinks.console.reader import Reader, Row
+from evidence_ledger.sinks.queries.claim_status import STATUSES, claims_at
 from evidence_ledger.sinks.queries.rejections import Selection
+from evidence_ledger.sinks.queries.reviews import CONTRADICTION
 from evidence_ledger.sinks.queries.run_outline import Ref
 
 Page = Callable[[Reader, QueryString], Row]
@@ -64,21 +70,41 @@ def attempt(reader: Reader, query: QueryString) -> Row:
 
 
 def claims(reader: Reader, query: QueryString) -> Row:
-    return claim_queries.claims(reader, query.before(), search=query.search(), status=query.text("status"))
+    status = query.choice("status", STATUSES)
+    return claim_queries.claims(reader, query.before(), search=query.search(), status=status)
 
 
 def claim(reader: Reader, query: QueryString) -> Row:
-    values = claim_queries.claim(reader, query.text("id"))
+    claim_id = query.text("id")
+    values = claim_queries.claim(reader, claim_id, query.number)
     values["then"] = None
-    if query.text("ask") and values["claim"].get("subject_key"):
+    if query.text("ask"):
         at = query.time("at", "The world time")
         known_at = query.time("known", "The time of knowing")
-        values["then"] = claim_queries.as_held(reader, values["claim"], at=at, known_at=known_at)
+        values["then"] = values["claim"]
+        if at or known_at:
+            values["then"] = claims_at(reader.database, [claim_id], at, known_at).get(claim_id, {})
     return values
 
 
 def contradictions(reader: Reader, query: QueryString) -> Row:
-    return claim_queries.contradictions(reader, query.before())
+    other_times = bool(query.choice("when", ["other"]))
+    return contradiction_queries.contradictions(reader, query.before(), other_times=other_times)
+
+
+def review(reader: Reader, query: QueryString) -> Row:
+    reason = query.choice("reason", [CONTRADICTION, *FINDING_REASONS])
+    return queue(reader, query.before(), reason=reason, marked=bool(query.text("marked")))
+
+
+def trends(reader: Reader, query: QueryString) -> Row:
+    return trend_queries.trends(
+        reader,
+        query.choice("by", trend_queries.DIMENSIONS, "agent"),
+        query.choice("period", trend_queries.DAYS, "30d"),
+        search=query.search(),
+        page=query.number("page"),
+    )
 
 
 def instructions(reader: Reader, query: QueryString) -> Row:
@@ -120,6 +146,8 @@ AT_THEIR_NAMES: tuple[Page, ...] = (
     claims,
     claim,
     contradictions,
+    review,
+    trends,
     instructions,
     instruction,
     actions,

@@ -1,7 +1,7 @@
 """The parameters of a page's address, checked before they reach a query."""
 
-from collections.abc import Mapping
-from datetime import UTC, datetime
+from collections.abc import Collection, Mapping
+from datetime import datetime
 
 from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.schemas.times import parse_time
@@ -32,11 +32,17 @@ class QueryString:
         moment, _, key = (self.text("before") or str(2**62)).partition("~")
         return Cursor(_whole("before", moment, 0, 2**63), key)
 
-    def time(self, name: str, label: str) -> datetime:
-        """Now, unless it is given."""
-        text = self.text(name)
-        if not text:
-            return datetime.now(UTC)
+    def choice(self, name: str, choices: Collection[str], default: str = "") -> str:
+        value = self.text(name) or default
+        if value != default and value not in choices:
+            raise Problem(400, f"{name} must be one of {', '.join(choices)}")
+        return value
+
+    def time(self, name: str, label: str) -> datetime | None:
+        """None for now."""
+        text = self.text(name).strip()
+        if text.lower() in ("", "now"):
+            return None
         try:
             time = parse_time(text)
         except ValueError as error:

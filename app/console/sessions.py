@@ -16,6 +16,7 @@ from aiohttp import web
 from cryptography.fernet import Fernet, InvalidToken
 
 from evidence_ledger.app.web.access import TOKEN, presented_secret, require
+from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.app.web.tokens import Token, Tokens, session_of
 
 log = logging.getLogger(__name__)
@@ -96,6 +97,23 @@ def current_session(request: web.Request) -> Session | None:
 def signed_in(request: web.Request) -> Token | None:
     session = current_session(request)
     return session.token if session else None
+
+
+def form_key(request: web.Request) -> str:
+    """Proves that a form came from a page of this session. A browser lets no other site read such a page."""
+    session = current_session(request)
+    if session is None:
+        return ""
+    return session_of(f"form {session.id}")
+
+
+def signed_in_by_form(request: web.Request) -> Token | None:
+    """As `signed_in`, for a request that changes something. Another site can make a browser send the cookie."""
+    token = signed_in(request)
+    presented = request.headers.get("X-Form-Key", "").encode(errors="replace")
+    if token and not secrets.compare_digest(presented, form_key(request).encode()):
+        raise Problem(403, "this form is not from a page of this session; reload the page")
+    return token
 
 
 def _end_current_session(request: web.Request) -> None:

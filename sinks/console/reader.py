@@ -82,6 +82,10 @@ class Reader:
 
     def slice(self, sql: str, number: int, size: int, **parameters: object) -> Slice:
         """`sql` has an ORDER BY without ties, and no LIMIT. A number past the end gives the last page."""
+        if number == 1:  # most lists are short, and need no count
+            rows = self.rows(f"{sql} LIMIT {size + 1}", **parameters)
+            if len(rows) <= size:
+                return Slice.of(rows, number, size)
         [counted] = self.rows(f"SELECT count() AS total FROM ({sql})", **parameters)
         places = Slice.of(range(counted["total"]), number, size)
         return places._replace(rows=self.rows(f"{sql} LIMIT {size} OFFSET {places.first - 1}", **parameters))

@@ -10,6 +10,7 @@ import msgspec
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS, document_of, prefix_of_subject
 from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.answers import Rejection
+from evidence_ledger.schemas.commands import MarkFinding, kind_of
 from evidence_ledger.schemas.digests import without_text
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.requests import Request
@@ -28,6 +29,7 @@ _ERASED_CLAIMS = """
 SELECT claim_id FROM change_log
 WHERE status = 'erased' AND request_id = {request:String} AND run_id = ''
 """
+_CORRECTIONS = "SELECT DISTINCT request_id FROM change_log WHERE claim_id IN {names:Array(String)}"
 _RUNS_THAT_TOUCH = "SELECT DISTINCT run_id FROM verdict_log WHERE has(touches, {target:String})"
 _RUNS_THAT_READ = """
 SELECT DISTINCT run_id FROM outcome_log WHERE hasAny(relied_on, {names:Array(String)}) AND run_id != ''
@@ -128,8 +130,16 @@ class Sweep:
 
     def _requests(self) -> Iterator[Change]:
         subjects = {claim_id[:SUBJECT_DIGITS] for claim_id in self._erased_claims}
+        corrections = self._column(_CORRECTIONS, names=sorted(self._erased_claims))
         for row in records.read(self._database, topics.REQUESTS.name, _REQUESTS_WITH_TEXT, self._given):
-            yield from _next(topics.REQUESTS.name, row, event=self._request(row.event, subjects))
+            request = row.event
+            if request.request_id in corrections or self._marks_erased_finding(request):
+                request = blanked(request, "reason")  # a reviewer's own words for it, which no search would find
+            yield from _next(topics.REQUESTS.name, row, event=self._request(request, subjects))
+
+    def _marks_erased_finding(self, request: Request) -> bool:
+        """What findings quote goes from every run that an erasure touches."""
+        return kind_of(request).command is MarkFinding and request.run_id in self._runs
 
     def _request(self, request: Request, subjects: set[str]) -> Request:
         if self._what == "run" and request.run_id == self._target:

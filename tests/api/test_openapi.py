@@ -30,7 +30,7 @@ def schema(api):
 
 
 def test_the_document_has_every_route_of_the_api(api):
-    of_the_console = {*PAGES, "/session"}
+    of_the_console = {*PAGES, "/session", "/counts", "/decision"}
     routes = [route for route in api.app.router.routes() if route.resource.canonical not in of_the_console]
     assert {(route.method, route.resource.canonical) for route in routes if route.method != "HEAD"} == set(OPERATIONS)
 

@@ -91,7 +91,7 @@ def _policy(kind, path):
 
 def _views(site):
     for statement in (each for migration in migrations() for each in migration.statements):
-        if view := re.match(r"CREATE OR REPLACE VIEW (\w+)", statement):
+        if view := re.match(r"CREATE OR REPLACE VIEW ([a-z]\w+)", statement):
             arguments = ", ".join(f"{name} = '2026-01-01'" for name in sorted({*re.findall(r"\{(\w+):", statement)}))
             columns = site.rows(f"DESCRIBE (SELECT * FROM {view[1]}{arguments and f'({arguments})'})")
             yield from (f"sql {view[1]}.{column['name']}" for column in columns)

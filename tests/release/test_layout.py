@@ -20,7 +20,7 @@ FOLDERS = {
 }
 CHECKS_LAYERS = [{"identity"}, {"text"}, {"judging"}, {"stages"}]
 APP_LAYERS = [
-    {"demo", "files", "folder", "formatting", "grounding_text", "logs", "rejection_text", "semantic"},
+    {"demo", "excerpts", "files", "folder", "formatting", "grounding_text", "logs", "rejection_text", "semantic"},
     {"audit", "engine_store", "importers", "judges"},
     {"engine", "policies", "worker"},
     {"target"},

@@ -218,6 +218,7 @@ class Fleet:
             ("context", {"subject": "Acme"}),
             ("retract", {"target": target, "reason": "wrong"}),
             ("resolve", {"target": target, "reason": "checked"}),
+            ("report", {"target": target, "result": "reinstated", "reason": "right after all"}),
             ("watch", {"target": target, "seconds": 3600.0}),
             ("check", {"target": target, "result": rng.choice(["confirmed", "changed"]), **witness}),
             ("report", {"target": target, "result": "failed", **witness}),

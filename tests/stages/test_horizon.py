@@ -174,3 +174,12 @@ def test_a_late_attempt_brings_no_erased_text_into_its_rejection(kind, target):
 def test_a_horizon_must_be_a_positive_number(days):
     with pytest.raises(InvalidPolicy, match=r"line 2: runs\.horizon_days"):
         Policy(f"[runs]\nhorizon_days = {days}")
+
+
+def test_a_finding_can_still_be_marked_when_its_run_is_closed():
+    stages = with_horizon(3)
+    stages.send(attempt(claim("It rains.", {"kind": "recall"}), run_id="r"))
+    mark = {"run_id": "r", "step_id": "research", "result": "right", "reason": "invented"}
+    assert stages.send(request("report", target="ungrounded_value:1", **mark)).refused == "missing"
+    wait(stages, 3.1)
+    assert not stages.send(request("report", target="ungrounded_value:1", **mark)).refused
