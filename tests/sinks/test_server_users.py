@@ -91,7 +91,7 @@ def views():
     """Each as it stands after FROM."""
     found = {}
     for statement in (each for migration in migrate.migrations() for each in migration.statements):
-        view = re.match(r"CREATE OR REPLACE VIEW (\w+)", statement)
+        view = re.match(r"CREATE OR REPLACE VIEW ([a-z]\w+)", statement)
         if view:
             names = sorted(set(re.findall(r"\{(\w+):", statement)))
             arguments = ", ".join(f"{name} = '{'' if name == 'subject' else '2200-01-01'}'" for name in names)
