@@ -7,7 +7,7 @@ INSTALLED := .venv/installed
 # Tests start hundreds of processes, each of which would otherwise compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-fetching bench-tenants quick lint chaos simulate upgrade bench lock
+.PHONY: demo test test-fetching bench-tenants quick lint chaos simulate erasures upgrade bench lock
 
 demo: $(INSTALLED)
 	$(BIN)/evidence demo
@@ -31,6 +31,9 @@ lint: $(INSTALLED)
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+erasures: $(INSTALLED)
+	ERASURE_SEEDS=100 $(BIN)/pytest tests/audit/test_erasure_property.py $(ARGS)
 
 simulate: $(INSTALLED)
 	$(BIN)/python -m tests.simulator $(ARGS)

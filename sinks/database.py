@@ -46,6 +46,7 @@ _INSERT = {
 _CONNECT_SECONDS = 5
 _COMMAND_SECONDS = 600
 _MOST_BYTES_IN_MEMORY = 4 * 2**20
+_SETTING_IS_READONLY = re.compile(r"setting in readonly mode|^Setting \w+ is readonly")
 _decode = msgspec.json.Decoder().decode
 
 
@@ -228,6 +229,6 @@ def explained(where: str) -> Iterator[None]:
         cause = re.sub(
             r"(?s)^.*?DB::Exception: (?:Code: \d+\. DB::Exception: )?| \((version|for url) .*", "", str(error)
         )
-        if "setting in readonly mode" in cause:
+        if _SETTING_IS_READONLY.search(cause):
             cause += "; this needs a user with readonly = 2, who may change settings but not data"
         raise QueryFailed(f"ClickHouse: {cause.strip()}") from None

@@ -6,5 +6,7 @@ from evidence_ledger.sinks.retention import expire
 
 
 def run_maintenance(database: Database) -> None:
-    finish_erasures(database)
-    expire(database)
+    try:
+        finish_erasures(database)
+    finally:
+        expire(database)

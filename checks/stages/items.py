@@ -287,6 +287,8 @@ class Usability(Compact):
     outranks_rivals: bool = False
     """It is a fact that is withheld as `contested`, and only level C speaks against it."""
     withheld_by_guard: str | None = None
+    text_origins: list[str] = []
+    """`text` is erased no sooner than the claim or one of these: a document, and the name of a run."""
 
 
 class SubResult(Item, tag=5):

@@ -65,7 +65,8 @@ class GateKeys(SharedKeys):
     PENDING = b"p"  # event key
     VERDICT = b"v"  # event key
     OUTCOME = b"o"  # event key
-    QUOTED_IN = b"q"  # document or claim id, event key
+    QUOTED_IN = b"q"  # document, claim id or run name, event key
+    RECALLED = b"m"  # run key
     PLAN = b"n"  # tenant, plan id
     BARRIER = b"b"
     CLOSING = b"c"  # the event key to go on from; only as an expiry
@@ -86,6 +87,11 @@ def hashed_run_key(run: bytes) -> bytes:
     """20 bytes, however long the ids are. The first four are the hash by which the run finds its partition."""
     _, run_id = run_of(run)
     return routing_hash(run_id).to_bytes(4) + sha256(run).digest()[:16]
+
+
+def run_name(run_id: str) -> str:
+    """Stands for a run where the id of a document or a claim could."""
+    return "run-" + sha256(run_id.encode()).hexdigest()[:20]
 
 
 def attempt_key(tenant: str, run_id: str, step_id: str, attempt: int) -> bytes:

@@ -64,7 +64,7 @@ _CLASSIFY_BY_RUN = (
 _CLASSIFY_EVERYWHERE = (ClassifyKeys.TENANT, ClassifyKeys.TOMBSTONE, ClassifyKeys.RUN_WALK)
 _WEIGH_BY_ID = (WeighKeys.CLAIM, WeighKeys.GROUPS, WeighKeys.GUARD, WeighKeys.SKILL)
 _WEIGH_BY_SLOT = (WeighKeys.SLOT, WeighKeys.OVERFLOW, WeighKeys.GUEST)
-_GATE_BY_RUN = (GateKeys.VERDICT, GateKeys.QUOTED_IN, GateKeys.CLOSING)
+_GATE_BY_RUN = (GateKeys.VERDICT, GateKeys.QUOTED_IN, GateKeys.RECALLED, GateKeys.CLOSING)
 
 
 class Placement:

@@ -1,7 +1,7 @@
 """What an erasure takes out of an attempt and its verdict (E1). Identities, times, levels and hashes stay."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from itertools import chain, repeat
 from typing import TypeVar
 
@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from evidence_ledger.checks.identity.ids import document_of
 from evidence_ledger.checks.text.recorded import named
 from evidence_ledger.schemas.answers import ClaimVerdict, Verdict
-from evidence_ledger.schemas.digests import without_quotes
 from evidence_ledger.schemas.events import Attempt, Check, Claim, Evidence, PolicyDecision, Record, Source
 from evidence_ledger.sinks.erasure.erased_text import ErasedTextMatcher
+from evidence_ledger.sinks.erasure.findings import FindingRedactor
 from evidence_ledger.sinks.records import ERASED, Step, derived_claim
 
 FREE_TEXT = ("input", "output", "error", "metadata")
@@ -41,12 +41,13 @@ def scrubbed(record: R, matcher: ErasedTextMatcher, *fields: str, loosely: bool 
 class Redactor:
     """Show it every step with `collect`, then with `spare`; then `redact` the steps of each run in their order."""
 
-    def __init__(self, what: str, target: str, erased_documents: Set[str]) -> None:
+    def __init__(self, what: str, target: str) -> None:
         self._what = what
         self._target = target
-        self._erased_documents = {target, *erased_documents}
+        self.erased_documents = {target}
         self._derived: set[tuple[str, str, str, int]] = set()
         self.matcher = ErasedTextMatcher()
+        self._findings = FindingRedactor(self.matcher)
 
     def _is_source(self, read: Source | Evidence) -> bool:
         return self._what == "source" and self._target in named(read.url, read.locator).documents
@@ -69,7 +70,7 @@ class Redactor:
         admissible = [piece for piece in claim.evidence if piece.level != "D"]
         taken_from = [piece for piece in admissible if piece.stance == "supports"] or admissible or claim.evidence
         documents = {piece.document for piece in taken_from}
-        return self._target in documents and documents <= self._erased_documents
+        return self._target in documents and documents <= self.erased_documents
 
     def is_first_hand(self, step: Step) -> bool:
         """Whether the attempt itself read the source or made the claim."""
@@ -111,10 +112,7 @@ class Redactor:
             attempt = _emptied(attempt) if self._is_run(step) else self._attempt(step, attempt)
         if verdict:
             claims = [self._derived_claim(step, claim) if claim.derived else claim for claim in verdict.claims]
-            keep_words = step.attempt is not None and attempt == step.attempt
-            instructions = [found if keep_words else replace(found, words=[]) for found in verdict.instructions]
-            grounding = verdict.grounding and without_quotes(verdict.grounding)
-            verdict = replace(verdict, claims=claims, instructions=instructions, grounding=grounding)
+            verdict = self._findings.redact(replace(verdict, claims=claims), None if self._is_run(step) else attempt)
         return attempt, verdict
 
     def _attempt(self, step: Step, attempt: Attempt) -> Attempt:

@@ -9,7 +9,7 @@ import msgspec
 
 from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS, document_of, prefix_of_subject
 from evidence_ledger.schemas import codec, topics
-from evidence_ledger.schemas.answers import Rejection
+from evidence_ledger.schemas.answers import ClaimChange, Rejection
 from evidence_ledger.schemas.commands import MarkFinding, kind_of
 from evidence_ledger.schemas.digests import without_text
 from evidence_ledger.schemas.limits import InvalidEvent
@@ -30,6 +30,9 @@ SELECT claim_id FROM change_log
 WHERE status = 'erased' AND request_id = {request:String} AND run_id = ''
 """
 _CORRECTIONS = "SELECT DISTINCT request_id FROM change_log WHERE claim_id IN {names:Array(String)}"
+_REWORDED_CLAIMS = """
+SELECT claim_id FROM change_log WHERE isNotNull(text) AND request_id = {request:String} AND run_id = ''
+"""
 _RUNS_THAT_TOUCH = "SELECT DISTINCT run_id FROM verdict_log WHERE has(touches, {target:String})"
 _RUNS_THAT_READ = """
 SELECT DISTINCT run_id FROM outcome_log WHERE hasAny(relied_on, {names:Array(String)}) AND run_id != ''
@@ -58,12 +61,22 @@ class Sweep:
         self._database = database
         self._what = what
         self._target = target
+        self._request_id = request_id
         self._given = {"target": target, "request": request_id}
-        self._redactor = Redactor(what, target, self._column(_ERASED_DOCUMENTS))
-        self._erased_claims = self._column(_ERASED_CLAIMS) | ({target} if what == "claim" else set())
+        self._redactor = Redactor(what, target)
+        self._erased_claims = {target} if what == "claim" else set()
         self._wordings: set[tuple[str, str, str, int]] = set()
         """Claim, run, step and attempt of each wording that goes."""
-        self._runs = self._own_runs()
+        self._runs: set[str] = set()
+        self.claims: set[str] = set()
+        """Those that lose a wording."""
+        self.look_again()
+
+    def look_again(self) -> None:
+        """Add to what is known of the text and of where it went. Nothing is dropped: rows may be blank by now."""
+        self._redactor.erased_documents |= self._column(_ERASED_DOCUMENTS)
+        self._erased_claims |= self._column(_ERASED_CLAIMS)
+        self._runs |= self._own_runs()
         for step in self._steps():
             self._collect(step)
         self.claims = self._erased_claims | {claim_id for claim_id, *_ in self._wordings}
@@ -154,17 +167,22 @@ class Sweep:
     def _memory(self) -> Iterator[Change]:
         stream = topics.CHANGES.name
         worded = "isNotNull(text)"
-        of_run = f"SELECT claim_id FROM change_log WHERE {worded} AND run_id = {{target:String}}"  # even if expired
-        for names in records.in_batches(self.claims | self._column(of_run) if self._what == "run" else self.claims):
+        claims = self.claims | self._column(_REWORDED_CLAIMS)
+        if self._what == "run":  # even if its attempts have expired
+            claims |= self._column(f"SELECT claim_id FROM change_log WHERE {worded} AND run_id = {{target:String}}")
+        for names in records.in_batches(claims):
             where = f"{worded} AND claim_id IN {{names:Array(String)}}"
-            for row in records.read(self._database, stream, where, self._given | {"names": names}):
-                change = row.record
-                if (
-                    change.claim_id in self._erased_claims
-                    or (change.claim_id, change.run_id, change.step_id, change.attempt) in self._wordings
-                    or (self._what, self._target) == ("run", change.run_id)
-                ):
-                    yield from _next(stream, row, record=without_text(change))
+            for row in records.read(self._database, stream, where, {"names": names}):
+                if self._loses_wording(row.record):
+                    yield from _next(stream, row, record=without_text(row.record))
+
+    def _loses_wording(self, change: ClaimChange) -> bool:
+        if change.claim_id in self._erased_claims:
+            return True
+        if not change.run_id:  # an erasure gave it this wording, and each later one says anew which is left
+            return change.request_id != self._request_id
+        is_of_run = self._what == "run" and change.run_id == self._target
+        return is_of_run or (change.claim_id, change.run_id, change.step_id, change.attempt) in self._wordings
 
 
 def _next(stream: str, row: Row | None, **parts: object) -> Iterator[Change]:

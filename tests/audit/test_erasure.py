@@ -7,9 +7,12 @@ import pytest
 import rocksdict
 
 from evidence_ledger.schemas import topics
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks import writer
+from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.erasure import apply
 from evidence_ledger.sinks.erasure.erased_text import ErasedTextMatcher
+from evidence_ledger.sinks.tenancy import TenantDatabase
 from tests.support.events import attempt, claim, evidence
 
 MARKER = "zq7marker42"
@@ -156,6 +159,65 @@ def test_an_erasure_that_was_cut_short_is_finished_later(folder, monkeypatch, fa
     with folder.open() as site:
         assert not in_tables(site.rows)
     folder.evidence("integrity", "check")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stale", ["has(touches", "arrayJoin(range("])
+def test_one_read_from_a_lagging_replica_leaves_no_text(module_folder, monkeypatch, tenant, stale):
+    """The first query that has these words finds nothing."""
+    left = [stale]
+
+    def lagging(read):
+        def maybe_nothing(database, sql, *arguments):
+            if stale in sql and left:
+                left.pop()
+                return []
+            return read(database, sql, *arguments)
+
+        return maybe_nothing
+
+    with module_folder.open() as site:
+        leak(ledger := site.connect(tenant))
+        monkeypatch.setattr(Database, "rows", lagging(Database.rows))
+        monkeypatch.setattr(Database, "json_lines", lagging(Database.json_lines))
+        ledger.erase(source=URL)
+        assert not left
+        assert not in_tables(site.rows)
+
+
+@pytest.mark.slow
+def test_an_erasure_whose_text_stays_is_not_finished_and_holds_up_no_other(module_folder, monkeypatch, tenant):
+    finish_erasures = apply.finish_erasures
+    rewrite = writer.rewrite
+
+    def lose_rows_of_one_run(database, stream, rows):
+        if rows[0].event.run_id != "stuck":
+            rewrite(database, stream, rows)
+
+    with module_folder.open() as site:
+        monkeypatch.setattr(apply, "finish_erasures", lambda _: None)
+        ledger = site.connect(tenant)
+        requests = []
+        for run in ("stuck", "later"):
+            ledger.submit(attempt(run_id=run, output="Some words."))
+            requests.append(ledger.erase(run=run))
+        monkeypatch.setattr(writer, "rewrite", lose_rows_of_one_run)
+        with site.engine.database() as database:
+            with pytest.raises(LedgerError, match=f"{requests[0]} is not finished: its text is still there"):
+                finish_erasures(database)
+            assert [apply.is_finished(TenantDatabase(database, tenant), each) for each in requests] == [False, True]
+
+
+def test_a_claim_keeps_the_words_that_another_source_or_run_gave_it(scratch):
+    fact = {"subject": "Acme", "predicate": "staff", "value": "310"}
+    said = {"a": "Acme has 310 staff, says Ann.", "b": "Acme has 310 staff, says Bo.", "c": "Acme has 310 staff."}
+    for name, text in said.items():
+        made = attempt(claim(text, evidence(text, f"https://{name}.example/"), **fact), run_id=name)
+        claim_id = scratch.submit(made).claims[0].claim_id
+    scratch.erase(source="https://a.example/")
+    assert scratch.context([claim_id]).details[claim_id].text == said["b"]
+    scratch.erase(run="b")
+    assert scratch.context([claim_id]).details[claim_id].text == said["c"]
 
 
 def test_on_kafka_it_returns_when_all_is_gone_and_a_redelivery_changes_nothing(deploy, commands_on):

@@ -1,5 +1,6 @@
 """A run's grounds in worker state: stored once each, indexed as they arrive, expired and erased together."""
 
+import re
 from collections.abc import Iterable
 
 import msgspec
@@ -10,6 +11,9 @@ from evidence_ledger.checks.stages.keys import ClassifyKeys
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.text import RECENT_GROUNDS, Ground, RunNotes, drawn_from
 
+_CLAIM_ID = re.compile("[0-9a-f]{32}")
+_NO_END = 2**32
+
 
 class _Run(Compact):
     """What every attempt of the run reads and writes."""
@@ -17,7 +21,7 @@ class _Run(Compact):
     notes: RunNotes
     index: IndexHead
     expires: int = 0
-    """0 while the run has no grounds."""
+    """0 while the run has nothing to expire."""
     count: int = 0
     """The number of the next ground."""
     named: int = 0
@@ -84,24 +88,41 @@ class RunGrounds:
     def has_grounds(self) -> bool:
         return self._run.count > 0
 
+    @property
+    def _is_empty(self) -> bool:
+        return not self._run.count and self.notes == RunNotes()
+
     def keep(self, names: dict[str, list[str]], idle: int) -> None:
         """Store what the attempt changed. `names` are its documents and claims."""
         run = self._run
-        if not run.count and self.notes == RunNotes():
+        if self._is_empty:
             return
-        if not run.expires:
-            self._stage.expire_at(self._stage.now + idle, ClassifyKeys.GROUNDED_RUN + self._run_key)
-        run.expires = self._stage.now + idle
+        self._keep_until(self._stage.now + idle)
         if names:
-            self._state.put(
-                self._key(ClassifyKeys.GROUND_NAMES, run.named), _Named(names, self._count_before, run.count)
-            )
-            for name in names:
-                self._state.put(self._key(ClassifyKeys.GROUNDS_OF + name.encode(), run.named), True)
-            run.named += 1
+            self._file(_Named(names, self._count_before, run.count))
         self._index.settle()
         self.notes.has_loss |= run.index.overflowed
         self._store()
+
+    def note_recalled(self, claim_ids: Iterable[str], idle: int) -> None:
+        """The run has asked memory for these claims, so whatever it is told from now on may repeat them."""
+        names: dict[str, list[str]] = {claim_id: [] for claim_id in filter(_CLAIM_ID.fullmatch, claim_ids)}
+        if names:
+            self._keep_until(self._stage.now + idle)
+            self._file(_Named(names, self._run.count, _NO_END))
+            self._store()
+
+    def _keep_until(self, time: int) -> None:
+        if not self._run.expires:
+            self._stage.expire_at(time, ClassifyKeys.GROUNDED_RUN + self._run_key)
+        self._run.expires = time
+
+    def _file(self, named: _Named) -> None:
+        number = self._run.named
+        self._run.named += 1
+        self._state.put(self._key(ClassifyKeys.GROUND_NAMES, number), named)
+        for name in named.names:
+            self._state.put(self._key(ClassifyKeys.GROUNDS_OF + name.encode(), number), True)
 
     def _store(self) -> None:
         self._state.put(ClassifyKeys.GROUNDED_RUN + self._run_key, self._run)
@@ -112,9 +133,11 @@ class RunGrounds:
 
     def _expire(self) -> None:
         """A few bytes stay, so that a run that goes on is not blamed for what it was told before (N2)."""
+        has_gap = not self._is_empty
         self.forget()
-        self._open(_Run(RunNotes(has_gap=True), IndexHead()))
-        self._store()
+        self._open(_Run(RunNotes(has_gap=has_gap), IndexHead()))
+        if has_gap:
+            self._store()
 
     def forget(self) -> None:
         for number in range(self._run.count):
@@ -139,7 +162,7 @@ class RunGrounds:
             number
             for named in attempts
             if not names.isdisjoint(named.names)
-            for number in range(named.first, named.end)
+            for number in range(named.first, min(named.end, self._run.count))
         }
         grounds = [ground for ground in map(self.get, range(self._run.count)) if ground]
         erased.update(drawn_from([ground for ground in grounds if ground.number in erased], grounds))

@@ -217,6 +217,8 @@ class Classify(Stage):
         is_closed = False
         if isinstance(command, commands.MarkFinding):
             is_closed = self._horizon.is_closed(run_key(request.tenant, command.run_id))
+        if isinstance(command, commands.Context) and request.run_id and policy.for_text.keeps_grounds:
+            RunGrounds(self, run_key(request.tenant, request.run_id)).note_recalled(command.claims, policy.runs.idle)
         FanOut(self, request, event_key).run(command, policy.gate, reply_to, run_is_closed=is_closed)
         admission = Admission(content_hash=content, policy=policy.id)
         self.publish(topics.REQUESTS, request.request_id, admission, codec.encode(request))

@@ -24,7 +24,7 @@ from evidence_ledger.checks.stages.items import (
     SubResult,
     WithdrawSupport,
 )
-from evidence_ledger.checks.stages.keys import attempt_key, attempt_of, run_key
+from evidence_ledger.checks.stages.keys import attempt_key, attempt_of, run_key, run_name
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.schemas import commands, topics
 from evidence_ledger.schemas.answers import Outcome, Verdict
@@ -126,8 +126,17 @@ class Answers:
         is_refused = any(result.refused for result in results)
         if chain and not is_refused and self._look_further(pending, start.request.tenant, chain):
             return False
-        self._give_outcome(pending, outcomes.conclude(start, command, results, chain, plans, self._archive))
+        outcome = outcomes.conclude(start, command, results, chain, plans, self._archive)
+        if chain and isinstance(command, commands.Context) and outcome.run_id:
+            self._note_recalled(outcome, chain)
+        self._give_outcome(pending, outcome)
         return True
+
+    def _note_recalled(self, outcome: Outcome, chain: Chain) -> None:
+        told = [chain.known[standing.id] for standing in outcome.standings if standing.text]
+        names = {name for each in told for name in (each.id, *each.text_origins)}
+        if names:
+            self._archive.note_recalled(run_key(outcome.tenant, outcome.run_id), names)
 
     def _look_further(self, pending: Pending, tenant: str, chain: Chain) -> bool:
         if pending.rounds >= MAX_DEPTH:
@@ -143,6 +152,7 @@ class Answers:
         if not isinstance(erasure, commands.EraseRun):
             self._archive.erase_quotes(tenant, erasure.target)
         elif not pending.rounds:
+            self._archive.erase_quotes(tenant, run_name(erasure.target))
             erased = self._archive.erase_run(run_key(tenant, erasure.target))
             if self._withdraw(pending, erased, erased_run=erasure.target):
                 return False

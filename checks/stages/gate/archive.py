@@ -11,6 +11,8 @@ from evidence_ledger.schemas.digests import without_text
 from evidence_ledger.schemas.times import DAY
 
 _OUTCOME_MEMORY = 2 * DAY  # longer than CLASSIFY knows a request's id
+_RECALL_MEMORY = 7 * DAY
+_MOST_RECALLED_NAMES = 3_000
 
 
 class StoredVerdict(Compact):
@@ -20,6 +22,8 @@ class StoredVerdict(Compact):
     encoded: bytes
     disowned: bool = False
     """Whether memory has been told that its run is erased."""
+    recalled: list[str] = []
+    """Names under which it is filed because its run had read memory, whose words it may quote."""
 
     @property
     def verdict(self) -> Verdict:
@@ -29,6 +33,7 @@ class StoredVerdict(Compact):
 _stored_verdict = msgspec.msgpack.Decoder(StoredVerdict)
 _verdict = msgspec.msgpack.Decoder(Verdict)
 _outcome = msgspec.msgpack.Decoder(Outcome)
+_names = msgspec.msgpack.Decoder(list[str])
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -47,18 +52,36 @@ class Archive:
         return stored.verdict if stored else self._state.get(GateKeys.OUTCOME + event_key, _outcome)
 
     def keep_verdict(self, event_key: bytes, verdict: Verdict, *, may_be_quoted: bool = False) -> None:
-        self._state.put(GateKeys.VERDICT + event_key, StoredVerdict(verdict.verdict == "failed", _encode(verdict)))
+        stored = StoredVerdict(verdict.verdict == "failed", _encode(verdict))
+        if verdict.text_hash:
+            stored.recalled = self._take_recalled(run_key(verdict.tenant, verdict.run_id))
+        self._state.put(GateKeys.VERDICT + event_key, stored)
         if verdict.text_hash or may_be_quoted:  # an erasure must be able to find every quote of outside text
-            for name in sorted(names_in(verdict)):
+            for name in sorted(names_in(verdict).union(stored.recalled)):
                 self._state.put(GateKeys.QUOTED_IN + name.encode() + event_key, True)
+
+    def note_recalled(self, run: bytes, names: set[str]) -> None:
+        """The run has read claims from memory. Its next verdict that quotes anything is filed under their names."""
+        key = GateKeys.RECALLED + run
+        earlier = self._state.get(key, _names)
+        if earlier is None:
+            self._stage.expire_at(self._stage.now + _RECALL_MEMORY, key)
+        self._state.put(key, sorted(names.union(earlier or ()))[:_MOST_RECALLED_NAMES])
+
+    def _take_recalled(self, run: bytes) -> list[str]:
+        names = self._state.get(GateKeys.RECALLED + run, _names)
+        if names is None:
+            return []
+        self._state.delete(GateKeys.RECALLED + run)
+        return names
 
     def keep_outcome(self, event_key: bytes, outcome: Outcome) -> None:
         self._state.put(GateKeys.OUTCOME + event_key, outcome)
         self._stage.expire_at(self._stage.now + _OUTCOME_MEMORY, GateKeys.OUTCOME + event_key)
 
-    def erase_quotes(self, tenant: str, claim_or_document: str) -> None:
-        """From the whole of each run that quoted it, since a later step may have repeated the words."""
-        prefix = GateKeys.QUOTED_IN + claim_or_document.encode()
+    def erase_quotes(self, tenant: str, name: str) -> None:
+        """From the whole of each run that quoted the claim, document or run: a later step may repeat the words."""
+        prefix = GateKeys.QUOTED_IN + name.encode()
         runs = set()
         for key in self._state.keys(prefix + f"{tenant}\0".encode()):
             self._state.delete(key)
@@ -87,7 +110,7 @@ class Archive:
         stored = self.stored_verdict(event_key)
         assert stored is not None
         verdict = stored.verdict
-        for name in sorted(names_in(verdict)):
+        for name in sorted(names_in(verdict).union(stored.recalled)):
             self._state.delete(GateKeys.QUOTED_IN + name.encode() + event_key)
         if verdict.claims and not stored.disowned:
             self._state.put(GateKeys.VERDICT + event_key, StoredVerdict(stored.failed, _encode(_for_erasure(verdict))))
@@ -98,9 +121,8 @@ class Archive:
         stored = self.stored_verdict(event_key)
         assert stored is not None
         verdict = without_text(stored.verdict)
-        self._state.put(
-            GateKeys.VERDICT + event_key, StoredVerdict(stored.failed, _encode(verdict), stored.disowned or disowned)
-        )
+        stripped = replace(stored, encoded=_encode(verdict), disowned=stored.disowned or disowned)
+        self._state.put(GateKeys.VERDICT + event_key, stripped)
         return verdict
 
 

@@ -43,9 +43,8 @@ def _present_key(assertion: Assertion) -> MeetingKey:
 def _store(memory: Memory, claim: StoredClaim, assertion: Assertion, key: MeetingKey) -> list[Joined]:
     before = _announced_facts(claim)
     is_new_reading = assertion.read_at is not None and assertion.read_at != claim.read_at
-    worded = claim.takes_wording(assertion.wording)
+    worded = claim.add_wording(assertion.wording)
     if worded:  # the key goes with the wording, so that the order of arrival has no say in it
-        claim.wording = assertion.wording
         memory.move(claim, key)
     claim.merge(assertion)
     if not assertion.failed:

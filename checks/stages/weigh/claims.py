@@ -14,6 +14,7 @@ from evidence_ledger.checks.stages.items import (
     Wording,
 )
 from evidence_ledger.checks.stages.weigh.groups import Groups
+from evidence_ledger.checks.stages.weigh.wordings import spares_for, spelling
 from evidence_ledger.schemas.answers import ClaimStatus, Level
 from evidence_ledger.schemas.limits import MAX_DEPENDENCIES
 
@@ -78,6 +79,8 @@ class StoredClaim(Compact):
     standing: GuestStanding | None = None
     standing_version: int = 0
     dismissed_at_level_c: int = 0
+    spare_wordings: list[Wording] = []
+    """From other documents and runs than `wording`."""
 
     @property
     def level(self) -> Level | None:
@@ -124,9 +127,25 @@ class StoredClaim(Compact):
     def is_guest(self) -> bool:
         return meets_elsewhere(self.claim_id, self.meets_at)
 
-    def takes_wording(self, wording: Wording) -> bool:
-        """Of the ways in which it was written, it keeps the first in alphabetical order."""
-        return self.wording is None or _spelling(wording) < _spelling(self.wording)
+    def add_wording(self, wording: Wording) -> bool:
+        """Of the ways in which it was written, it shows the first in alphabetical order. True if that is this one."""
+        shown = self.wording
+        if shown is None:
+            self.wording = wording
+            return True
+        is_first = spelling(wording) < spelling(shown)
+        self.wording = wording if is_first else shown
+        self.spare_wordings = spares_for(self.wording, [*self.spare_wordings, shown, wording])
+        return is_first
+
+    @property
+    def wordings(self) -> list[Wording]:
+        return [self.wording, *self.spare_wordings] if self.wording else []
+
+    def keep_wordings(self, kept: list[Wording]) -> None:
+        """Those of `wordings` that an erasure leaves."""
+        self.wording = min(kept, key=spelling, default=None)
+        self.spare_wordings = [each for each in kept if each is not self.wording]
 
     def merge(self, assertion: Assertion) -> None:
         """Take in all but the wording, the meeting key and the evidence."""
@@ -188,7 +207,3 @@ def merged_dependencies(known: list[str], more: list[str]) -> list[str]:
 
 def _fineness(value: Value) -> tuple[float, bytes]:
     return value.tolerance, msgspec.msgpack.encode(value)
-
-
-def _spelling(wording: Wording) -> tuple[str, ...]:
-    return wording.text, wording.subject or "", wording.predicate or "", wording.value or ""

@@ -1,6 +1,8 @@
 """Taking things back: retraction and its undoing (X6), failed attempts (F5) and erasure (E1)."""
 
-from evidence_ledger.checks.stages.items import NEVER, WithdrawSupport
+from msgspec.structs import replace
+
+from evidence_ledger.checks.stages.items import NEVER, WithdrawSupport, Wording
 from evidence_ledger.checks.stages.weigh import freshness
 from evidence_ledger.checks.stages.weigh.claims import StoredClaim, Tally
 from evidence_ledger.checks.stages.weigh.memory import Memory
@@ -38,13 +40,12 @@ def _take_back(memory: Memory, claim: StoredClaim, withdrawal: WithdrawSupport) 
     """An erased attempt no longer counts, and nor does what it alone cited."""
     claim.made -= 1
     claim.failed -= withdrawal.had_failed
-    if claim.wording and claim.wording.run_id == withdrawal.erased_run:
-        claim.wording = None
+    claim.keep_wordings([each for each in claim.wordings if each.run_id != withdrawal.erased_run])
     lost = sum(memory.uncite(claim, document, once=True) for document in withdrawal.documents)
     if claim.made <= 0 or (lost and not claim.documents.total):
         _forget(memory, claim)
-    elif lost:
-        memory.revise(claim)
+    elif claim.documents.total:
+        memory.revise(claim, worded=True)
 
 
 def erase_claim(memory: Memory, claim_id: str) -> None:
@@ -57,22 +58,25 @@ def erase_claim(memory: Memory, claim_id: str) -> None:
 def erase_source(memory: Memory, document: str) -> None:
     for claim in filter(None, map(memory.claim, memory.claims_citing(document))):
         memory.uncite(claim, document)
-        if claim.wording and document in claim.wording.documents:
-            claim.wording.documents = [each for each in claim.wording.documents if each != document]
-            if not claim.wording.documents:
-                claim.wording = None
+        left = [_without(document, wording) for wording in claim.wordings]
+        claim.keep_wordings([wording for wording in left if wording.documents])
         if claim.documents.total:
-            memory.revise(claim)
+            memory.revise(claim, worded=True)
         else:
             _forget(memory, claim)
             memory.save(claim)
+
+
+def _without(document: str, wording: Wording) -> Wording:
+    return replace(wording, documents=[each for each in wording.documents if each != document])
 
 
 def _forget(memory: Memory, claim: StoredClaim) -> None:
     """Leave the id and nothing that says what was claimed."""
     claim.groups.clear(memory.state, memory.groups_prefix(claim))
     claim.documents = Tally()
-    claim.value = claim.wording = None
+    claim.value = None
+    claim.keep_wordings([])
     claim.read_at = claim.attested = NEVER
     claim.limit_dismissals()
     claim.backing = [0] * len(claim.backing)

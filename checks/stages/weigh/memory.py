@@ -184,9 +184,9 @@ class Memory:
         is_erased = not claim.documents.total
         self.follow_up(claim.meets_at, PlaceGuest, claim.claim_id, claim.slot, span, claim.placements, is_erased)
 
-    def revise(self, claim: StoredClaim) -> None:
+    def revise(self, claim: StoredClaim, *, worded: bool = False) -> None:
         """Save and announce a claim that a correction has changed."""
-        self.announce(claim, self.place(claim))
+        self.announce(claim, self.place(claim), worded=worded)
         self.save(claim)
 
     def _free_opponents(self, claim: StoredClaim) -> None:

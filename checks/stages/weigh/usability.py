@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from evidence_ledger.checks.identity.ids import SKILL_PREFIX
 from evidence_ledger.checks.stages.items import FOREVER, GuestStanding, LookupGuest, Span, Usability
+from evidence_ledger.checks.stages.keys import run_name
 from evidence_ledger.checks.stages.weigh.claims import StoredClaim
 from evidence_ledger.checks.stages.weigh.freshness import add_guard
 from evidence_ledger.checks.stages.weigh.memory import Memory
@@ -58,6 +59,7 @@ def _of_claim(memory: Memory, claim: StoredClaim) -> Usability:
         depends_on=claim.depends_on,
         good_until=None if until == FOREVER else until,
         text=claim.wording.text[:_LONGEST_TEXT] if claim.wording else None,
+        text_origins=[*claim.wording.documents[:1], run_name(claim.wording.run_id)] if claim.wording else [],
     )
 
 
