@@ -28,6 +28,7 @@ def _measure_workload(rig: Rig, contenders: dict[str, Contender], feed: Feed) ->
         return measured
 
     say(f"latency: {feed.name}")
+    contenders = rig.taking_part(contenders, needs_hop=feed.name == "turns")
     for contender in contenders.values():
         contender.warm_up(feed, rig.sized(_TURN))
         turn(contender)  # the broker compiles its code for small requests

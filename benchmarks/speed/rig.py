@@ -54,6 +54,10 @@ class Rig:
             return [OURS]
         return [OURS, FAUST_HOP, ON_QUIX] if self.brief else [OURS, *PEERS]
 
+    def taking_part(self, contenders: dict[str, "Contender"], *, needs_hop: bool) -> dict[str, "Contender"]:
+        """A brief run times the Faust agent that only forwards just where a target names it."""
+        return {name: each for name, each in contenders.items() if name != FAUST_HOP or needs_hop or not self.brief}
+
 
 @contextmanager
 def open_rig(folder: Path, **options) -> Iterator[Rig]:

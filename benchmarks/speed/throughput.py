@@ -27,6 +27,7 @@ def _measure_workload(rig: Rig, contenders: dict[str, Contender], feed: Feed) ->
         return rig.sized(count * (_SHARE_OF_PLAIN_FAUST if contender.name == ON_FAUST else 1))
 
     say(f"throughput: {feed.name}")
+    contenders = rig.taking_part(contenders, needs_hop=feed.name in ("turns", "typical"))
     count = TURNS[feed.name]
     for contender in contenders.values():
         contender.warm_up(feed, size(contender, min(WARM_UP, count // 2)))
