@@ -12,6 +12,7 @@ from evidence_ledger.checks.identity.ids import SUBJECT_DIGITS
 from evidence_ledger.schemas.answers import HELD, ClaimChange, Finding, Grounding, Origin, TracedValue, Verdict
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.queries.claim_history import changes_about
+from evidence_ledger.sinks.queries.claim_status import Row, claims_at, claims_now
 from evidence_ledger.sinks.queries.quotes import Quote, Source, SourceList, quotes_for, quotes_in
 from evidence_ledger.sinks.queries.root_causes import RootCause, root_causes_in
 from evidence_ledger.sinks.queries.run_history import no_such_run, steps_of_run
@@ -33,6 +34,8 @@ class Holding(msgspec.Struct, kw_only=True):
     """As the run's last verdict on it had them."""
     steps: list[str] = []
     evidence: list[Quote] = []
+    withheld: str | None = None
+    """Why the gate would withhold it now."""
 
 
 class Contest(msgspec.Struct):
@@ -153,6 +156,8 @@ def build_dossier(database: TenantDatabase, run_id: str, baseline: datetime | No
     now = _held(history)
     contests = list(_contests(history, now, run.claims))
     then = _held(change for change in history if baseline and change.recorded_at <= baseline)
+    _set_statuses(now, claims_now(database, now))
+    _set_statuses(then, claims_at(database, then, at=baseline, known_at=baseline))
     then = {claim_id: holding for claim_id, holding in then.items() if holding.status in HELD}
     claims = [_with_memory(own, now.get(claim_id)) for claim_id, own in run.claims.items()]
     shown = {holding.claim_id: holding for contest in contests for holding in contest.sides}
@@ -193,6 +198,13 @@ def _held(history: Iterable[ClaimChange]) -> dict[str, Holding]:
             corroboration=corroboration(change.independent_sources, change.level),
         )
     return held
+
+
+def _set_statuses(held: dict[str, Holding], claims: dict[str, Row]) -> None:
+    """A change gives a claim's status over its whole validity, and these are of one moment."""
+    for claim_id, claim in claims.items():
+        held[claim_id].status = claim["status"]
+        held[claim_id].withheld = claim.get("withheld")
 
 
 def _with_memory(own: Holding, stored: Holding | None) -> Holding:

@@ -6,7 +6,7 @@ from typing import Any
 
 from evidence_ledger.checks.identity.addresses import parse_address
 from evidence_ledger.checks.identity.ids import SKILL_PREFIX, document_of
-from evidence_ledger.sinks.queries.claim_history import changes_of
+from evidence_ledger.sinks.queries.claim_status import claims_at
 from evidence_ledger.sinks.records import in_batches
 from evidence_ledger.sinks.tenancy import TenantDatabase
 
@@ -139,9 +139,8 @@ class _Impact:
 
     def _claims(self) -> Iterator[Found]:
         latest: dict[str, Found] = {}
-        for change in changes_of(self._database, self._held):
-            text = change.text or latest.get(change.claim_id, {}).get("text", "[erased]")
-            latest[change.claim_id] = {"text": text, "status": change.status, "level": change.level}
+        for claim_id, claim in claims_at(self._database, self._held).items():
+            latest[claim_id] = {"text": claim["text"], "status": claim["status"], "level": claim["level"]}
         for claim_id, how in self._held.items():
             if not claim_id.startswith(SKILL_PREFIX) and (claim_id in latest or self._steps):
                 stored = latest.get(claim_id, {"text": None, "status": "not_stored", "level": None})

@@ -46,7 +46,7 @@ def test_every_view_and_column_is_documented(command):
     common, *sections = page.partition("## Views")[2].partition("\n## ")[0].split("\n### ")
     documented = {view: text for text in sections for view in re.findall(r"`(\w+)`", text.partition("\n")[0])}
     views = command("sql", "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View'")
-    assert set(views.stdout.split()) == documented.keys()
+    assert {view for view in views.stdout.split() if not view.startswith("_")} == documented.keys()
     for view, text in documented.items():
         source = f"{view}(subject = '', at = '2026-01-01', known_at = '2026-01-01')" if view.endswith("_at") else view
         columns = [each["name"] for each in command.json("sql", f"DESCRIBE (SELECT * FROM {source})")]

@@ -46,7 +46,7 @@ def html(console, tenant):
 @pytest.fixture
 def command(console, tenant, monkeypatch):
     """Runs a command in this process on the console's own ledger, whose folder only one opener may hold."""
-    for module in ("replay", "dossier", "rejections", "claims", "memory", "review"):
+    for module in ("replay", "dossier", "rejections", "claims", "memory", "review", "impact"):
         monkeypatch.setattr(
             import_module(f"evidence_ledger.app.cli.{module}"), "Target", lambda _: nullcontext(console.target)
         )

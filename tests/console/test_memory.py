@@ -46,12 +46,16 @@ def test_pages_the_command_and_the_gate_agree_on_a_generated_ledger(console, led
     assert in_disputes == {claim_id for claim_id, shown in on_pages.items() if shown.startswith("contested")}
 
 
-def test_dated_claims_have_today_s_status(ledger, html):
-    today = stored(ledger, valid_from="2020-01-01")
+def test_dated_claims_have_today_s_status(ledger, html, command):
+    made = attempt(fact("Acme", "price", "$12", valid_from="2020-01-01"), run_id="today")
+    today = ledger.submit(made).claims[0].claim_id
     future = stored(ledger, value="$99", valid_from="2099-01-01")
     assert listed(html) == {today: "current", future: "not yet valid"}
     assert listed(html, "?status=current").keys() == {today}
     assert "current" in text(html("/claim", id=today, ask=1, at="now", known="Now").partition("<output")[2])
+    assert '"status":"current"' in command("impact", today, "--json").stdout
+    check(ledger, today, "changed")
+    assert "**current**, withheld as `source_changed`" in command("dossier", "today").stdout
 
 
 def test_a_withheld_claim_says_why_and_so_do_those_that_rest_on_it(ledger, html):
