@@ -61,13 +61,13 @@ class Broker(Child):
     def __init__(self, folder: Path, log: Path, port: int, properties: Mapping[str, str] | None = None) -> None:
         self.port = port
         self.address = f"{LOOPBACK}:{port}"
-        self._java = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-cp", kafka_classpath()]
+        quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
+        self._java = ["java", "-Xmx768m", "-XX:+UseSerialGC", quiet, "-cp", kafka_classpath()]
         self._folder = folder
         self._config = folder / "server.properties"
         self.controller_port = free_port()
         self.properties = {**self._defaults(), **(properties or {})}
-        quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
-        super().__init__("Kafka", [*self._java, quiet, "kafka.Kafka", str(self._config)], log)
+        super().__init__("Kafka", [*self._java, "kafka.Kafka", str(self._config)], log)
 
     def _defaults(self) -> dict[str, str]:
         controller = f"{LOOPBACK}:{self.controller_port}"
