@@ -153,7 +153,7 @@ class KafkaTransport:
                     self._secret = (await read_control(self._settings)).secret
         partitions = cluster.partitions_for_topic(self._topic)
         if not partitions:
-            raise LedgerError(f"the topic {self._topic} does not exist; run `evidence migrate`")
+            raise LedgerError(f"the topic {self._topic} does not exist; run `evidence migrate`, or check the ACLs")
         return len(partitions)
 
     async def _disconnect(self) -> None:
@@ -173,6 +173,8 @@ class KafkaTransport:
         except Exception as error:
             count = sum(map(len, leaving.records.values()))
             cause = f"Kafka at {self._settings.kafka} did not confirm {count:,} events ({type(error).__name__})"
+            if isinstance(error, DeliveryFailed):
+                cause = str(error)
             _fail([leaving.delivered, *leaving.asked], DeliveryFailed(cause))
             await self._disconnect()
         else:
@@ -193,6 +195,9 @@ class KafkaTransport:
     async def _start_listening(self) -> None:
         """One partition of `replies`, from its present end: never the fleet's verdicts."""
         partition = TopicPartition(self._settings.topic(topics.REPLIES), topics.reply_partition(self._name))
+        cluster = await self._producer.client.fetch_all_metadata()
+        if not cluster.partitions_for_topic(partition.topic):  # Kafka hides a topic on which a user has no ACL
+            raise self._cannot_listen()
         consumer = Consumer(self._settings, auto_offset_reset="latest")
         try:
             await consumer.start()
@@ -211,8 +216,14 @@ class KafkaTransport:
                         future = self._waiting.get(record.key)
                         if future:
                             _resolve(future, public_form.read_known_fields(record.value, record.headers))
+        except TopicAuthorizationFailedError:
+            _fail(list(self._waiting.values()), self._cannot_listen())
         finally:
             await consumer.stop()
+
+    def _cannot_listen(self) -> DeliveryFailed:
+        topic = self._settings.topic(topics.REPLIES)
+        return DeliveryFailed(f"answers come on the topic {topic}, which this Kafka user cannot read; check its ACLs")
 
 
 def _give_up_largest(records: dict[Destination, list[Outgoing]]) -> bool:

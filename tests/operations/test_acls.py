@@ -4,6 +4,7 @@ import asyncio
 import os
 import shlex
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -30,11 +31,12 @@ from tests.webhooks.receiver import Receiver
 
 pytestmark = pytest.mark.fetches
 
-USERS = ("ledger", "fleet", "writer", "insider")
+USERS = ("ledger", "fleet", "writer", "describer", "insider")
 TOOLS = {"kafka-acls.sh": "AclCommand", "kafka-configs.sh": "ConfigCommand"}
 BESIDE_THE_MANUAL = """
-allow User:writer --operation Write --topic evidence.attempts
-allow User:insider --operation Write --topic evidence.attempts
+allow User:writer --allow-principal User:describer --allow-principal User:insider \
+    --operation Write --topic evidence.attempts
+allow User:describer --operation Describe --topic evidence.replies
 allow User:insider --operation Read --topic evidence.replies --topic evidence.control --topic evidence.changes
 """
 QUOTA = 100_000
@@ -129,15 +131,15 @@ def test_the_first_releases_client_needs_no_more_than_a_fleets_acls(cluster, ten
     assert all(word in printed for word in HAPPENS)
 
 
-def test_writing_alone_emits_as_any_tenant_but_gets_no_answer(cluster, connect_as, tenant):
-    with connect_as("writer", tenant) as ledger:
+@pytest.mark.parametrize("user", ["writer", "describer"])
+def test_writing_alone_emits_as_any_tenant_and_is_told_why_it_gets_no_answer(cluster, connect_as, tenant, user):
+    with connect_as(user, tenant) as ledger:
         ledger.emit(attempt(run_id="emitted"))
         ledger.flush()
-        with pytest.raises(DeliveryFailed, match="Authorization"):
+        with pytest.raises(DeliveryFailed, match="replies, which this Kafka user cannot read"):
             ledger.submit(attempt(), timeout=20)
-    assert cluster.deployment.rows("SELECT run_id FROM verdicts WHERE tenant = {t:String}", t=tenant) == [
-        {"run_id": "emitted"}
-    ]
+    answered = cluster.deployment.rows("SELECT run_id FROM verdicts WHERE tenant = {t:String}", t=tenant)
+    assert {"run_id": "emitted"} in answered
 
 
 def test_a_fleet_reads_every_clients_answers_and_can_reach_no_other_topic(cluster, connect_as, tenant):
@@ -150,8 +152,9 @@ def test_a_fleet_reads_every_clients_answers_and_can_reach_no_other_topic(cluste
             with pytest.raises(TopicAuthorizationFailedError):
                 asyncio.run(write_one(fleet, topic))
     for topic in (topics.ATTEMPTS, topics.VERDICTS, topics.CONTROL):
-        with pytest.raises(TopicAuthorizationFailedError):
-            asyncio.run(read_all(fleet, topic))
+        assert asyncio.run(read_all(cluster.users["ledger"], topic))
+        with suppress(TopicAuthorizationFailedError):  # a topic without any ACL is hidden instead
+            assert not asyncio.run(read_all(fleet, topic))
 
 
 def test_a_fleet_may_erase_until_the_policy_keeps_that_for_those_who_read_control(

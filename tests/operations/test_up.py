@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from evidence_ledger.app.local.child import Child, python_module
@@ -16,11 +16,14 @@ from tests.support.commands import evidence, json_lines
 from tests.support.docs import blocks
 from tests.support.events import attempt, claim
 from tests.support.waiting import eventually
+from tests.webhooks.receiver import Receiver
 
 
 @contextmanager
-def up(folder, log, partitions=1):
-    stack = Child("evidence up", python_module(COMMAND, "up", "--data-dir", folder, "--partitions", partitions), log)
+def up(folder, log, partitions=1, **variables):
+    stack = Child(
+        "evidence up", python_module(COMMAND, "up", "--data-dir", folder, "--partitions", partitions), log, variables
+    )
     try:
         stack.start()
         stack.wait_until(lambda: re.search(r"(?m)^ready.*\n", log.read_text()), 600)
@@ -69,7 +72,11 @@ def test_up_is_found_restarts_a_worker_stops_everything_and_comes_back_from_a_ba
     assert subprocess.run(["ps", "-p", ",".join(map(str, running))], capture_output=True, check=False).returncode
 
     run_blocks("operate/runbook.md", tmp_path)
-    with up(folder, tmp_path / "second.log"):
+    with Receiver() as receiver, ExitStack() as second_start:
+        webhooks = receiver.write_file(tmp_path / "webhooks.toml", oncall={"reasons": ["attempt_failed"]})
+        second_start.enter_context(up(folder, tmp_path / "second.log", EVIDENCE_WEBHOOKS_FILE=str(webhooks)))
         assert command("sql", "SELECT count() FROM verdicts", "--data-dir", folder).stdout == "2\n"
         *again, conflict = send(first, second, {**first, "output": "other"}, status=1)
         assert (again, conflict["code"]) == (verdicts, "identity_conflict")
+        send(attempt(step_id="told", status="failed"))
+        receiver.wait_for("oncall", step_id="told")

@@ -12,6 +12,7 @@ from evidence_ledger.app.webhooks.messages import Action, DependencyMessage
 from evidence_ledger.app.webhooks.slack import slack_body
 from evidence_ledger.schemas.errors import LedgerError
 from tests.operations.helpers import command
+from tests.support.docs import blocks
 from tests.webhooks.receiver import SECRET
 
 CHOSEN = {"reasons": ["contested"]}
@@ -43,6 +44,11 @@ def test_a_file_of_another_shape_is_refused(tmp_path, text, cause):
     (tmp_path / "webhooks.toml").write_text(text)
     with pytest.raises(LedgerError, match=cause):
         read_webhooks(tmp_path / "webhooks.toml")
+
+
+def test_the_manuals_file_is_valid(tmp_path):
+    (tmp_path / "webhooks.toml").write_text(*blocks("operate/webhooks.md", "toml"), encoding="utf-8")
+    assert list(read_webhooks(tmp_path / "webhooks.toml")) == ["oncall", "audit"]
 
 
 def test_the_test_message_needs_no_ledger_and_says_which_receiver_failed(receiver, tmp_path):
