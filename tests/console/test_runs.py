@@ -170,22 +170,24 @@ def test_only_a_compensation_that_passed_undoes_a_step(ledger, html):
 
 def test_the_end_of_every_text_and_list_of_an_attempt_can_be_reached(ledger, html, monkeypatch):
     monkeypatch.setattr(attempts, "CLAIMS_A_PAGE", 4)
-    ends = [f"end-of-{name}" for name in ("input", "output", "error", "metadata", "check", "source", "passage")]
-    long = ["word " * (25_000 if name == "end-of-output" else 5_000) + name for name in ends]
+    whole = ("input", "output", "error", "metadata")
+    parts = ("check", "source", "passage", "content", "claim")
+    long = {name: "word " * (25_000 if name in whole else 900) + f"end of {name}" for name in whole + parts}
     pieces = [evidence(f"Plant {number} is open.", f"https://p{number}.example/") for number in range(70)]
     claims = [claim(f"Plant {number} is open.", *pieces) for number in range(5)]
     sources = [{"locator": f"file-{number}."} for number in range(210)]
-    fields = dict(zip(("input", "output", "error", "metadata"), long, strict=False))
-    fields["checks"] = [{"verifier": "tests", "result": "pass", "detail": long[4]}]
-    fields["sources"] = [*sources, {"locator": "last", "content": long[5]}]
-    ledger.submit(attempt(*claims, claim("It is said.", evidence(long[6])), run_id="r", **fields))
+    fields = {name: long[name] for name in whole}
+    fields["checks"] = [{"verifier": "tests", "result": "pass", "detail": long["check"]}]
+    fields["sources"] = [*sources, {"locator": "last", "content": long["source"]}]
+    quoted = evidence(long["passage"]) | {"content": long["passage"] + long["content"]}
+    ledger.submit(attempt(*claims, claim(long["claim"], quoted), run_id="r", **fields))
     which = {"run": "r", "step": "research"}
     pages = [html("/attempt", **which, claims=min(number, 2), sources=number) for number in range(1, 6)]
     assert "Claims 1 to 4 of 6" in text(pages[0])
     assert "Sources 1 to 50 of 211" in text(pages[0])
     assert sum(page.count('<blockquote class="quote">Plant') for page in pages[:2]) == 5 * 70
-    whole = "".join(pages)
-    assert [each for each in [*ends, *(source["locator"] for source in sources)] if each not in whole] == []
+    ends = [f"end of {name}" for name in long] + [source["locator"] for source in sources]
+    assert [end for end in ends if not any(end in page for page in pages)] == []
     assert re.search(r"… [\d,]+ more characters .* and 1 more claim", text(html("/run", id="r")))
 
 
