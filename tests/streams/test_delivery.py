@@ -11,6 +11,8 @@ from aiokafka.admin import RecordsToDelete
 
 from evidence_ledger.app.local.child import python_module
 from evidence_ledger.client import Rejected
+from evidence_ledger.connections.batches import produce
+from evidence_ledger.connections.kafka_clients import Producer
 from evidence_ledger.schemas import Attempt, StepRef, codec, topics
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.streams.admin import admin_client
@@ -72,7 +74,28 @@ def test_sigterm_drains_and_the_next_workers_go_on_from_there(deploy):
     assert len(deployment.records(topics.VERDICTS)) == 2  # nothing had to be made again
 
 
-def test_a_worker_hands_its_own_packets_on_and_fetches_those_of_others(deploy):
+def test_each_confirmed_batch_is_reported_with_the_offsets_that_it_has_in_the_log(deploy):
+    deployment = deploy(partitions=1)
+    where = (deployment.streams.topic(topics.CLAIMS), 0)
+    reported = {}
+
+    def note(_where, offset, records):
+        reported.update(enumerate((value for _, value, _ in records), offset))
+
+    async def write(name):
+        records = [(None, name * size, ()) for size in (300_000, 700_000, 5, 300_000, 300_000, 7)]
+        async with Producer(deployment.streams) as producer:
+            await produce(producer, {where: records}, note, plain_below_bytes=100)
+
+    async def race():
+        await asyncio.gather(write(b"a"), write(b"b"))
+
+    asyncio.run(race())
+    assert len(reported) == 12
+    assert reported == {record.offset: record.value for record in deployment.records(topics.CLAIMS)}
+
+
+def test_a_worker_takes_its_own_packets_directly_and_fetches_those_of_others(deploy):
     deployment = deploy(partitions=1)
     worker = deployment.start_worker("--stages", "classify,gate")
 
