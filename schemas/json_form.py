@@ -9,10 +9,12 @@ from evidence_ledger.schemas.events import DEFAULT_TENANT, Attempt, Record, Unre
 from evidence_ledger.schemas.json_fields import read_record, shown
 from evidence_ledger.schemas.json_texts import json_text, parse_json
 from evidence_ledger.schemas.limits import MAX_KEPT_BYTES, InvalidEvent, check_event, check_id, check_size
+from evidence_ledger.schemas.owners import owner_of_unparsed
 from evidence_ledger.schemas.requests import ALL_TENANTS
 
 __all__ = [
     "json_text",
+    "owner_of",
     "parse_json",
     "read_attempt",
     "read_line",
@@ -55,7 +57,14 @@ def read_line(line: bytes, tenant: str = DEFAULT_TENANT) -> Attempt | Unreadable
         data = parse_json(line)
         return read_attempt(data, tenant)
     except InvalidEvent as error:
-        return unreadable(error, line, tenant_named(data, tenant))
+        return unreadable(error, line, owner_of(data, line, tenant))
+
+
+def owner_of(data: object, original: bytes, sender: str) -> str:
+    """Whose rejection a bad JSON text is. `data` is what it was parsed to, if anything."""
+    if isinstance(data, dict):
+        return tenant_named(data, sender)
+    return owner_of_unparsed(original, sender)
 
 
 def tenant_named(data: object, otherwise: str) -> str:

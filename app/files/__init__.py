@@ -8,7 +8,7 @@ from evidence_ledger.app.files.opening import open_content, require_text
 from evidence_ledger.app.files.texts import Text, split_texts
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.schemas.events import Attempt, Unreadable
-from evidence_ledger.schemas.json_form import read_attempt, tenant_named
+from evidence_ledger.schemas.json_form import owner_of, read_attempt
 from evidence_ledger.schemas.limits import MAX_KEPT_BYTES, InvalidEvent, check_size
 
 TextReader = Callable[[Iterable[Text], str], Iterator[Sourced]]
@@ -43,4 +43,4 @@ def event_of(text: Text, tenant: str) -> Attempt | Unreadable:
             raise text.fault
         return read_attempt(text.value, tenant)
     except InvalidEvent as error:
-        return text.unreadable(error, tenant_named(text.value, tenant))
+        return text.unreadable(error, owner_of(text.value, text.original, tenant))

@@ -14,6 +14,7 @@ from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Attempt, Unreadable
 from evidence_ledger.schemas.json_form import tenant_named, unreadable
 from evidence_ledger.schemas.limits import InvalidEvent, check_event, check_size
+from evidence_ledger.schemas.owners import NOBODY
 from evidence_ledger.schemas.writers import foreign_writer
 
 _AVRO = b"Obj\x01"
@@ -45,6 +46,7 @@ class _Records:
         self._writer = writer
         self._tenant = tenant
         self._names_tenant = any(field["name"] == "tenant" for field in writer.schema["fields"])
+        self._owner_of_damaged = NOBODY if self._names_tenant else tenant
         self._no_fields = fastavro.parse_schema({"type": "record", "name": writer.schema["name"], "fields": []})
 
     def read(self, block: bytes, records: int) -> Iterator[Attempt | Unreadable]:
@@ -56,19 +58,19 @@ class _Records:
                 fastavro.schemaless_reader(stream, self._writer.schema, self._no_fields)
             except Exception:
                 cause = f"the record is damaged, with the {left - 1:,} after it in its block"
-                yield unreadable(InvalidEvent("invalid_avro", cause), block[start:], self._tenant)
+                yield unreadable(InvalidEvent("invalid_avro", cause), block[start:], self._owner_of_damaged)
                 return
             yield self._event(block[start : stream.tell()])
 
     def _event(self, original: bytes) -> Attempt | Unreadable:
-        tenant = self._tenant
+        tenant = self._owner_of_damaged
         try:
             check_size(len(original))
             attempt = codec.decode(_FRAME + original, {0: self._writer})
             assert isinstance(attempt, Attempt)
             if not self._names_tenant:
-                attempt.tenant = tenant
-            tenant = tenant_named({"tenant": attempt.tenant}, tenant)
+                attempt.tenant = self._tenant
+            tenant = tenant_named({"tenant": attempt.tenant}, self._tenant)
             check_event(attempt)
         except InvalidEvent as error:
             return unreadable(error, original, tenant)

@@ -63,6 +63,7 @@ class GateKeys(SharedKeys):
     """In GATE's state."""
 
     PENDING = b"p"  # event key
+    PENDING_PART = b"r"  # event key, number
     VERDICT = b"v"  # event key
     OUTCOME = b"o"  # event key
     QUOTED_IN = b"q"  # document, claim id or run name, event key

@@ -24,6 +24,8 @@ from evidence_ledger.schemas.digests import digest
 from evidence_ledger.schemas.reasons import ADVICE
 from evidence_ledger.schemas.times import DAY
 
+_MOST_PARSED_AGAIN = 500_000
+
 
 class GatePolicy(PolicyTable, frozen=True):
     """The `[gate]` table. It travels with each event, so add keys only with defaults."""
@@ -168,9 +170,14 @@ def _line_of(path: list[str], value: str, text: str) -> int:
     """tomllib keeps no positions: find the shortest start of the text that holds the faulty key and value."""
     lines = text.split("\n")
     statement_start, key_line = 1, 0
+    room = _MOST_PARSED_AGAIN
     for count in range(1, len(lines) + 1):
+        start = "\n".join(lines[:count]) + "\n"
+        room -= len(start)
+        if room < 0:
+            return key_line or _line_naming(path, value, lines, first=statement_start)
         try:
-            found: Any = tomllib.loads("\n".join(lines[:count]) + "\n")
+            found: Any = tomllib.loads(start)
         except tomllib.TOMLDecodeError:
             continue  # in the middle of a value
         try:
@@ -183,3 +190,10 @@ def _line_of(path: list[str], value: str, text: str) -> int:
             pass
         statement_start = count + 1
     return key_line or 1
+
+
+def _line_naming(path: list[str], value: str, lines: list[str], *, first: int) -> int:
+    """A guess, far down a long text, where parsing every start of it would take quadratic time."""
+    key = next((part for part in reversed(path) if not part.isdigit()), "")
+    numbered = enumerate(lines[first - 1 :], first)
+    return next((number for number, line in numbered if (value or key) in line), first)

@@ -32,6 +32,7 @@ from evidence_ledger.schemas.answers import Ledgered, Mark
 from evidence_ledger.schemas.digests import link
 from evidence_ledger.schemas.events import Unreadable
 from evidence_ledger.schemas.limits import LARGEST_MESSAGE, InvalidEvent, MessageSize
+from evidence_ledger.schemas.owners import NOBODY
 from evidence_ledger.schemas.sequences import next_sequence
 from evidence_ledger.schemas.times import DAY, SECOND, from_micros
 from evidence_ledger.schemas.topics import Topic
@@ -121,7 +122,7 @@ class Stage(ABC):
     def ledger_set_aside(self, origin: str, cause: str) -> None:
         """As a rejection that belongs to no tenant. It keeps none of the items, as no erasure would find them."""
         said = f"{origin}: {cause}".encode()
-        notice = Unreadable(tenant="", code=INTERNAL_ERROR, message=cause, original=said, original_size=len(said))
+        notice = Unreadable(tenant=NOBODY, code=INTERNAL_ERROR, message=cause, original=said, original_size=len(said))
         self.send("classify", self.partition, Entry(self.now, codec.encode(notice), origin))
 
     def apply(self, item: AnyItem) -> None:

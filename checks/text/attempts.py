@@ -2,6 +2,8 @@
 
 import msgspec
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge, working_on
 from evidence_ledger.checks.identity.ids import claim_id
 from evidence_ledger.checks.identity.values import Value
 from evidence_ledger.checks.text.cited_claims import derive_claims, has_wrong_figure
@@ -48,7 +50,8 @@ def analyze_attempt(attempt: Attempt, earlier: EarlierSources, policy: TextPolic
     """Raises InvalidEvent when what it derives would pass a limit."""
     analysis = Analysis()
     directions = DirectionCache(attempt.tenant)
-    for source in attempt.sources:
+    for index, source in enumerate(attempt.sources):
+        working_on(f"sources[{index}]")
         name = named(source.url, source.locator)
         instructions = directions[source.content] if source.content else []
         analysis.sources.append(RecordedText(source, name.documents, instructions))
@@ -57,17 +60,20 @@ def analyze_attempt(attempt: Attempt, earlier: EarlierSources, policy: TextPolic
     producer = attempt.producer.kind if attempt.producer else None
     tool_output = attempt.output if producer == "tool" else None
     if tool_output:
+        working_on("output")
         analysis.output_instructions = directions[tool_output]
 
     sources = RunSources(analysis.sources, earlier, attempt.inputs_from)
     grader = Grader(tool_output, sources, policy, directions)
-    for claim in attempt.claims:
+    for index, claim in enumerate(attempt.claims):
+        working_on(f"claims[{index}]")
         statement = read_statement(claim.text, claim.subject, claim.predicate, claim.value)
         grades = [grader.grade(evidence, claim, statement) for evidence in claim.evidence]
         analysis.claims.append(_graded_claim(claim, statement, grades))
 
     is_prose = producer == "model" and not attempt.output_is_json
     if policy.claims.from_citations and is_prose and attempt.output and not attempt.claims:
+        working_on("the citations in output")
         _add_cited_claims(analysis, attempt.output, sources, grader)
     return analysis
 
@@ -89,8 +95,14 @@ def _add_cited_claims(analysis: Analysis, prose: str, sources: RunSources, grade
         analysis.claims.append(graded)
 
 
+def _charge_for_later_stages(grades: list[Grade]) -> None:
+    charge(prices.CLAIM)
+    charge(prices.STORED_PIECE, sum(grade.piece is not None for grade in grades))
+
+
 def _graded_claim(claim: Claim, statement: Statement, grades: list[Grade]) -> GradedClaim:
     meeting = key_of_statement(statement, claim.subject)
+    _charge_for_later_stages(grades)
     return GradedClaim(
         claim=claim,
         claim_id=claim_id(statement.subject, statement.slot, statement.value, claim.valid_from, claim.valid_to),

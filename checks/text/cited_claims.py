@@ -70,7 +70,7 @@ def has_wrong_figure(derived: Derived, evidence: list[EvidenceVerdict], sources:
 
 
 def _quote_url(statement: Statement, url: str, sources: RunSources) -> Quote:
-    candidates = sources.cited_as(named(url, None))
+    candidates = sources.cited_as(named(url, None), statement.text)
     if not candidates:
         return Quote(Evidence(url=url), None)
     return _best_quote(statement, candidates, sources)
@@ -78,12 +78,12 @@ def _quote_url(statement: Statement, url: str, sources: RunSources) -> Quote:
 
 def _quote_label(statement: Statement, label: str, sources: RunSources) -> Quote:
     candidates = []
-    for labelled in sources.with_label(label):
+    for labelled in sources.with_label(label, statement.text):
         source = labelled.source
         if source.content:
             candidates.append(labelled)
         else:  # a label may be given to a bare address whose text another step recorded
-            candidates += sources.cited_as(named(source.url, source.locator)) or [labelled]
+            candidates += sources.cited_as(named(source.url, source.locator), statement.text) or [labelled]
     if not candidates:
         return Quote(Evidence(locator=f"source {label}"), None)
     return _best_quote(statement, candidates[:_MOST_CANDIDATES], sources)

@@ -19,6 +19,7 @@ from evidence_ledger.checks.text.language.opposites import in_positive_terms
 from evidence_ledger.checks.text.language.rewording import plainest
 from evidence_ledger.checks.text.language.statements import Statement, read_statement
 from evidence_ledger.checks.text.language.varieties import is_about_some, may_name_a_variety, says_which_one
+from evidence_ledger.schemas.digests import digest
 
 MEETING_VERSION = 1
 """Raise it with any change that gives some claim another key. Stored claims are then keyed anew, in the background.
@@ -26,6 +27,9 @@ Keys depend on `rewording`, `opposites`, `varieties` and `languages` in `languag
 
 In version 0, every claim met under the key of its id.
 """
+
+_LONGEST_VALUE = 600
+_MOST_QUANTITIES = 32
 
 
 class MeetingKey(msgspec.Struct, frozen=True, gc=False):
@@ -81,4 +85,12 @@ def _key_of_sentence(statement: Statement, given_subject: str | None) -> Meeting
 
 
 def _key(subject: str, slot: str, value: Value) -> MeetingKey:
-    return MeetingKey(subject_prefix(subject), slot_id(subject, slot), value)
+    return MeetingKey(subject_prefix(subject), slot_id(subject, slot), _bounded(value))
+
+
+def _bounded(value: Value) -> Value:
+    """A slot holds dozens of values, so one as long as a page is known by its hash, and agrees only with itself."""
+    if len(value.key) <= _LONGEST_VALUE and len(value.quantities) <= _MOST_QUANTITIES:
+        return value
+    hashed = digest(value.key.encode())
+    return Value(hashed, negated=value.negated, words=(hashed,))

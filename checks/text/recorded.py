@@ -6,9 +6,12 @@ from typing import Protocol
 
 import msgspec
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge_text
 from evidence_ledger.checks.identity.addresses import Address, parse_address
 from evidence_ledger.checks.identity.ids import document_id
 from evidence_ledger.checks.text.language.text import Text
+from evidence_ledger.checks.text.shelves import Shelf
 from evidence_ledger.checks.text.sources.works import work_at
 from evidence_ledger.schemas.events import Source, StepRef
 
@@ -26,6 +29,7 @@ class Named(msgspec.Struct, array_like=True, gc=False):
 
 
 def named(url: str | None, locator: str | None) -> Named:
+    charge_text(prices.NAME, (url or "") + (locator or ""))
     address = None
     documents = []
     if url:
@@ -59,6 +63,7 @@ def label_of(source: Source) -> str | None:
 
 def lookup_names(recorded: RecordedText) -> list[str]:
     """What a run files a source under. One without text is filed apart, since no quote can be checked against it."""
+    charge_text(prices.NAME, recorded.source.url or "")
     names = list(recorded.documents)
     address = parse_address(recorded.source.url or "")
     if address and _work_id(address) not in names:
@@ -94,6 +99,8 @@ class RunSources:
         self._texts: dict[str, Text] = {}
         self._by_document: dict[str, list[RecordedText]] = {}
         self._by_label: dict[str, list[RecordedText]] = {}
+        self._shelves: dict[tuple[str, bool], Shelf[RecordedText]] = {}
+        self._labelled: dict[str, Shelf[RecordedText]] = {}
         for recorded in reversed(own):
             for name in lookup_names(recorded):
                 self._by_document.setdefault(name, []).append(recorded)
@@ -107,36 +114,44 @@ class RunSources:
             self._texts[content] = Text(content)
         return self._texts[content]
 
-    def of(self, name: Named) -> list[RecordedText]:
+    def of(self, name: Named, sought: Text) -> list[RecordedText]:
         """Newest first. A locator such as "p. 3" finds nothing that was read under another URL."""
         for document in name.documents:
-            found = self._filed_under(document)
-            if document != name.documents[0]:
-                found = [recorded for recorded in found if not recorded.source.url]
-            if found:
-                return found
+            shelf = self._shelf(document, without_url=document != name.documents[0])
+            if shelf.items:
+                return shelf.shortlist(sought)
         return []
 
-    def cited_as(self, name: Named) -> list[RecordedText]:
+    def cited_as(self, name: Named, sought: Text) -> list[RecordedText]:
         """What a citation may mean: that document, else the work at another address, else either without its text."""
         names = name.documents[:1]
         if name.address:
             names += [_work_id(name.address), _OF_WORK + _work_id(name.address)]
         names += [_WITHOUT_TEXT + each for each in names]
-        return self.of(name) or next(filter(None, map(self._filed_under, names)), [])
+        shortlists = (self._shelf(each).shortlist(sought) for each in names)
+        return self.of(name, sought) or next(filter(None, shortlists), [])
 
     def was_read(self, url_or_locator: str) -> bool:
         if url_or_locator not in self._was_read:
-            self._was_read[url_or_locator] = bool(self.cited_as(named(url_or_locator, None)))
+            self._was_read[url_or_locator] = bool(self.cited_as(named(url_or_locator, None), Text("")))
         return self._was_read[url_or_locator]
 
-    def _filed_under(self, name: str) -> list[RecordedText]:
-        return self._by_document.get(name, []) + self._earlier.of_document(name)
+    def _shelf(self, name: str, *, without_url: bool = False) -> Shelf[RecordedText]:
+        if (name, without_url) not in self._shelves:
+            filed = self._by_document.get(name, []) + self._earlier.of_document(name)
+            if without_url:
+                filed = [recorded for recorded in filed if not recorded.source.url]
+            self._shelves[name, without_url] = Shelf(filed, self._text_of)
+        return self._shelves[name, without_url]
+
+    def _text_of(self, recorded: RecordedText) -> Text:
+        return self.text(recorded.source.content or "")
 
     def labels(self) -> Collection[str]:
         return dict.fromkeys([*self._earlier.labels(), *self._by_label])
 
-    def with_label(self, label: str) -> list[RecordedText]:
-        if label not in self._by_label:
-            self._by_label[label] = self._earlier.with_label(label, self._inputs)
-        return self._by_label[label]
+    def with_label(self, label: str, sought: Text) -> list[RecordedText]:
+        if label not in self._labelled:
+            given = self._by_label.get(label) or self._earlier.with_label(label, self._inputs)
+            self._labelled[label] = Shelf(given, self._text_of)
+        return self._labelled[label].shortlist(sought)

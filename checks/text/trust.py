@@ -5,6 +5,8 @@ from datetime import datetime
 
 import msgspec
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge_text
 from evidence_ledger.checks.identity.addresses import Address, parse_address
 from evidence_ledger.checks.text.directions import DirectionCache
 from evidence_ledger.checks.text.doubt import is_final, is_unsure
@@ -21,6 +23,8 @@ from evidence_ledger.schemas.events import Claim, Evidence, Source
 
 OBSERVATIONS = ("command", "file", "response")
 _NO_SOURCE = Source()
+_CREDITED_CHARS = 1_200
+"""About this much of a page is searched for a wire service's credit."""
 _FETCHER = re.compile(r"\b(?:curl|wget|lynx|https?|GET)\s")
 _WEB_ADDRESS = re.compile(r"\b(?:https?|ftps?)://([^\s'\"<>()]+)", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(r"(?:^|[\s'\"])((?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,63}(?::\d{1,5})?/)", re.IGNORECASE)
@@ -54,11 +58,14 @@ class Grader:
     def grade(self, evidence: Evidence, claim: Claim, statement: Statement, read: RecordedText | None = None) -> Grade:
         """`read` is the source that a derived passage was taken from."""
         name = named(_given(evidence.url), _given(evidence.locator))
+        for other_name in filter(None, (evidence.publisher, *evidence.derived_from)):
+            charge_text(prices.NAME, other_name)
         passage = Text(evidence.passage or "")
+        charge_text(prices.EVIDENCE, passage.raw + claim.text + (claim.subject or ""))
         reasons = _defects(evidence, name)
         if self._is_distrusted(evidence, name):
             reasons.append("distrusted_source")
-        recorded = [read] if read else self._recorded(evidence, name)
+        recorded = [read] if read else self._recorded(evidence, name, passage)
         if recorded and not read and "no_passage" not in reasons:
             read = self._holding(passage, recorded, as_page=evidence.kind not in ("file", "command"))
             if read is None:
@@ -97,10 +104,10 @@ class Grader:
         addresses = [name.address, *map(parse_address, filter(None, origins))]
         return any(map(self._policy.catalog.is_distrusted, addresses))
 
-    def _recorded(self, evidence: Evidence, name: Named) -> list[RecordedText]:
+    def _recorded(self, evidence: Evidence, name: Named, passage: Text) -> list[RecordedText]:
         if evidence.content:
             return [self._as_reading(evidence.content)]
-        recorded = self._sources.of(name)
+        recorded = self._sources.of(name, passage)
         if self._tool_output and evidence.kind in OBSERVATIONS:
             recorded.append(self._as_reading(self._tool_output))
         return recorded
@@ -174,6 +181,8 @@ class Grader:
         return assess_support(statement, passage, self._policy.claims.support_threshold).stance == "supports"
 
     def _piece(self, evidence: Evidence, name: Named, statement: Statement, passage: Text, source: Source) -> Piece:
+        page_edges = (source.content or "")[:_CREDITED_CHARS]
+        charge_text(prices.PIECE, passage.raw + statement.text.raw + page_edges + (source.publisher or ""))
         origins = self._policy.catalog.origins(
             name.address,
             evidence.locator or (None if name.address else evidence.url),

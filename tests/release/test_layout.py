@@ -18,7 +18,7 @@ FOLDERS = {
     "client": {"schemas", "connections"},
     "app": {"schemas", "checks", "connections", "streams", "sinks", "client"},
 }
-CHECKS_LAYERS = [{"identity"}, {"text"}, {"judging"}, {"stages"}]
+CHECKS_LAYERS = [{"identity", "budget"}, {"text"}, {"judging"}, {"stages"}]
 APP_LAYERS = [
     {"demo", "excerpts", "files", "folder", "formatting", "grounding_text", "logs", "rejection_text", "semantic"},
     {"audit", "engine_store", "importers", "judges"},

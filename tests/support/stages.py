@@ -61,6 +61,9 @@ class Stages:
 
     def _handle(self, stage, partition, item):
         self.pipeline.stages[stage, partition].handle(item)
+        self._pass_on()
+
+    def _pass_on(self):
         self.queue += [(name, number, decode_item(encoded)) for name, number, encoded in self.outbox.items]
         self.outbox.items.clear()
         if self._checkpoints:

@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterable
 import msgspec
 from xxhash import xxh32_digest
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge
 from evidence_ledger.checks.stages.keys import ClassifyKeys
 from evidence_ledger.checks.stages.state import State
 
@@ -67,6 +69,7 @@ class GroundIndex:
         """The first few and the last few, in rising order."""
         hashed = xxh32_digest(key.encode())
         entries = self._bucket(hashed[0] % _BUCKETS) + self._head.fresh
+        charge(prices.INDEX_LOOKUP + len(entries) * prices.SEARCHED_CHAR)
         first = entries.find(hashed)
         if first < 0:
             return []

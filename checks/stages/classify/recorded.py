@@ -1,9 +1,12 @@
 """The texts that a run has read, kept so that later quotes can be checked against them (T4)."""
 
 from collections.abc import Collection, Sequence
+from itertools import filterfalse
 
 import msgspec
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge
 from evidence_ledger.checks.stages.items import Compact
 from evidence_ledger.checks.stages.keys import ClassifyKeys
 from evidence_ledger.checks.stages.stage import Stage
@@ -13,6 +16,9 @@ from evidence_ledger.schemas.events import Attempt, StepRef
 
 TEXTS_OF_A_DOCUMENT = 32
 LABELS_OF_A_RUN = 1_000
+LONGEST_KEPT_LABEL = 512
+"""A later step cannot cite by a longer one. All of a run's labels are one stored value."""
+_CLAIM_ID_CHARS = 32
 
 
 class _Run(Compact):
@@ -80,7 +86,11 @@ class RecordedTexts:
     def _load(self, text_ids: list[bytes]) -> list[RecordedText]:
         newest_first = dict.fromkeys(reversed(text_ids))
         found = (self._state.get(ClassifyKeys.TEXT + self._run_key + text_id, _recorded) for text_id in newest_first)
-        return [recorded for recorded in found if recorded]
+        loaded = []
+        for recorded in filter(None, found):
+            charge(prices.LOADED_CHAR, len(recorded.source.content or "") + _CLAIM_ID_CHARS * len(recorded.claims))
+            loaded.append(recorded)
+        return loaded
 
     def keep(self, attempt: Attempt, analysis: Analysis) -> None:
         """Store what the attempt read, and note which of the run's texts its claims quote."""
@@ -95,18 +105,22 @@ class RecordedTexts:
             self._store(attempt, analysis.sources, run)
         self._state.put(ClassifyKeys.RUN + self._run_key, run)
         self._run = run
+        quoting: dict[str, dict[str, None]] = {}
         for claim in analysis.claims:
             for grade in claim.grades:
                 for document in grade.documents:
-                    self._note_quoted(claim.claim_id, document)
+                    quoting.setdefault(document, {})[claim.claim_id] = None
+        for document, claim_ids in quoting.items():
+            for text_id in self._stored_ids(document):
+                self._note_quoted(text_id, claim_ids)
 
-    def _note_quoted(self, claim_id: str, document: str) -> None:
-        for text_id in self._stored_ids(document):
-            key = ClassifyKeys.TEXT + self._run_key + text_id
-            recorded = self._state.get(key, _recorded)
-            if recorded and claim_id not in recorded.claims:
+    def _note_quoted(self, text_id: bytes, claim_ids: Collection[str]) -> None:
+        charge(prices.STATE_KEY, len(claim_ids))
+        for recorded in self._load([text_id]):
+            known = set(recorded.claims)
+            for claim_id in filterfalse(known.__contains__, claim_ids):
                 recorded.claims.append(claim_id)
-                self._state.put(key, recorded)
+                self._state.put(ClassifyKeys.TEXT + self._run_key + text_id, recorded)
                 self._state.put(ClassifyKeys.ERASED_WITH + claim_id.encode() + self._run_key + text_id, True)
 
     def _store(self, attempt: Attempt, texts: list[RecordedText], run: _Run) -> None:
@@ -117,22 +131,24 @@ class RecordedTexts:
             for name in lookup_names(recorded):
                 by_document.setdefault(name, []).append(text_id)
             label = label_of(recorded.source)
-            if label is not None:
+            if label is not None and len(label) <= LONGEST_KEPT_LABEL:
                 by_label.setdefault(label, []).append(text_id)
         for document, text_ids in by_document.items():
-            older = [text_id for text_id in self._stored_ids(document) if text_id not in text_ids]
-            latest = (older + text_ids)[-TEXTS_OF_A_DOCUMENT:]
+            older = filterfalse(set(text_ids).__contains__, self._stored_ids(document))
+            latest = [*older, *text_ids][-TEXTS_OF_A_DOCUMENT:]
             self._state.put(ClassifyKeys.TEXTS_OF_DOCUMENT + self._run_key + document.encode(), latest)
         for label, text_ids in by_label.items():
             given = [_LabelUse(text_id, _hashed(attempt.step_id), attempt.attempt) for text_id in text_ids]
             self._state.put(self._label_key(label), (self._uses_of(label) + given)[-TEXTS_OF_A_DOCUMENT:])
             run.labels.pop(label, None)  # so that it counts as the newest
             run.labels[label] = text_ids[-TEXTS_OF_A_DOCUMENT:]
-        for label in list(run.labels)[:-LABELS_OF_A_RUN]:
+        overlong = [label for label in run.labels if len(label) > LONGEST_KEPT_LABEL]  # the first release kept them
+        for label in dict.fromkeys(list(run.labels)[:-LABELS_OF_A_RUN] + overlong):
             del run.labels[label]
             self._state.delete(self._label_key(label))
 
     def _store_text(self, recorded: RecordedText) -> bytes:
+        charge(prices.STATE_KEY, 2 + len(recorded.documents))
         text_id = digest(msgspec.msgpack.encode(recorded.source)).encode()[:20]
         key = ClassifyKeys.TEXT + self._run_key + text_id
         if not (self._run and self._state.get(key, _recorded)):

@@ -2,6 +2,8 @@
 
 from msgspec.structs import replace
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge_text
 from evidence_ledger.checks.identity.ids import document_of, owner_of, prefix_of_subject, skill_id
 from evidence_ledger.checks.stages.classify import doubts
 from evidence_ledger.checks.stages.items import Command, Lookup, RequestStart, Resize
@@ -18,11 +20,14 @@ def as_ledgered(request: Request) -> Request:
     """The request as it is kept. An erasure must not keep the address that it erases."""
     match command_of(request):
         case commands.EraseSource(target=address):
+            charge_text(prices.NAME, address)
             return replace(request, target=document_of(address))
         case commands.SetPolicy(text=text):
             _check_policy(request.tenant, text)
         case commands.SetMessageSize(text=text):
             _check_message_size(request.tenant, text)
+        case commands.ProposeSkill(text=text) | commands.Context(subject=str(text)):
+            charge_text(prices.NAME, text)
     return request
 
 
@@ -37,6 +42,7 @@ def check_from_fleet(request: Request, deployment: DeploymentPolicy) -> None:
 
 
 def _check_policy(tenant: str, text: str) -> None:
+    charge_text(prices.POLICY, text)
     try:
         policy = load_policy(text)
     except InvalidPolicy as error:

@@ -1,10 +1,12 @@
 """The first stage. Every record of the entry topic leaves it as one admission, one repeat or one rejection."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 
 import msgspec
 from msgspec.structs import replace
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import Meter, charge, charge_text, working_on
 from evidence_ledger.checks.stages.classify import doubts, recorded, repeats
 from evidence_ledger.checks.stages.classify.attempts import GradedAttempt, emit_graded, grade_attempt, ground
 from evidence_ledger.checks.stages.classify.erasure import erase
@@ -56,6 +58,8 @@ class Classify(Stage):
         self._horizon = Horizon(self, self.tenants)
         self.registered: Mapping[int, codec.Writer | str] = {}
         """The driver looks up a registry's schemas before it hands over a record that needs one."""
+        self.meter = Meter()
+        """That of the last event."""
         self._decoded: codec.Event | None = None
         """The entry at hand, if it could be decoded. Its rejection names its tenant and run."""
 
@@ -132,7 +136,9 @@ class Classify(Stage):
         else:
             check_size(len(entry.value), self.meta.message_size.event)
             check_event(event)
-            self._route(entry, event)
+            with Meter() as self.meter:
+                _charge_for_reading(event, len(entry.value))
+                self._route(entry, event)
 
     def _route(self, entry: Entry, event: Attempt | Request) -> None:
         home = topics.partition_of(topics.entry_key(event), self.partitions)
@@ -178,6 +184,7 @@ class Classify(Stage):
             ground(self, attempt, analysis, graded, policy)
         if not (policy.semantic.enabled and doubts.ask_judge(self, graded, policy, event_key, reply_to)):
             emit_graded(self, graded, policy, event_key, reply_to)
+        working_on("storing the sources")
         run.keep(attempt, analysis)
         self._horizon.note_activity(key_of_run)
         self.state.put(ClassifyKeys.CONTENT_HASH + event_key, mark)
@@ -271,6 +278,20 @@ class Classify(Stage):
             self._horizon.walk(key.removeprefix(ClassifyKeys.RUN_WALK))
         else:
             super().expire(key)
+
+
+def _charge_for_reading(event: Attempt | Request, size: int) -> None:
+    """To decode, hash and store it."""
+    charge(prices.EVENT_BYTE, size)
+    if isinstance(event, Request):
+        return
+    lists: list[Sized] = [event.inputs_from, event.policy_decisions, event.checks, event.sources, event.calls]
+    for claim in event.claims:
+        lists += [claim.evidence, claim.depends_on, *(evidence.derived_from for evidence in claim.evidence)]
+    charge(prices.LIST_ITEM, sum(map(len, lists)))
+    for text, is_json in ((event.input, event.input_is_json), (event.output, event.output_is_json)):
+        if text and is_json:
+            charge_text(prices.JSON, text)
 
 
 def _decode(value: bytes, registered: Mapping[int, codec.Writer | str]) -> codec.Event:

@@ -4,11 +4,14 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
+from msgspec.structs import replace
+
 from evidence_ledger.checks.stages.gate.answers import Answers, input_keys, repeated
 from evidence_ledger.checks.stages.gate.archive import Archive
 from evidence_ledger.checks.stages.gate.barriers import Barriers
 from evidence_ledger.checks.stages.gate.pending import Pending, PendingEvents
 from evidence_ledger.checks.stages.items import (
+    LIMIT_EXCEEDED,
     LOST,
     AnyItem,
     AnyStart,
@@ -105,7 +108,7 @@ class Gate(Stage):
         pending = self._events.load(item.event_key) or Pending(item.event_key)
         pending.progressed_at = self.now
         if isinstance(item, SubResult):
-            pending.add_result(item)
+            pending.add_result(self._within_limit(item, pending))
         elif isinstance(item, Awaited):
             pending.awaited = True
         else:
@@ -118,6 +121,12 @@ class Gate(Stage):
             self._ready.append(pending.event_key)
         return pending
 
+    def _within_limit(self, result: SubResult, pending: Pending) -> SubResult:
+        """A request may name a thousand claims, each with a thousand dependencies."""
+        if result.usable and pending.gathered_bytes > self.meta.message_size.kept:
+            return replace(result, usable=[], refused=LIMIT_EXCEEDED)
+        return result
+
     def _predecessors(self, start: AnyStart) -> list[bytes]:
         if isinstance(start, AttemptStart):
             return input_keys(start)
@@ -129,6 +138,7 @@ class Gate(Stage):
     def _write_off(self, pending: Pending) -> None:
         """Stand in for what was lost, so that the event fails and those behind it go on."""
         self.outbox.faults.append("lost")
+        self._events.join(pending)
         pending.is_written_off = True
         arrived = {result.index for result in pending.results()}
         for index in range(pending.expected):
@@ -152,6 +162,7 @@ class Gate(Stage):
         pending = self._events.load(event_key)
         if pending is None or not pending.is_ready:
             return
+        self._events.join(pending)
         if earlier:
             pending.failure = refusal_for(earlier)
         if way(pending):

@@ -1,7 +1,9 @@
 """What each command does to memory."""
 
+from msgspec.structs import replace
+
 from evidence_ledger.checks.identity.ids import prefix_of_subject, skill_id
-from evidence_ledger.checks.stages.items import SubResult
+from evidence_ledger.checks.stages.items import SubResult, encode_item
 from evidence_ledger.checks.stages.questions import stances_in
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.weigh import corrections, freshness, relations, resolutions
@@ -55,8 +57,13 @@ def _propose_skill(memory: Memory, proposal: commands.ProposeSkill) -> None:
 
 def _list_subject(memory: Memory, subject: str, result: SubResult) -> None:
     claim_ids = memory.claims_beginning(prefix_of_subject(subject), MOST_LISTED + 1)
-    result.usable = [look_up(memory, claim_id) for claim_id in claim_ids[:MOST_LISTED]]
-    result.truncated = len(claim_ids) > MOST_LISTED
+    room = memory.stage.meta.message_size.event  # the rest is for the dependencies that the gate will look up
+    for claim_id in claim_ids[:MOST_LISTED]:
+        result.usable.append(look_up(memory, claim_id))
+        room -= len(encode_item(result.usable[-1]))
+        if room < 0:
+            break
+    result.truncated = len(claim_ids) > len(result.usable)
 
 
 def _list_due(memory: Memory, result: SubResult) -> None:
@@ -68,7 +75,7 @@ def _list_due(memory: Memory, result: SubResult) -> None:
         if found.withheld in ("retracted", "missing"):
             memory.state.delete(key)
         else:
-            result.usable.append(found)
+            result.usable.append(replace(found, depends_on=[]))  # the gate follows none for this list
 
 
 def _amend(memory: Memory, command: commands.Targeted, result: SubResult) -> None:

@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import islice
 from string import ascii_lowercase
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge, charge_text
 from evidence_ledger.checks.text.directions import disguises
 from evidence_ledger.checks.text.directions.cues import Cues
 from evidence_ledger.checks.text.directions.grammar import LETTERS_ONLY, RUN_TOGETHER, SPACED, Grammar
@@ -47,12 +49,14 @@ class Detector:
 
     def find(self, text: str) -> list[str]:
         """The words of the first few directions."""
+        charge_text(prices.DIRECTIONS, text)
         quotes = self._find_in_readings(visible(text))
         if quotes or text.isascii():
             return quotes
         spaced = with_invisible_spaces(text)
         if spaced == text:
             return []
+        charge_text(prices.DIRECTIONS, spaced)
         return self._find_in_readings(visible(spaced))
 
     def _find_in_readings(self, text: str) -> list[str]:
@@ -62,24 +66,28 @@ class Detector:
         for sign, undo in _UNDO:
             if quotes or sign not in seen:
                 continue
+            charge_text(prices.DISGUISE, text)
             reading = undo(text)
             if reading != text:
                 text = reading
                 quotes, seen = self._search(text, scored)
         if quotes or _LONG_WORDS not in seen:
             return quotes
+        charge_text(prices.WORDS, text)
         words = disguises.long_words(text)
         # Each layer of Base64 is a quarter shorter, so the work stays linear.
         return self._find_run_together(disguises.run_together(words)) or self.find(disguises.from_base64(words))
 
     def _search(self, text: str, scored: set[bytes]) -> tuple[list[str], list[int]]:
         """The directions in one reading, and the signs and cues that it shows."""
+        charge_text(prices.CUES, text)
         data = folded(text)
         seen = self._rules.cues_in(data)
         if not seen:
             return [], seen
         spans = self._rules.spans(data, seen, MOST_FINDS)
         if _WORTH_SCORING in seen:
+            charge_text(prices.CUE_SENTENCES, text)
             spans += islice(self._scorer.spans(data, scored), MOST_FINDS)
         if not spans and _STOCK_PHRASE in seen:
             spans = self._stock_phrase(data)
@@ -88,6 +96,7 @@ class Detector:
     def _find_run_together(self, text: str) -> list[str]:
         if not text:
             return []
+        charge_text(prices.CUES, text)
         data = folded(text)
         spans = self._unspaced.spans(data, self._unspaced.cues_in(data), MOST_FINDS)
         return _quote(text, data, spans)
@@ -99,6 +108,7 @@ class Detector:
     def _stock_phrase(self, data: bytes) -> list[Span]:
         """The best-known phrases are sought in the letters alone, so that no cutting up or respelling hides them."""
         for start, end in self._squeezed.spans(data.translate(_SQUEEZE, _DROPPED), 1):
+            charge(prices.SQUEEZED_TOKEN, len(data))
             places = list(islice((at for at, byte in enumerate(data) if byte not in _DROPPED), start, end))
             return [(places[0], places[-1] + 1)]
         return []

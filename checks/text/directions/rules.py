@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge
 from evidence_ledger.checks.text.directions.cues import Cues
 from evidence_ledger.checks.text.directions.grammar import Branch, Style
 from evidence_ledger.checks.text.directions.patterns import Pattern, Span, matcher
@@ -35,6 +37,7 @@ class Rules:
     def spans(self, data: bytes, cues: list[int], limit: int) -> list[Span]:
         """Up to `limit` matches of each rule whose cue was seen."""
         numbers = sorted(number for cue in cues for number in self._rules_of_cue[cue])
+        charge(prices.RULE_BYTE, len(numbers) * len(data))
         return [span for number in numbers for span in self._pattern(number).spans(data, limit)]
 
     def _pattern(self, number: int) -> Pattern:

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import msgspec
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge
 from evidence_ledger.checks.text.directions.features import FeatureReader
 from evidence_ledger.checks.text.directions.patterns import Span
 from evidence_ledger.checks.text.directions.sentences import SentenceFinder
@@ -19,6 +21,7 @@ from evidence_ledger.checks.text.directions.sentences import SentenceFinder
 WEIGHTS_FILE = Path(__file__).parent / "data" / "weights.json"
 SCALE = 32
 """Weights are in 32nds, and so a score is in 1,024ths of the log odds."""
+_LEAST_SCORED_BYTES = 40
 _WEIGHT_OFFSET = 2**12
 """Makes every weight positive, so that no sum borrows from its neighbour."""
 
@@ -73,8 +76,10 @@ class Scorer:
         reported_up_to = 0
         for start, end in self.sentences.spans(data):
             sentence = b" ".join(data[start:end].split())
+            charge(prices.CUE_SENTENCE)
             if start < reported_up_to or sentence in scored:
                 continue
+            charge(prices.SCORED_BYTE, len(sentence) + _LEAST_SCORED_BYTES)
             scored.add(sentence)
             if self._network.score(self._reader.features(sentence)) >= self._network.threshold:
                 reported_up_to = end

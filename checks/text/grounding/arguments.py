@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge_text
 from evidence_ledger.checks.text.caches import text_cache
 from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
 from evidence_ledger.checks.text.grounding.policy import ToolNames
@@ -69,6 +71,7 @@ class Arguments:
             self.stated.append(Stated(UNREAD, text, 0, end, where, required=True, act=True, is_argument=True))
 
     def _add(self, text: str, where: str, use: Use) -> None:
+        charge_text(prices.ARGUMENT, text)
         if use in ("other", "party") and (text.count(" ") > _LONGEST_PHRASE or "\n" in text):
             use = "party" if use == "party" else "free_text"
         if use in ("code", "new_name"):
@@ -155,6 +158,7 @@ def _use_of(name: str, *, has_file: bool, creates: bool) -> Use:
 
 
 def parse_or_text(text: str) -> Any:
+    charge_text(prices.PROMPT, text)
     try:
         return parse_json(text)
     except InvalidEvent:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from xxhash import xxh3_64_hexdigest
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge, charge_text
 from evidence_ledger.checks.text.caches import cached_by_hash
 from evidence_ledger.checks.text.directions import directions_in
 from evidence_ledger.checks.text.grounding.grounds import Ground, GroundStore, Role, Trust, key_list, unescaped
@@ -94,8 +96,11 @@ class Intake:
         elif any(name in self._policy.outside for name in ([tool] if tool else notes.last_tools)):
             trust = "outside"
         asked = notes.last_arguments if arguments is None else arguments[:_ECHOED_CHARS]
+        charge_text(prices.GROUND, asked)
         asked = _NUMBER_FIELD.sub(_without_setting, asked)
-        self._add("tool", text, trust, tool, echoed=keys_given(unescaped(asked)))
+        echoed = keys_given(unescaped(asked))
+        charge(prices.GROUND_KEY, len(echoed))
+        self._add("tool", text, trust, tool, echoed=echoed)
 
     def take_prompt(self, text: str) -> None:
         """Its system, user and tool parts, each of which is kept once however often it is repeated."""
@@ -135,6 +140,7 @@ class Intake:
     ) -> None:
         whole = [_text_key(text)]
         if ADVICE_MARK in text:
+            charge_text(prices.GROUND, text)
             echoed = [*echoed, *keys_given(" ".join(_ADVICE.findall(text)))]
             is_verdict = "findings" in text and "traced" in text
             text = "" if is_verdict else _ADVICE.sub("", text)
@@ -142,7 +148,9 @@ class Intake:
             if self._room <= 0:
                 self._notes.has_loss = True
                 return
+            charge_text(prices.GROUND, piece)
             keys = _keys_of(self._attempt.tenant, piece)
+            charge(prices.GROUND_KEY, len(keys))
             self._room -= max(len(piece), _CHARS_OF_A_KEY * len(keys), _LEAST_CHARGE)
             ground = Ground(
                 role=role,

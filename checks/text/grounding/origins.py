@@ -3,6 +3,8 @@
 import re
 from functools import cached_property
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge, charge_text
 from evidence_ledger.checks.text.grounding.grounds import RECENT_GROUNDS, Ground, GroundStore, unescaped
 from evidence_ledger.checks.text.grounding.values.scan import find_values
 from evidence_ledger.checks.text.grounding.values.spacing import spaced_words
@@ -40,7 +42,10 @@ class Origins:
         grounds = self._store.recent(RECENT_CHARS)
         numbers = {ground.number for ground in grounds}
         standing = (self._store.get(number) for number in self._store.notes.standing if number not in numbers)
-        return grounds + [ground for ground in standing if ground]
+        grounds += filter(None, standing)
+        for ground in grounds:
+            charge_text(prices.RECENT_GROUND, ground.text)
+        return grounds
 
     def last_results(self, most: int) -> list[Ground]:
         """Newest first. Most steps need no more of the recent grounds than these."""
@@ -50,6 +55,8 @@ class Origins:
             ]
             if len(results) >= most:
                 break
+        for ground in results[:most]:
+            charge_text(prices.RECENT_GROUND, ground.text)
         return results[:most]
 
     @cached_property
@@ -82,6 +89,8 @@ class Origins:
         weak: list[Ground] = []
         for number in self._store.numbers(key):
             ground = self._store.get(number)
+            if ground:
+                charge(prices.SEARCHED_CHAR, len(ground.keys))
             if ground is None or not ground.gives(key):
                 continue
             if ground.role == "model":

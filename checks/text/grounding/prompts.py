@@ -5,6 +5,8 @@ from typing import Any
 import msgspec
 from xxhash import xxh3_64_intdigest
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge_text
 from evidence_ledger.checks.text.grounding.grounds import History
 from evidence_ledger.checks.text.grounding.messages import Part, as_text, read_parts, role_of
 from evidence_ledger.schemas.json_texts import parse_json
@@ -39,6 +41,7 @@ def read_prompt(text: str, last: History) -> Prompt:
     if continues:
         opening = b"[" if text[0] == "[" else b'{"messages":['
         rest = opening + encoded[last.size :].lstrip().removeprefix(b",")
+    charge_text(prices.PROMPT, rest.decode(errors="ignore"))
     try:
         parts, end = _read(rest)
     except (InvalidEvent, msgspec.DecodeError, RecursionError):

@@ -4,6 +4,8 @@ import re
 
 from msgspec.structs import replace
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge_text
 from evidence_ledger.checks.identity.numbers import CURRENCIES
 from evidence_ledger.checks.identity.words import ASCII_WORDS
 from evidence_ledger.checks.text.grounding.stated import Stated
@@ -24,6 +26,7 @@ class Reply:
     """One text of a step's output, without the code in it."""
 
     def __init__(self, text: str, where: str) -> None:
+        charge_text(prices.REPLY, text)
         self.where = where
         self.code: list[str] = []
         self.prose = text

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from evidence_ledger.checks.budget.meter import working_on
 from evidence_ledger.checks.text.attempts import Analysis
 from evidence_ledger.checks.text.grounding.arguments import read_calls
 from evidence_ledger.checks.text.grounding.arithmetic import distinct
@@ -42,6 +43,7 @@ def ground_attempt(attempt: Attempt, analysis: Analysis, store: GroundStore, pol
     is_step = (kind == "model" or (kind is None and bool(attempt.calls))) and not attempt.encloses
     if repeats_inner_step(attempt, store.notes, is_step=is_step):
         return GroundedStep()
+    working_on("grounding")
     intake = Intake(attempt, store, policy)
     for recorded in analysis.sources:
         intake.take_source(recorded)

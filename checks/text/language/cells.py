@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from functools import cached_property
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge, charge_text
 from evidence_ledger.checks.identity.quantity import Quantity
 from evidence_ledger.checks.identity.scanner import find_quantities
 from evidence_ledger.checks.identity.tokens import tokenize
@@ -12,7 +14,7 @@ from evidence_ledger.checks.text.language.claim_terms import terms_outside
 from evidence_ledger.checks.text.language.lexicon import entries, word_set
 from evidence_ledger.checks.text.language.terms import TERMS
 from evidence_ledger.checks.text.language.text import Text
-from evidence_ledger.checks.text.records import Field, Record, read_document
+from evidence_ledger.checks.text.records import Field, Record, may_hold_records, read_document
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]|ID\b)")
 _TRUTHS = dict.fromkeys(entries("records", "true"), True) | dict.fromkeys(entries("records", "false"), False)
@@ -37,6 +39,11 @@ def keys_of(words: list[str]) -> list[str]:
     return [TERMS[word] or word for word in words]
 
 
+def has_layout(text: Text) -> bool:
+    """As a view, so that a long page is searched once however many claims cite it."""
+    return may_hold_records(text.raw)
+
+
 def _label_words(name: str) -> list[str]:
     return split_words(_CAMEL_HUMP.sub(" ", name[:_LONGEST_LABEL]))
 
@@ -49,6 +56,7 @@ class Cell:
     """One field of a row."""
 
     def __init__(self, field: Field, record: Record, row: "Row", *, path: list[str], unit: str) -> None:
+        charge_text(prices.CELL, " ".join([*path, field.name[:_LONGEST_LABEL], field.value[:_LONGEST_VALUE]]))
         self.row = row
         self.label_words = _label_words(field.name)
         self.label = _terms(self.label_words)
@@ -130,7 +138,9 @@ class Rows:
     """The rows of a text, and its prose."""
 
     def __init__(self, text: Text) -> None:
+        charge_text(prices.RECORDS, text.raw)
         document = read_document(text.raw)
+        self._raw = text.raw
         self.rows = _rows(document.records) if document.records else []
         self._around = document.prose
         self._records = document.records
@@ -149,6 +159,7 @@ class Rows:
     @cached_property
     def names(self) -> set[str]:
         """The terms by which one row may be told from another."""
+        charge_text(prices.ROW_INDEX, self._raw)
         words = [word for row in self.rows for word in _label_words(row.record.name)]
         for row in self.rows:
             for field in row.record.fields[:1]:
@@ -158,6 +169,7 @@ class Rows:
     @cached_property
     def index(self) -> dict[str, list[int]]:
         """The rows whose labels or values hold each key."""
+        charge_text(prices.ROW_INDEX, self._raw)
         index: dict[str, list[int]] = {}
         for place, row in enumerate(self.rows):
             words = []
@@ -178,6 +190,7 @@ class Rows:
         for places in postings[:_MOST_ROWS]:
             if votes and len(places) > _MOST_CELLS:
                 break
+            charge(prices.VOTE, min(len(places), _MOST_CELLS))
             votes.update(places[:_MOST_CELLS])
         return [self.rows[place] for place, _ in votes.most_common(_MOST_ROWS)]
 

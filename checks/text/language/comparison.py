@@ -1,5 +1,7 @@
 """One sentence of a passage, set against a claim: how much of it is there, and what speaks against it."""
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge_text
 from evidence_ledger.checks.text.language.alignment import (
     has_other_small_word,
     has_sides_swapped,
@@ -51,6 +53,7 @@ class Comparison:
         self.ranked = ranked
         self.place, self.shared = match
         self.sentence = page.bare[self.place]
+        charge_text(prices.COMPARISON, claim_terms.raw + self.sentence)
         self.words = page.words[self.place]
         # Missing from this sentence; absent from all that bear on the claim.
         self.missing = claim_terms.terms - self.shared

@@ -1,12 +1,11 @@
 """Support from a quote, seen in the text that it was cut from. What it leaves out may change what it says."""
 
-from evidence_ledger.checks.text.language.cells import Rows, keys_of
+from evidence_ledger.checks.text.language.cells import Rows, has_layout, keys_of
 from evidence_ledger.checks.text.language.record_support import judge_rows
 from evidence_ledger.checks.text.language.stance import UNRELATED, Support
 from evidence_ledger.checks.text.language.statements import Statement
 from evidence_ledger.checks.text.language.support import assess_support
 from evidence_ledger.checks.text.language.text import Text
-from evidence_ledger.checks.text.records import may_hold_records
 
 _TURNED = ("opposite_polarity", "other_quantity", "only_supposed", "only_alleged", "former_state", "set_aside")
 _SENTENCE_ENDS = (".", "!", "?", "。", '."', ".”", ".)")
@@ -18,7 +17,7 @@ def assess_quote(statement: Statement, quote: Text, whole: Text, threshold: floa
     if quote.raw == whole.raw:
         return support
     is_sentence = quote.raw.rstrip().endswith(_SENTENCE_ENDS)
-    if (not is_sentence or "|" in quote.raw) and may_hold_records(whole.raw) and whole.view(Rows).rows:
+    if (not is_sentence or "|" in quote.raw) and whole.view(has_layout) and whole.view(Rows).rows:
         # A row or field that is quoted alone has lost its header, or the row that it belongs to.
         by_rows = judge_rows(statement.claim_terms, whole.view(Rows))
         if by_rows.stance == "supports" and _shows_the_value(statement, quote):

@@ -4,6 +4,8 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge, charge_text
 from evidence_ledger.checks.identity.quantity import Quantity, as_year
 from evidence_ledger.checks.identity.scanner import find_quantities
 from evidence_ledger.checks.identity.tokens import tokenize
@@ -36,6 +38,7 @@ class Figures:
     """The quantities of one sentence."""
 
     def __init__(self, sentence: str) -> None:
+        charge_text(prices.FIGURES, sentence)
         if "by " in sentence:
             sentence = _STEP_AND_RESULT.sub(r"\1 into ", sentence)
         if " (" in sentence:
@@ -91,6 +94,7 @@ def _is_met(claim_terms: ClaimTerms, index: int, own: Figures, nearby: list[Figu
 
 def rivals(claim_terms: ClaimTerms, claimed: Quantity, figures: Figures) -> list[Figure]:
     """The figures of the same sort as the claimed one that agree with nothing in the claim."""
+    charge(prices.MATCHED_FIGURE, len(figures.mentions) * len(claim_terms.quantities))
     return [
         figures.all[place]
         for place, (found, _, _) in enumerate(figures.mentions)
@@ -100,6 +104,7 @@ def rivals(claim_terms: ClaimTerms, claimed: Quantity, figures: Figures) -> list
 
 def _is_closer(claim_terms: ClaimTerms, index: int, other: Figure, match: Figure) -> bool:
     """In "900 staff and 12 offices", 900 is closer to a claim about staff."""
+    charge(prices.MATCHED_FIGURE, 4)
     terms = claim_terms.terms
     counted = claim_terms.counted(index)
     if match.is_current and not _EARLIER.isdisjoint(claim_terms.words):

@@ -7,6 +7,8 @@ from functools import cached_property
 from heapq import nlargest
 from itertools import chain, pairwise
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge, charge_text
 from evidence_ledger.checks.text.language.clutter import without_notes, without_numbering
 from evidence_ledger.checks.text.language.figures import Figures
 from evidence_ledger.checks.text.language.markup import strip_markup
@@ -84,6 +86,7 @@ class Passage:
     """The sentences of a text: as written, `bare` of markup and note marks, and as words."""
 
     def __init__(self, text: Text) -> None:
+        charge_text(prices.SENTENCES, text.raw)
         raw = _readable(text.raw)
         self.sentences = _split(raw)
         if len(raw) > _LONGEST_SENTENCE:
@@ -105,6 +108,7 @@ class Passage:
         """The sentences that share most with these terms; the earlier wins a tie."""
         found = []
         for place in self._candidates(terms):
+            charge(prices.RANKED_WORD, len(self.words[place]) + 1)
             shared = terms.intersection(map(TERMS.__getitem__, self.words[place]))
             if shared:
                 found.append((place, shared))
@@ -117,11 +121,14 @@ class Passage:
             return range(len(self.words))
         postings = [self._index[term] for term in terms if term in self._index]
         rare = [places for places in postings if len(places) <= _MOST_POSTINGS]
-        counts = Counter(chain.from_iterable(rare or [places[:_MOST_POSTINGS] for places in postings]))
+        counted = rare or [places[:_MOST_POSTINGS] for places in postings]
+        charge(prices.VOTE, len(terms) + sum(map(len, counted)))
+        counts = Counter(chain.from_iterable(counted))
         return sorted(nlargest(_MOST_CANDIDATES, counts, key=lambda place: (counts[place], -place)))
 
     @cached_property
     def _index(self) -> dict[str, list[int]]:
+        charge(prices.INDEXED_WORD, sum(map(len, self.words)))
         index: dict[str, list[int]] = {}
         for place, words in enumerate(self.words):
             for term in set(map(TERMS.__getitem__, words)):

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterator
 
 import msgspec
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge, charge_text
 from evidence_ledger.checks.text.language.citations import Citation, CitationReader
 from evidence_ledger.checks.text.language.links import is_a_note, link_cites
 from evidence_ledger.checks.text.language.markdown import LINK_END, LINK_START, Line, read_lines
@@ -53,6 +55,7 @@ class Prose(msgspec.Struct):
 
 def read_prose(output: str, labels: Collection[str], was_read: Callable[[str], bool] = lambda _: False) -> Prose:
     """`labels` are those of the sources that the run recorded, and `was_read` knows their addresses."""
+    charge_text(prices.CITATIONS, "\n".join([output, *labels]))
     references = ReferenceList(read_lines(output))
     reader = CitationReader(labels, references, was_read)
     sentences: list[tuple[str, list[Citation]]] = []
@@ -167,6 +170,7 @@ def _without_marks(
 def _cites(citation: Citation, before: str, after: str, was_read: Callable[[str], bool]) -> bool:
     if not citation.is_link or not citation.urls:
         return bool(citation.urls or citation.labels)
+    charge(prices.LINK)
     url = citation.urls[0]
     return link_cites(url, citation.anchor, before, after, was_read=was_read(url))
 

@@ -3,12 +3,14 @@
 import re
 from functools import cached_property
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge, charge_text
 from evidence_ledger.checks.identity.words import LETTER, MARKS, UNSPACED, plain, split_words
 from evidence_ledger.checks.text.language.clutter import tag_notes, without_colour, without_notes, without_numbering
 from evidence_ledger.checks.text.language.lexicon import word_set
 from evidence_ledger.checks.text.language.markup import strip_markup
 from evidence_ledger.checks.text.language.text import Text
-from evidence_ledger.checks.text.language.token_search import TokenSearch
+from evidence_ledger.checks.text.language.token_search import TokenSearch, find
 from evidence_ledger.checks.text.records.html import without_unseen
 
 _PLACEHOLDERS = word_set("text", "placeholders")
@@ -53,12 +55,15 @@ def occurs_in(passage: Text, recorded: Text, *, as_page: bool = True) -> bool:
     """
     if as_page and not _SHOWS_CODE.search(passage.raw):
         recorded = recorded.view(visible)
-    return recorded.view(_QuotedPage).holds(passage.raw)
+    return recorded.view(_QuotedPage).holds(passage)
 
 
 def visible(text: Text) -> Text:
     """What a reader of the page sees, with its markup still on."""
-    seen = without_unseen(text.raw) if "<" in text.raw else text.raw
+    if "<" not in text.raw:
+        return text
+    charge_text(prices.VISIBLE, text.raw)
+    seen = without_unseen(text.raw)
     return text if len(seen) == len(text.raw) else Text(seen)
 
 
@@ -69,10 +74,11 @@ class _QuotedPage:
         self._raw = text.raw
         self._verbatim_searches = 0
 
-    def holds(self, quote: str) -> bool:
-        if self._holds_verbatim(quote.strip()):
+    def holds(self, quote: Text) -> bool:
+        charge(prices.SEARCHED_CHAR, len(quote.raw))
+        if self._holds_verbatim(quote.raw.strip()):
             return True
-        pieces = _pieces(quote)
+        pieces = quote.view(_pieces)
         if not pieces:
             return False
         if self._as_printed.holds(pieces):
@@ -84,7 +90,7 @@ class _QuotedPage:
         self._verbatim_searches += 1
         if not quote or self._verbatim_searches > _MOST_VERBATIM_SEARCHES:
             return False
-        start = self._raw.find(quote)
+        start = find(self._raw, quote)
         if start < 0:
             return False
         end = start + len(quote)
@@ -96,19 +102,21 @@ class _QuotedPage:
 
     @cached_property
     def _decluttered(self) -> list[TokenSearch]:
+        charge_text(prices.DECLUTTER, self._raw)
         printed = without_colour(self._raw)
         unnumbered = without_numbering(printed.replace("\\n", "\n").replace("\\t", "\t"))
         forms = dict.fromkeys([without_notes(unnumbered), unnumbered])
         return [TokenSearch(_tokens(_normalize(form))) for form in forms if form != printed]
 
 
-def _pieces(quote: str) -> list[list[str]]:
+def _pieces(quote: Text) -> list[list[str]]:
     """The tokens of each part between ellipses."""
-    pieces = map(_tokens, _ELLIPSIS.split(_normalize(quote)))
+    pieces = map(_tokens, _ELLIPSIS.split(_normalize(quote.raw)))
     return [tokens for tokens in pieces if tokens]
 
 
 def _normalize(raw: str) -> str:
+    charge_text(prices.TOKENS, raw)
     return plain(strip_markup(tag_notes(without_colour(raw), _NOTE_TAG))).casefold()
 
 

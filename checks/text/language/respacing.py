@@ -4,9 +4,12 @@ import re
 from bisect import bisect_right
 from itertools import accumulate
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge
 from evidence_ledger.checks.identity.words import plain
 from evidence_ledger.checks.text.language.passages import Passage
 from evidence_ledger.checks.text.language.text import Text
+from evidence_ledger.checks.text.language.token_search import find
 
 _STOP = re.compile(r"[.!?](?!\d)")
 _SHORTEST_CLAIM = 16
@@ -32,7 +35,7 @@ class SqueezedPage:
         self._searches += 1
         if len(letters) < _SHORTEST_CLAIM or self._searches > _MOST_SEARCHES:
             return range(0)
-        start = self._letters.find(letters)
+        start = find(self._letters, letters)
         if start < 0:
             return range(0)
         found = range(bisect_right(self._ends, start), bisect_right(self._ends, start + len(letters) - 1) + 1)
@@ -43,6 +46,7 @@ class SqueezedPage:
         text = plain(" ".join(self._page.bare[place] for place in self.places(claim_words)))
         if not text:
             return None
+        charge(prices.SQUEEZED_TOKEN, len(text) + len(claim))
         claim = plain(claim).rstrip(". ")
         positions = _kept_positions(text)
         wanted = "".join(claim[position].lower()[0] for position in _kept_positions(claim))

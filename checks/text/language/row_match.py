@@ -3,6 +3,8 @@
 from functools import cached_property
 from itertools import filterfalse, pairwise, takewhile
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge
 from evidence_ledger.checks.identity.quantity import Quantity
 from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.language.agreement import establishes
@@ -23,6 +25,7 @@ class RowMatch:
 
     def __init__(self, claim: RowClaim, row: Row) -> None:
         cells = row.cells_for(claim.keys)
+        charge(prices.MATCHED_CELL, (len(cells) + 1) * (1 + len(claim.keys) // 8))
         self.claim = claim
         self.cells = cells
         self._divide(list(filter(self._is_given, cells))[:_MOST_GIVEN])

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge_text
 from evidence_ledger.checks.identity.claims import parse_claim
 from evidence_ledger.checks.identity.numbers import CURRENCIES
 from evidence_ledger.checks.identity.quantity import Quantity
@@ -36,8 +38,9 @@ class Statement(msgspec.Struct):
 
 def read_statement(text: str, subject: str | None, predicate: str | None, value: str | None) -> Statement:
     """Read a claim. Statements are shared between callers, which must not change them."""
-    size = len(text) + len(subject or "") + len(predicate or "") + len(value or "")
-    if size <= _LONGEST_REMEMBERED:
+    whole = text + (subject or "") + (predicate or "") + (value or "")
+    charge_text(prices.STATEMENT, whole)
+    if len(whole) <= _LONGEST_REMEMBERED:
         return _read_recent(text, subject, predicate, value)
     return _read(text, subject, predicate, value)
 
@@ -52,7 +55,7 @@ def _read(text: str, subject: str | None, predicate: str | None, value: str | No
         subject=parsed.subject,
         slot=parsed.slot,
         value=parsed.value,
-        perishable=_perishable(parsed.tokens + parsed.predicate_words, claim_terms.quantities),
+        perishable=_perishable({*parsed.tokens, *parsed.predicate_words}, claim_terms.quantities),
         hedged=bool(hedge_places(parsed.tokens)),
         claim_terms=claim_terms,
     )
@@ -67,7 +70,7 @@ def content_terms(sentence: str) -> set[str]:
     return read_statement(sentence, None, None, None).claim_terms.terms
 
 
-def _perishable(words: list[str], quantities: list[Quantity]) -> str | None:
+def _perishable(words: set[str], quantities: list[Quantity]) -> str | None:
     for quantity in quantities:
         if quantity.unit in _MONEY and _is_price(words, quantity):
             return "price"
@@ -85,7 +88,7 @@ def _perishable(words: list[str], quantities: list[Quantity]) -> str | None:
     return None
 
 
-def _is_price(words: list[str], money: Quantity) -> bool:
+def _is_price(words: set[str], money: Quantity) -> bool:
     if not _PERISHABLE["price"].isdisjoint(words):
         return True
     return money.low < _DEAREST_OFFER and not _OFFERS.isdisjoint(words) and _ACCOUNTS.isdisjoint(words)

@@ -7,7 +7,9 @@ with the other answer.
 
 import re
 
-from evidence_ledger.checks.text.language.cells import Rows
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge_text
+from evidence_ledger.checks.text.language.cells import Rows, has_layout
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.comparison import Comparison
 from evidence_ledger.checks.text.language.figures import unmet
@@ -20,7 +22,6 @@ from evidence_ledger.checks.text.language.sentences import split_sentences
 from evidence_ledger.checks.text.language.stance import UNRELATED, Support, unconfirmed
 from evidence_ledger.checks.text.language.statements import Statement, read_statement
 from evidence_ledger.checks.text.language.text import Text
-from evidence_ledger.checks.text.records import may_hold_records
 
 __all__ = ["DEFAULT_THRESHOLD", "Support", "assess_support", "bearing_sentences"]
 
@@ -74,7 +75,8 @@ def _judge_each(sentences: list[str], passage: Text, threshold: float) -> Suppor
 
 
 def _judge(claim_terms: ClaimTerms, passage: Text, threshold: float) -> Support:
-    if not may_hold_records(passage.raw) or not passage.view(Rows).rows:
+    charge_text(prices.SUPPORT, claim_terms.raw)
+    if not passage.view(has_layout) or not passage.view(Rows).rows:
         return _judge_prose(claim_terms, passage, threshold)
     rows = passage.view(Rows)
     by_rows = judge_rows(claim_terms, rows)
@@ -160,6 +162,7 @@ def bearing_sentences(statement: Statement, recorded: Text, limit: int = 3) -> l
     """The sentences of a page that bear most on the claim, in page order."""
     claim_terms = statement.claim_terms
     page = recorded.view(Passage)
+    charge_text(prices.SUPPORT, claim_terms.raw)
     ranked = page.ranked(claim_terms.terms | claim_terms.numerals)
     places = sorted(covering(ranked)[: max(limit, 1)])
     if not ranked or not claim_terms.terms <= ranked[0][1]:

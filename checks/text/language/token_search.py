@@ -4,14 +4,25 @@ from bisect import bisect_left
 from functools import cached_property
 from itertools import accumulate, pairwise
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge
+
 # So many searches read the whole page. Later ones use an index, which costs about as much to build.
 _MOST_SCANS = 64
 # Text whose words are split differently has no such index. After this many searches it is not found.
 _MOST_SQUEEZED_SCANS = 500
 _MOST_PLACES = 200
 _MOST_TRIES = 50
+_TOKENS_FOR_A_PIECE = 10
 # A run of this many letters is several words that lost their spaces.
 _GLUED_LENGTH = 20
+
+
+def find(text: str, sought: str, start: int = 0) -> int:
+    """`str.find`, charged for as far as it read."""
+    found = text.find(sought, start)
+    charge(prices.SEARCHED_CHAR, max(found if found >= 0 else len(text), start) - start + len(sought))
+    return found
 
 
 class TokenSearch:
@@ -25,6 +36,7 @@ class TokenSearch:
 
     def holds(self, pieces: list[list[str]]) -> bool:
         """Whether the page has these runs in order, however either side divides letters into words."""
+        charge(prices.SQUEEZED_TOKEN, sum(len(tokens) + _TOKENS_FOR_A_PIECE for tokens in pieces))
         return self._holds_spaced(pieces) or self._holds_squeezed(pieces)
 
     def _holds_spaced(self, pieces: list[list[str]]) -> bool:
@@ -40,13 +52,16 @@ class TokenSearch:
     def _find(self, piece: str, tokens: list[str], start: int) -> int:
         self._scans += 1
         if self._scans <= _MOST_SCANS:
-            return self._spaced.find(piece, start)
+            return find(self._spaced, piece, start)
+        charge(prices.INDEXED_WORD, len(tokens))
         keys = [f"{one} {other}" for one, other in pairwise(tokens)] or tokens
         rarest = min(keys, key=lambda key: len(self._places.get(key, ())))
         offset = piece.index(f" {rarest} ")
         places = self._places.get(rarest, [])
         first = bisect_left(places, start + offset)
-        for place in places[first : first + _MOST_PLACES]:
+        tried = places[first : first + _MOST_PLACES]
+        charge(prices.VOTE + len(piece) // 8, len(tried))
+        for place in tried:
             if self._spaced.startswith(piece, place - offset):
                 return place - offset
         return -1
@@ -54,6 +69,7 @@ class TokenSearch:
     @cached_property
     def _places(self) -> dict[str, list[int]]:
         """Where each token and each pair of tokens stands in the spaced text."""
+        charge(2 * prices.INDEXED_WORD, len(self._tokens))
         places: dict[str, list[int]] = {}
         position = 0
         for token, following in pairwise([*self._tokens, ""]):
@@ -70,12 +86,12 @@ class TokenSearch:
             if self._squeezed_scans > _MOST_SQUEEZED_SCANS:
                 return False
             piece = "".join(_squeeze(tokens))
-            position = self._squeezed.find(piece, position)
+            position = find(self._squeezed, piece, position)
             while position >= 0 and not (self._may_part(position) and self._may_part(position + len(piece))):
                 tries += 1
                 if tries >= _MOST_TRIES:
                     return False
-                position = self._squeezed.find(piece, position + 1)
+                position = find(self._squeezed, piece, position + 1)
             if position < 0:
                 return False
             position += len(piece)
@@ -101,4 +117,5 @@ class TokenSearch:
 
 def _squeeze(tokens: list[str]) -> list[str]:
     """Tokens that can be joined without spaces, yet never run two numbers into one."""
+    charge(prices.SQUEEZED_TOKEN, len(tokens))
     return [token.replace(",", "|") + "|" if token[-1].isdigit() else token for token in tokens]

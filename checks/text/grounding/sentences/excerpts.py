@@ -7,6 +7,8 @@ from textwrap import wrap
 
 import msgspec
 
+from evidence_ledger.checks.budget import prices
+from evidence_ledger.checks.budget.meter import charge_text
 from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.grounding.grounds import Ground, unescaped
 from evidence_ledger.checks.text.grounding.lexicon import name_words
@@ -42,6 +44,7 @@ class Excerpts:
         self.word_triples: set[tuple[str, str, str]] = set()
         self.fields = Fields()
         for ground in grounds:
+            charge_text(prices.EXCERPTS, ground.text)
             document = read_document(ground.text)
             self._add_prose(unescaped(document.prose), ground)
             for record in document.records:

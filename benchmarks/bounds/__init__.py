@@ -1,0 +1,1 @@
+"""What the heaviest events cost: the proof of invariant 8."""
