@@ -32,6 +32,7 @@ _PINNED = {
     "async_insert": 0,  # an offset is committed when its insert returns, so the rows must be stored by then
 }
 """What the project's SQL relies on, whatever the user's profile says."""
+_TUNING = {"local_filesystem_read_method": "pread"}  # a thread pool costs more than reading a few rows of many columns
 _LONG_RESULT = {
     "max_bytes_before_external_sort": 32 * 2**20,
     "max_bytes_ratio_before_external_sort": 0,
@@ -88,7 +89,7 @@ class Database:
                 "wait_end_of_query": 1,  # or an error could come after status 200, in the middle of the rows
                 "http_headers_progress_interval_ms": settings.clickhouse_timeout_seconds * 1000 // 4,
             }
-        for name, value in _PINNED.items():
+        for name, value in (_PINNED | _TUNING).items():
             if self.may_set(name):
                 client.set_client_setting(name, value)
 

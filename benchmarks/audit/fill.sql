@@ -1,6 +1,7 @@
 -- Attempts `first` to `first + count`, made inside ClickHouse. A run has 10 steps, and each step reads one page and
 -- makes one claim. Every claim is made about 5 times, and a run makes one context request. The chains are not valid.
 -- Text is cut from 20 MB of words drawn from 20,000 by a Zipf-like law, so that it compresses about as prose does.
+-- A `lean` ledger has shorter texts and no chains, for a machine with little room.
 
 CREATE TABLE corpus ENGINE = Memory AS
 WITH arrayMap(rank -> substring(lower(base58Encode(sipHash128(rank))), 1, 2 + toUInt8(log(rank) * 0.7)),
@@ -23,12 +24,12 @@ SELECT
     prose(('claim', claim), 70) AS sentence,
     concat('site', sipHash64(number, 1) % 5000, '.example') AS domain,
     concat('https://', domain, '/', id(('page', number))) AS url,
-    substring(id(url), 1, 20) AS document,
+    lower(hex(substring(SHA256(substring(url, 9)), 1, 10))) AS document,
     prose(('input', number), 60) AS question,
-    prose(('output', number), 120) AS answer,
-    concat(prose(('page', number), 200), ' ', sentence) AS page,
+    prose(('output', number), if({lean:Bool}, 30, 120)) AS answer,
+    concat(prose(('page', number), if({lean:Bool}, 10, 200)), ' ', sentence) AS page,
     id(('content', number)) AS content_hash,
-    concat(id(('chain', number)), id(('link', number))) AS chain
+    if({lean:Bool}, '', concat(id(('chain', number)), id(('link', number)))) AS chain
 FROM numbers({first:UInt64}, {count:UInt64});
 
 INSERT INTO attempt_log (
@@ -40,7 +41,7 @@ SELECT
     ('tool', 'web_search', '2'), question, answer, if(number % 10 = 0, [], [(concat('step-', number % 10 - 1), 1)]),
     [(sentence, NULL, NULL, NULL, NULL, NULL, 'low', NULL, 'note', [],
       [('web', url, NULL, NULL, sentence, page, recorded_at - toIntervalDay(9), recorded_at, [], 'supports')])]
-FROM made(first = {first:UInt64}, count = {count:UInt64});
+FROM made(first = {first:UInt64}, count = {count:UInt64}, lean = {lean:Bool});
 
 INSERT INTO verdict_log (
     sequence, recorded_at, chain, tenant, run_id, step_id, attempt, verdict, claims, sources, received_at,
@@ -52,7 +53,7 @@ SELECT
       [('C', 'supports', [], true, document, domain, NULL, NULL, 1, [], NULL, NULL)],
       false, NULL, toUnixTimestamp64Micro(recorded_at) + 1)],
     [], recorded_at, content_hash, 'policy'
-FROM made(first = {first:UInt64}, count = {count:UInt64});
+FROM made(first = {first:UInt64}, count = {count:UInt64}, lean = {lean:Bool});
 
 INSERT INTO change_log (
     sequence, recorded_at, chain, tenant, claim_id, status, level, independent_sources, slot, run_id, step_id, attempt,
@@ -61,7 +62,7 @@ INSERT INTO change_log (
 SELECT
     sequence, recorded_at, chain, 'default', claim_id, 'current', 'C', 1, substring(claim_id, 1, 20), run_id, step_id,
     1, sentence
-FROM made(first = {first:UInt64}, count = {count:UInt64});
+FROM made(first = {first:UInt64}, count = {count:UInt64}, lean = {lean:Bool});
 
 INSERT INTO request_log (
     sequence, recorded_at, chain, content_hash, policy, tenant, request_id, kind, run_id, step_id, claims, consequence
@@ -69,10 +70,10 @@ INSERT INTO request_log (
 SELECT
     intDiv(sequence, 10), recorded_at + toIntervalMillisecond(9), chain, content_hash, 'policy', 'default',
     content_hash, 'context', run_id, step_id, [claim_id], 'low'
-FROM made(first = {first:UInt64}, count = {count:UInt64}) WHERE number % 10 = 9;
+FROM made(first = {first:UInt64}, count = {count:UInt64}, lean = {lean:Bool}) WHERE number % 10 = 9;
 
 INSERT INTO outcome_log (sequence, recorded_at, chain, tenant, request_id, kind, run_id, standings, relied_on)
 SELECT
     intDiv(sequence, 10), recorded_at + toIntervalMillisecond(12), chain, 'default', content_hash, 'context', run_id,
     [(claim_id, NULL, NULL, 'C', true, 1, NULL, NULL)], [claim_id]
-FROM made(first = {first:UInt64}, count = {count:UInt64}) WHERE number % 10 = 9;
+FROM made(first = {first:UInt64}, count = {count:UInt64}, lean = {lean:Bool}) WHERE number % 10 = 9;

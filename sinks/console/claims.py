@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from evidence_ledger.checks.identity.ids import SKILL_PREFIX, prefix_of_subject
 from evidence_ledger.sinks.console.contradictions import sides_of
+from evidence_ledger.sinks.console.latest import IN_WINDOW, latest_page
 from evidence_ledger.sinks.console.passages import passages_of_claim, sources_among
-from evidence_ledger.sinks.console.reader import NEWEST, PAGE_ROWS, Cursor, Reader, Row, Slice
+from evidence_ledger.sinks.console.reader import NEWEST, Cursor, Reader, Row, Slice
 from evidence_ledger.sinks.console.reliance import reliance_on
 from evidence_ledger.sinks.queries.claim_status import CLAIM_STATUS, add_gate_answers, claims_now, selection
 from evidence_ledger.sinks.queries.disputes import rank
@@ -55,14 +56,14 @@ ORDER BY recorded_at DESC, partition, sequence
 
 
 def claims(reader: Reader, before: Cursor, *, search: str, status: str) -> Row:
-    filters = ["1"]
+    filters = [IN_WINDOW]
     if search:
         filters.append(f"claim_id IN ({_MATCHING})")
     if status:
         filters.append(f"claim_id IN ({_WITH_STATUS})")
     found = f"SELECT claim_id AS key, {NEWEST} FROM change_log WHERE {' AND '.join(filters)} GROUP BY claim_id"
     sought = {"q": search, "words": search.split(), "prefix": prefix_of_subject(search), "status": status}
-    page = reader.page(found, before, PAGE_ROWS, **sought, **selection())
+    page = latest_page(reader, "change_log", found, before, **sought, **selection())
     held = claims_now(reader.database, [row["key"] for row in page.rows])
     return {"page": page, "claims": [held[row["key"]] for row in page.rows if row["key"] in held]}
 

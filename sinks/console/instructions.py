@@ -16,7 +16,11 @@ _FINDS = """
 SELECT
     if(found.document = '', hex(sipHash64(found.words)), found.document) AS key,
     run_id, step_id, attempt, recorded_at, found.where AS place, found.words AS words
-FROM verdict_log FINAL ARRAY JOIN instructions AS found
+FROM (
+    SELECT run_id, step_id, attempt, recorded_at, instructions FROM verdict_log WHERE has_instructions
+    ORDER BY erased DESC LIMIT 1 BY run_id, step_id, attempt
+)
+ARRAY JOIN instructions AS found
 """
 _COUNTS = f"""
 SELECT

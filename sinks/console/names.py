@@ -13,15 +13,15 @@ IS_PROMPT = "JSONHas(ifNull(input, ''), 1, 'role')"
 """SQL: the input is a list of messages, as importers and adapters write a model's prompt."""
 MESSAGES = f"""if({IS_PROMPT}, JSONExtract(ifNull(input, ''), 'Array(Tuple(role String, content String))'), [])"""
 
-_SPAN_NAME = "JSONExtractString(ifNull(metadata, ''), 'name')"
+SPAN_NAME = "JSONExtractString(ifNull(metadata, ''), 'name')"
 _OF_STEPS = f"""
-SELECT step_id, leftUTF8(coalesce(nullIf({_SPAN_NAME}, ''), producer.name, ''), {_LONGEST_NAME + 1}) AS name
+SELECT step_id, leftUTF8(coalesce(nullIf({SPAN_NAME}, ''), producer.name, ''), {_LONGEST_NAME + 1}) AS name
 FROM attempt_log FINAL WHERE {IN_RUN} AND step_id IN {{steps:Array(String)}}
 """
 # A trace's outermost span begins first and ends last. Without times, the first to arrive opens the run.
 _OF_RUNS = f"""
 SELECT run_id, leftUTF8(coalesce(
-    if(isNull(started_at), NULL, nullIf({_SPAN_NAME}, '')),
+    if(isNull(started_at), NULL, nullIf({SPAN_NAME}, '')),
     nullIf(arrayFirst(message -> message.role = 'user', {MESSAGES}).content, ''),
     ''
 ), {_LONGEST_NAME + 1}) AS name

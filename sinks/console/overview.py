@@ -29,9 +29,9 @@ PERIODS = {
 _SINCE = "recorded_at >= toDateTime64({since:Int64}, 6, 'UTC')"
 _COUNTS = f"""
 SELECT
-    intDiv(toUnixTimestamp(recorded_at), {{step:UInt32}}) AS bar, verdict, reasons,
-    arraySort(arrayDistinct(arrayFlatten(claims.flags))) AS flags, count() AS count
-FROM verdict_log FINAL WHERE {_SINCE} GROUP BY ALL
+    intDiv(toUnixTimestamp(recorded_at), {{step:UInt32}}) AS bar, verdict, reasons, claim_flags AS flags,
+    uniqExact(cityHash64(run_id, step_id, attempt)) AS count
+FROM verdict_log WHERE {_SINCE} GROUP BY ALL
 """
 _LATEST = "SELECT toUnixTimestamp(max(recorded_at)) AS latest FROM verdict_log"
 

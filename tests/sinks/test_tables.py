@@ -21,9 +21,10 @@ from evidence_ledger.sinks.tables import TABLES
 from evidence_ledger.sinks.tenancy import TENANT_TABLES
 from tests.support.events import attempt, claim, evidence
 
-COLUMNS = (
-    "SELECT table, groupArray(name) AS names FROM system.columns WHERE database = currentDatabase() GROUP BY table"
-)
+COLUMNS = """
+SELECT table, groupArray(name) AS names FROM system.columns
+WHERE database = currentDatabase() AND default_kind != 'MATERIALIZED' GROUP BY table
+"""
 
 
 @pytest.fixture
@@ -39,7 +40,7 @@ def test_each_table_has_the_fields_of_its_records_and_their_schemas(database):
         kinds = [kind for kind in (table.record, table.event) if kind]
         declared = {field for kind in kinds for field in kind.__struct_fields__}
         avro = {field["name"] for kind in kinds for field in json.loads(codec.schema_texts(names[kind])[-1])["fields"]}
-        assert live[table.name] - {"erased", "touches", "named_run"} == declared == avro
+        assert live[table.name] - {"erased"} == declared == avro
     assert {name for name in live if name.endswith("_log")} - set(TENANT_TABLES) == {"retention_log"}
 
 
