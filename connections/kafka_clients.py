@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 
 from evidence_ledger.connections.batches import PRODUCER_OPTIONS
@@ -41,6 +41,17 @@ class Consumer(AIOKafkaConsumer):  # type: ignore[misc]
             *topics, **connection, enable_auto_commit=False, metadata_max_age_ms=_CONSUMER_METADATA_MS, **options
         )
         FailoverClient.adopt(self._client, connection)
+
+    async def confirm_leaders(self) -> None:
+        """Asks two brokers, so that one that Kafka has dropped is no longer taken for a leader."""
+        for _ in range(3):  # the first question may be under way already
+            await self._client.force_metadata_update()
+
+    async def log_reaches(self, tp: TopicPartition, offset: int) -> bool:
+        """For an offset that was called out of range, which a former leader does for all that came after it."""
+        await self.confirm_leaders()
+        ends: dict[TopicPartition, int] = await self.end_offsets([tp])
+        return offset <= ends[tp]
 
 
 class Admin(AIOKafkaAdminClient):  # type: ignore[misc]

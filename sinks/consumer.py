@@ -107,6 +107,8 @@ class Sink:
 
     async def _skip_deleted(self, tp: TopicPartition, offset: int) -> None:
         first = (await self._consumer.beginning_offsets([tp]))[tp]
+        if first <= offset and await self._consumer.log_reaches(tp, offset):
+            return
         lost = f"Kafka has deleted offsets {offset} to {first - 1} of {tp.topic} partition {tp.partition}"
         if not self._accept_loss:
             mend = "To go on without them, start one worker with EVIDENCE_ACCEPT_LOSS=true"

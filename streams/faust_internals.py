@@ -8,7 +8,7 @@ more on each message than our rules do.
 import asyncio
 import shutil
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
@@ -26,6 +26,7 @@ from evidence_ledger.streams.inputs import Batch
 from evidence_ledger.streams.settings import StreamSettings
 
 OFFSET_KEY = rocksdb.Store.offset_key
+_NEVER_BEHIND = 2**62
 _FETCH_WAIT_MS = 100
 _FETCH_BYTES = 512 * 1024
 """Compressed. It bounds the work under way, and with it memory, however many partitions there are."""
@@ -115,6 +116,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
             for tp, records in fetched.items():  # taken from the next generation, so put back
                 consumer.seek(tp, records[0].offset)
             return {}
+        for tp in states:
+            await _undo_false_reset(consumer, assignment, tp, before.get(tp, wanted[tp]), fetched)
         lagging = {
             tp for tp, each in states.items() if each.has_valid_position and each.position < (each.highwater or 0)
         }
@@ -134,6 +137,18 @@ class _Thread(driver.AIOKafkaConsumerThread):
             if start is not None and state.has_valid_position and (records or state.position > start):
                 batches[tp] = Batch(tp.partition, start, state.position, records, generation)
         return batches
+
+
+async def _undo_false_reset(consumer: Consumer, assignment: Any, tp: TP, expected: int, fetched: dict[TP, Any]) -> None:
+    """aiokafka starts over when an offset is out of range. That stands only if the log has really shrunk."""
+    state = assignment.state_value(tp)
+    if not state.has_valid_position:
+        return
+    went_on_from = fetched[tp][0].offset if tp in fetched else state.position
+    if went_on_from < expected and await consumer.log_reaches(tp, expected):
+        fetched.pop(tp, None)
+        if assignment.active:
+            consumer.seek(tp, expected)
 
 
 class _Consumer(driver.Consumer):
@@ -164,7 +179,11 @@ class _Consumer(driver.Consumer):
         return messages
 
     def _to_message(self, tp: TP, record: Any) -> ConsumerMessage:
-        offset = record[0].end - 1
+        app: Any = self.app
+        if tp.topic in app.tables.changelog_topics:
+            offset = record[0].end - 1
+        else:  # Faust would drop a message whose offset goes back, and the worker would wait for it for ever
+            offset = _NEVER_BEHIND
         generation = record[0].generation
         return ConsumerMessage(
             tp.topic, tp.partition, offset, time.time(), 0, [], None, record, None, 0, 0, tp, generation_id=generation
@@ -296,6 +315,8 @@ class App(faust.App):
     async def _on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         try:
             await self.owner.take_over(assigned)
+            # Or recovery could end where a former leader's copy of the changelog does.
+            await self._in_consumer_thread(lambda consumer: consumer.confirm_leaders())
             changelogs = [tp for tp in assigned if tp.topic in self.tables.changelog_topics]
             self.changelog_starts = dict(await self.consumer.earliest_offsets(*changelogs)) if changelogs else {}
         except Exception as error:
@@ -307,9 +328,12 @@ class App(faust.App):
 
     async def leave_group(self) -> None:
         """So that the others need not wait for the session to time out. Only a closed coordinator stays away."""
+        await self._in_consumer_thread(lambda consumer: consumer._coordinator.close())
+
+    async def _in_consumer_thread(self, call: Callable[[Consumer], Awaitable[None]]) -> None:
         consumer: Any = self.consumer
         thread = consumer._thread
-        await thread.call_thread(thread._ensure_consumer()._coordinator.close)
+        await thread.call_thread(call, thread._ensure_consumer())
 
     def hidden_crash(self) -> BaseException | None:
         """Faust stays up after a crash inside, doing nothing."""

@@ -25,6 +25,8 @@ class FetchScheduler:
         self._unhandled: Counter[str] = Counter()
         self._stuck: set[str] = set()
         """Topics whose stage waits, as for a schema registry. Rounds go on without them."""
+        self._handling: set[str] = set()
+        self._ignored_seconds: Counter[str] = Counter()
         self._handled = asyncio.Event()
         self._handled.set()
 
@@ -32,7 +34,18 @@ class FetchScheduler:
         self._unhandled[topic] += 1
         self._update()
 
+    def handling(self, topic: str) -> None:
+        self._handling.add(topic)
+        del self._ignored_seconds[topic]
+
+    def count_ignored_second(self) -> int:
+        """Call it once a second. Returns for how long a stage has been idle although a fetch waits for it."""
+        ignored = self._unhandled.keys() - self._handling
+        self._ignored_seconds = Counter({topic: self._ignored_seconds[topic] + 1 for topic in ignored})
+        return max(self._ignored_seconds.values(), default=0)
+
     def handled(self, topic: str) -> None:
+        self._handling.discard(topic)
         self._unhandled -= Counter([topic])
         self._stuck.discard(topic)
         self._update()

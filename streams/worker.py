@@ -36,6 +36,7 @@ from evidence_ledger.streams.transactions import Transactions
 log = logging.getLogger(__name__)
 
 _HELD_UP_SECONDS = 5
+_LOST_FETCH_SECONDS = 10
 _WRITE_BUFFERS_BYTES = 32 * 2**20
 _DIRECT_SECONDS = 0.1
 _SLICE_SECONDS = 1
@@ -86,6 +87,7 @@ class Worker:
         async def agent(fetches: AsyncIterable[list[Batch]]) -> None:
             name = self.settings.topic(topics.STAGE_INPUTS[stage])
             async for batches in fetches:
+                self._fetches.handling(name)
                 try:
                     for batch in batches:
                         await self._process(TP(name, batch.partition), batch)
@@ -289,6 +291,8 @@ class Worker:
                 raise reason
             if self.stalled_seconds > STALL_SECONDS:
                 raise LedgerError(f"no progress for {STALL_SECONDS} seconds; is Kafka reachable?")
+            if self._fetches.count_ignored_second() > _LOST_FETCH_SECONDS:
+                raise LedgerError("fetched records never reached their stage")
             if self._is_running:
                 self._maintain_stores()
                 for task in self._tasks.values():

@@ -12,10 +12,11 @@ from aiokafka.admin import RecordsToDelete
 from evidence_ledger.app.local.child import python_module
 from evidence_ledger.client import Rejected
 from evidence_ledger.connections.batches import produce
-from evidence_ledger.connections.kafka_clients import Producer
+from evidence_ledger.connections.kafka_clients import Consumer, Producer
 from evidence_ledger.schemas import Attempt, StepRef, codec, topics
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.streams.admin import admin_client
+from evidence_ledger.streams.faust_internals import _undo_false_reset
 from tests.chaos.harness import Plan, run
 from tests.operations.helpers import scrape, series
 from tests.support.deployment import Deployment
@@ -173,6 +174,24 @@ def test_a_worker_that_waits_for_clickhouse_as_it_stops_leaves_its_partitions_to
                 ledger.submit(attempt(claim()))
                 time.sleep(0.4)
         assert leaving.alive
+
+
+@pytest.mark.parametrize(("expected", "position", "records"), [(2, 2, 0), (9, 3, 3)])
+def test_a_consumer_that_was_sent_back_returns_to_its_place_unless_the_log_has_shrunk(
+    deploy, expected, position, records
+):
+    deployment = deploy(partitions=1)
+    deployment.produce(b"0", b"1", b"2")
+    [tp] = deployment.partitions(topics.ATTEMPTS)
+
+    async def after_starting_over():
+        async with Consumer(deployment.streams, auto_offset_reset="earliest") as consumer:
+            consumer.assign([tp])
+            fetched = await consumer.getmany(timeout_ms=30_000)
+            await _undo_false_reset(consumer, consumer._subscription.subscription.assignment, tp, expected, fetched)
+            return await consumer.position(tp), len(fetched.get(tp, []))
+
+    assert asyncio.run(after_starting_over()) == (position, records)
 
 
 def test_records_that_kafka_deleted_unread_stop_the_worker_until_the_loss_is_accepted(deploy):

@@ -40,3 +40,14 @@ def test_a_stage_that_waits_holds_up_one_round_and_gets_no_more_than_it_has_room
         assert each.has_room("attempts")
 
     asyncio.run(play())
+
+
+def test_a_fetch_that_reaches_no_stage_is_noticed_but_a_slow_stage_is_not():
+    fetches = fetch_scheduler.FetchScheduler(Sender(None))
+    fetches.fetched("slow")
+    fetches.handling("slow")
+    assert fetches.count_ignored_second() == 0
+    fetches.fetched("dropped")
+    assert [fetches.count_ignored_second() for _ in range(3)] == [1, 2, 3]
+    fetches.reset()
+    assert fetches.count_ignored_second() == 0
