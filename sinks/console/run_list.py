@@ -41,7 +41,7 @@ FROM (
 GROUP BY run_id
 """
 _AGENTS = """
-SELECT run_id, arraySort(groupUniqArray(3)(agent)) AS agents
+SELECT run_id, arraySort(groupUniqArray(3)(agent)) AS agents, uniqExact(agent) AS agent_count
 FROM attempt_log WHERE run_id IN {runs:Array(String)} GROUP BY run_id
 """
 

@@ -245,3 +245,8 @@ def test_the_banner_gives_the_last_line_of_a_traceback(ledger, html):
     error = "Traceback (most recent call last):\n" + '  File "fx.py", line 3\n' * 40 + "TimeoutError: no rates\n"
     send(ledger, "r", ("rates", {"status": "timed_out", "error": error}))
     assert "rates timed out. TimeoutError: no rates … the whole traceback" in text(html("/run", id="r"))
+
+
+def test_the_list_says_how_many_agents_it_leaves_out(ledger, html):
+    send(ledger, "r", *((name, {"agent": name}) for name in "abcde"))
+    assert "a, b, c and 2 more agents" in text(html("/runs"))
