@@ -10,7 +10,8 @@ import msgspec
 from aiohttp import web
 
 from evidence_ledger.app.api import bodies
-from evidence_ledger.app.api.intake import INTAKE, answers_within
+from evidence_ledger.app.api.intake import INTAKE
+from evidence_ledger.app.api.waiting import answers_within
 from evidence_ledger.app.web.access import TOKEN, require
 from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.app.web.tokens import Token

@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -15,11 +15,11 @@ from aiohttp.http import HttpProcessingError
 from evidence_ledger.app.api.bodies import MAX_BODY_BYTES, too_large
 from evidence_ledger.app.api.limits import Limits, TenantLimits
 from evidence_ledger.app.api.pacing import Pacer
+from evidence_ledger.app.api.waiting import set_when_answered, stop_waiting
 from evidence_ledger.app.web.access import TOKEN, TOKENS
 from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.client.transport import Sourced, Transport
 from evidence_ledger.schemas.answers import Answer
-from evidence_ledger.schemas.errors import LedgerError
 
 _UPLOAD_SECONDS = 60
 _WATCH_SECONDS = 10
@@ -139,11 +139,11 @@ class Intake:
         async def deliver_slice(some: Sequence[Sourced], answered: asyncio.Event) -> None:
             # Each is confirmed before the next leaves, so a failure cannot put a run out of order.
             futures = await self._deliver(some, asking=True)
-            _set_when_answered(answered, futures[-1])
+            set_when_answered(answered, futures[-1])
             if asking:
                 asked.extend(futures)
             else:
-                asyncio.get_running_loop().call_later(_WATCH_SECONDS, _stop_waiting, futures)
+                asyncio.get_running_loop().call_later(_WATCH_SECONDS, stop_waiting, futures)
 
         if not (events and batch.seconds):
             batch.pacer.charge(batch.seconds)
@@ -151,7 +151,7 @@ class Intake:
         try:
             await batch.pacer.send(events, batch.seconds, batch.deadline, deliver_slice)
         except BaseException:
-            _stop_waiting(asked)
+            stop_waiting(asked)
             raise
         return asked
 
@@ -168,7 +168,7 @@ class Intake:
                 if future.done():
                     future.result()
         except BaseException:
-            _stop_waiting(asked)
+            stop_waiting(asked)
             raise
         return asked
 
@@ -204,34 +204,6 @@ def _require_rate(load: _Load, limits: Limits, size: int, hold_seconds: float) -
     if excess > 0:
         rate = f"{limits.events_per_second:g} events or {limits.mib_per_second:g} MiB a second"
         raise _overloaded(f"this tenant sends more than its {rate}, or than the workers can check", math.ceil(excess))
-
-
-async def answers_within(seconds: float, asked: Sequence[Future[Answer]]) -> list[Answer | None]:
-    """None for each answer that has not come by then."""
-    try:
-        with suppress(TimeoutError, LedgerError):
-            async with asyncio.timeout(seconds):
-                for future in asked:
-                    if not future.done():
-                        await asyncio.wrap_future(future)
-    finally:
-        _stop_waiting(asked)
-    return [None if future.cancelled() or future.exception() else future.result() for future in asked]
-
-
-def _set_when_answered(answered: asyncio.Event, future: Future[Answer]) -> None:
-    loop = asyncio.get_running_loop()
-
-    def tell(_: Future[Answer]) -> None:
-        if not future.cancelled() and not loop.is_closed():
-            loop.call_soon_threadsafe(answered.set)
-
-    future.add_done_callback(tell)
-
-
-def _stop_waiting(asked: Sequence[Future[Answer]]) -> None:
-    for future in asked:
-        future.cancel()
 
 
 def _overloaded(cause: str, retry_after: int = 1) -> Problem:

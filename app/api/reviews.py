@@ -7,7 +7,8 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from evidence_ledger.app.api.events import REQUEST_WAIT_SECONDS
-from evidence_ledger.app.api.intake import INTAKE, answers_within
+from evidence_ledger.app.api.intake import INTAKE
+from evidence_ledger.app.api.waiting import answers_within
 from evidence_ledger.app.web.access import TOKEN, require
 from evidence_ledger.app.web.problems import Problem, json_response
 from evidence_ledger.app.web.tokens import Token

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from evidence_ledger.app.api.bodies import MAX_BODY_BYTES
 from evidence_ledger.app.api.events import REQUEST_WAIT_SECONDS, shown_answer, wait_seconds
-from evidence_ledger.app.api.intake import INTAKE, answers_within
+from evidence_ledger.app.api.intake import INTAKE
+from evidence_ledger.app.api.waiting import answers_within
 from evidence_ledger.app.files.texts import split_texts
 from evidence_ledger.app.web.access import TOKEN, require
 from evidence_ledger.app.web.problems import Problem, json_response

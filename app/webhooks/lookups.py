@@ -8,11 +8,12 @@ from aiokafka import TopicPartition
 
 from evidence_ledger.connections.kafka_clients import Admin, Consumer
 from evidence_ledger.connections.kafka_connect import kafka_deadline
-from evidence_ledger.connections.settings import KafkaSettings
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.database import ClickHouseSettings, Database
 from evidence_ledger.sinks.tenancy import TenantDatabase
+from evidence_ledger.streams.admin import require_topics
+from evidence_ledger.streams.settings import StreamSettings
 
 T = TypeVar("T")
 
@@ -24,16 +25,11 @@ _POLL_SECONDS = 0.25
 class Lookups:
     """One feed's way to the ledger. Each method raises LedgerError, and may then be called again."""
 
-    def __init__(
-        self, kafka: KafkaSettings, clickhouse: ClickHouseSettings, partitions: int, admin: Admin, consumer: Consumer
-    ) -> None:
+    def __init__(self, kafka: StreamSettings, clickhouse: ClickHouseSettings, admin: Admin, consumer: Consumer) -> None:
         self._kafka = kafka
         self._clickhouse = clickhouse
         self._admin = admin
         self._consumer = consumer
-        self._partitions = [
-            TopicPartition(kafka.topic(topic), number) for topic in topics.LEDGERED for number in range(partitions)
-        ]
         self._database: Database | None = None
         self._awaited: dict[TopicPartition, int] = {}
 
@@ -44,7 +40,7 @@ class Lookups:
         """
         if not self._awaited:
             async with kafka_deadline(self._kafka, _KAFKA_SECONDS):
-                self._awaited = await self._consumer.end_offsets(self._partitions)
+                self._awaited = await self._consumer.end_offsets(await self._partitions())
         for _ in range(round(_SINK_SECONDS / _POLL_SECONDS)):
             async with kafka_deadline(self._kafka, _KAFKA_SECONDS):
                 committed = await self._admin.list_consumer_group_offsets(self._kafka.sink_group)
@@ -54,6 +50,13 @@ class Lookups:
                 return
             await asyncio.sleep(_POLL_SECONDS)
         raise LedgerError("the sink has not yet copied the records to ClickHouse")
+
+    async def _partitions(self) -> list[TopicPartition]:
+        """Asked each time, as `evidence repartition` may have added some."""
+        layout = await require_topics(self._admin, self._kafka)
+        return [
+            TopicPartition(self._kafka.topic(topic), n) for topic in topics.LEDGERED for n in range(len(layout[topic]))
+        ]
 
     async def ask(self, tenant: str, question: Callable[[TenantDatabase], T]) -> T:
         return await asyncio.to_thread(lambda: question(TenantDatabase(self._connected(), tenant)))

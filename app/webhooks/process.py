@@ -35,7 +35,7 @@ async def send_webhooks(
         senders = [
             Sender(name, feed, kafka, session, skipped)
             for name, webhook in webhooks.items()
-            for feed in _feeds(webhook, lambda: Lookups(kafka, clickhouse, partitions, admin, consumer))
+            for feed in _feeds(webhook, lambda: Lookups(kafka, clickhouse, admin, consumer))
         ]
         await asyncio.gather(*(sender.mark_start(partitions) for sender in senders))
         if listen:

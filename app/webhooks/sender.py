@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import aiohttp
 from aiokafka import TopicPartition
-from aiokafka.errors import KafkaError, OffsetOutOfRangeError
+from aiokafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
 from msgspec.structs import replace
 from prometheus_client import Counter, Gauge
 
@@ -74,9 +74,8 @@ class Sender:
             Consumer(self._settings, group_id=self._group) as consumer,
         ):
             consumer.assign(wanted)
-            new = [tp for tp in wanted if await consumer.committed(tp) is None]
-            if new:
-                await consumer.commit(await consumer.end_offsets(new))
+            if await consumer.committed(wanted[0]) is None:
+                await consumer.commit(await consumer.end_offsets(wanted))
 
     async def run(self) -> None:
         consumer = Consumer(
@@ -101,6 +100,9 @@ class Sender:
     async def _fetch(self, consumer: Consumer) -> list[Any]:
         try:
             fetched = await consumer.getmany(timeout_ms=1000, max_records=_BATCH_RECORDS)
+        except NoOffsetForPartitionError as error:  # it was added after this webhook began
+            consumer.seek(error.args[0], 0)
+            return []
         except OffsetOutOfRangeError as error:
             for tp, offset in error.args[0].items():
                 lost = f"offsets from {offset} of {tp.topic} partition {tp.partition}"

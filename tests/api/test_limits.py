@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from evidence_ledger.app.api import intake
+from evidence_ledger.app.api import intake, window
 from evidence_ledger.app.api.intake import INTAKE
 from evidence_ledger.app.api.limits import Limits, TenantLimits
 from evidence_ledger.app.web.tokens import Tokens
@@ -80,6 +80,8 @@ def test_a_tenant_over_its_rate_is_told_how_long_to_wait_and_others_go_on(api, t
 
 def test_a_batch_reaches_the_ledger_in_slices_and_in_order(api, post, limit, monkeypatch):
     limit(events_per_second=100)
+    monkeypatch.setattr(window, "_MOST_SLOWDOWN", 10**6)  # so that only an answer lets the next slice go
+    monkeypatch.setattr(api.app[INTAKE], "hold_seconds", 10**6)
     transport = api.app[INTAKE]._transport
     ask = transport.ask
     sizes = []

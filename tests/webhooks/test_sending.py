@@ -6,7 +6,8 @@ from contextlib import contextmanager
 import pytest
 
 from evidence_ledger.app.local.stack import WebhooksChild
-from tests.operations.helpers import scrape
+from evidence_ledger.schemas import topics
+from tests.operations.helpers import command, scrape
 from tests.support.events import REVENUE, attempt, claim, evidence, unique
 from tests.support.gate import echo, planned, refusal_to_run, stored, trial
 from tests.support.waiting import eventually
@@ -173,23 +174,27 @@ def test_a_refused_message_is_tried_again_and_holds_up_no_verdict(fleet_of, rece
     assert SECRET not in log
 
 
-def test_nothing_is_lost_through_a_crash_or_a_sink_that_is_behind(deploy, receiver, tmp_path):
+def test_nothing_is_lost_through_a_crash_added_partitions_or_a_sink_that_is_behind(deploy, receiver, tmp_path):
     deployment = deploy(partitions=1)
+    kept = {"reasons": ["attempt_failed"], "dependencies": CHANGES}
+    file = receiver.write_file(tmp_path / "webhooks.toml", kept=kept)
+    with sending(deployment, file):
+        pass
+    command("repartition", "--partitions", 2, variables=deployment.variables | {"EVIDENCE_STATE_DIR": str(tmp_path)})
+    deployment.use_partitions(2)
     deployment.start_worker("--stages", "classify,weigh,gate")
-    file = receiver.write_file(
-        tmp_path / "webhooks.toml", kept={"reasons": ["attempt_failed"], "dependencies": CHANGES}
-    )
+    run = next(name for name in "abcdefgh" if topics.partition_of(name, 2) == 1)
     receiver.first["kept"].append(200)
     receiver.status["kept"] = 500
     with deployment.connect() as ledger:
+        for step in ("taken", "never taken", "waiting"):
+            ledger.submit(attempt(run_id=run, step_id=step, status="failed"))
         with sending(deployment, file):
             price = stored(ledger)
             act(ledger, price)
             ledger.retract(price, reason="wrong")
-            for step in ("taken", "never taken", "waiting"):
-                ledger.submit(attempt(step_id=step, status="failed"))
             stuck = eventually(lambda: receiver.received["kept"][1:])[0].json
-        ledger.submit(attempt(step_id="while it was dead", status="failed"))
+        ledger.submit(attempt(run_id=run, step_id="while it was dead", status="failed"))
     receiver.status["kept"] = 200
     with sending(deployment, file, "--skip", stuck["id"]) as sender:
         receiver.wait_for("kept", step_id="while it was dead")
