@@ -1,45 +1,162 @@
-"""Whether rate and memory hold over two million attempts, all of which wait in Kafka when the worker starts."""
+"""A ledger of a million attempts that is past day eight, against a young one; and how long its state takes to restore.
 
+From day eight on, a run's grounds expire for each run that begins. To get there, the attempts are stamped with a log
+time of their own: a thousand a second, with one leap of nearly seven days.
+"""
+
+import asyncio
+import shutil
+import signal
 import time
 from itertools import islice
 
-from benchmarks.speed.feed import prepare, send
-from benchmarks.speed.rig import OURS, Contender, Rig, cpu_seconds, say
-from benchmarks.speed.workloads import typical
+import psutil
+from aiokafka import AIOKafkaProducer
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
-ATTEMPTS = 2_000_000
+from benchmarks.speed.feed import Prepared, prepare
+from benchmarks.speed.names import OLD, OURS, YOUNG
+from benchmarks.speed.rig import Contender, Rig, cpu_seconds, running, say
+from benchmarks.speed.workloads import typical
+from evidence_ledger.checks.stages.policy import RunPolicy
+from evidence_ledger.connections.batches import PRODUCER_OPTIONS
+from evidence_ledger.schemas import topics
+from evidence_ledger.streams.admin import admin_client, create_topics
+
+ATTEMPTS = 1_000_000
+DAY_EIGHT = 600_000
+"""From this attempt on, the first ones expire."""
+TURN = 5_000
+TURNS = 10
 _AT_ONCE = 20_000
-# By share of the attempts. The first half percent warms the worker up.
-_STRETCHES = ((0.005, 0.03), (0.1, 0.15), (0.25, 0.3), (0.45, 0.5), (0.7, 0.75), (0.94, 0.99))
+_IDLE_MS = RunPolicy().idle // 1000
+
+
+class _Ledger:
+    """A deployment of ours that is fed the typical workload from its start."""
+
+    def __init__(self, contender: Contender) -> None:
+        self.contender = contender
+        self.peak_megabytes = 0.0
+        self._streams = contender.deployment.streams
+        self._attempts = typical()
+        self._day_eight = contender.rig.sized(DAY_EIGHT)
+        (self._worker,) = contender.workers
+        self._worker.wait_until(self._worker.is_ready)
+        asyncio.run(self._take_log_time_from_producers())
+        self._first_ms = int(time.time() * 1000)
+
+    async def _take_log_time_from_producers(self) -> None:
+        """A worker would refuse this, so it must have started."""
+        config = {
+            "message.timestamp.type": "CreateTime",
+            "message.timestamp.after.max.ms": str(2 * _IDLE_MS),
+            "max.message.bytes": str(topics.ATTEMPTS.max_record_bytes),
+        }
+        entry = ConfigResource(ConfigResourceType.TOPIC, self._streams.topic(topics.ATTEMPTS), config)
+        async with admin_client(self._streams) as admin:
+            await admin.alter_configs([entry])
+        await asyncio.sleep(1)  # until the broker has applied it
+
+    def _log_time_ms(self, number: int) -> int:
+        if number < self._day_eight:
+            return self._first_ms + number
+        return self._first_ms + _IDLE_MS + number - self._day_eight
+
+    def _send(self, part: list[Prepared]) -> None:
+        entry = self._streams.topic(topics.ATTEMPTS)
+
+        async def send() -> None:
+            async with AIOKafkaProducer(**self._streams.connection(), **PRODUCER_OPTIONS) as producer:
+                sent = []
+                for number, (attempt, value, _) in enumerate(part, self.contender.receipt.count):
+                    partition = topics.partition_of(attempt.run_id, self._streams.partitions)
+                    sent.append(await producer.send(entry, value, None, partition, self._log_time_ms(number)))
+                await asyncio.gather(*sent)
+
+        asyncio.run(send())
+        self.contender.receipt.add(part)
+
+    def _note_memory(self, _verdicts: int = 0) -> None:
+        self.peak_megabytes = max(self.peak_megabytes, self.contender.megabytes())
+
+    def _used(self) -> dict[str, float]:
+        """So far: CPU in µs, and bytes written to files and sockets."""
+        written = psutil.Process(self._worker.process.pid).io_counters().write_chars
+        return {"cpu": cpu_seconds(self._worker) * 1e6, "written": written}
+
+    def _used_since(self, before: dict[str, float], attempts: int) -> dict[str, float]:
+        self.contender.deployment.settle(600, sink=False)
+        return {name: (used - before[name]) / attempts for name, used in self._used().items()}
+
+    def grow_to(self, total: int) -> dict[str, float]:
+        """Returns what each of these attempts cost."""
+        receipt = self.contender.receipt
+        attempts = total - receipt.count
+        before = self._used()
+        while receipt.count < total:
+            self._send(prepare(islice(self._attempts, min(_AT_ONCE, total - receipt.count))))
+            self._note_memory()
+        say(f"endurance: {total:,} attempts are sent")
+        self.contender.wait_for_verdicts(self._note_memory, every=0.2)
+        return self._used_since(before, attempts)
+
+    def turn(self, attempts: int) -> dict[str, float]:
+        part = prepare(islice(self._attempts, attempts))
+        before = self._used()
+        began = time.perf_counter()
+        self._send(part)
+        self.contender.wait_for_verdicts(self._note_memory)
+        rate = attempts / (time.perf_counter() - began)
+        used = self._used_since(before, attempts)
+        self.contender.settle()  # so that its sink is idle in the other's turn
+        return {"rate": rate, **used}
+
+    def state_bytes(self) -> int:
+        return sum(file.stat().st_size for file in self._worker.state_dir.rglob("*"))
+
+    def restore(self) -> dict[str, float]:
+        """From the start of a worker without a disk until it is ready."""
+        worker = self._worker
+        worker.signal(signal.SIGTERM)
+        worker.wait_or_kill()
+        shutil.rmtree(worker.state_dir)
+        asyncio.run(create_topics(self._streams))  # log time is the broker's again
+        logs = (self.contender.rig.folder / "kafka").rglob(f"{self._streams.topic_prefix}.state.*/*.log")
+        changelog_bytes = sum(log.stat().st_size for log in logs)
+        began = time.perf_counter()
+        worker.start()
+        worker.wait_until(worker.is_ready, seconds=7_200)
+        return {"seconds": time.perf_counter() - began, "cpu": cpu_seconds(worker), "changelog_bytes": changelog_bytes}
 
 
 def measure(rig: Rig) -> dict:
-    total, attempts = rig.sized(ATTEMPTS), typical()
-    with Contender(rig, OURS, sample="00") as contender:
-        say(f"endurance: sending {total:,} attempts")
-        while part := prepare(islice(attempts, min(_AT_ONCE, total - contender.receipt.count))):
-            contender.receipt.add(part)
-            send(contender.deployment.streams, part)
-        samples = []
+    with running({name: Contender(rig, OURS, sample="00") for name in (YOUNG, OLD)}) as contenders:
+        ledgers = {name: _Ledger(contender) for name, contender in contenders.items()}
+        old = ledgers[OLD]
+        old.grow_to(rig.sized(DAY_EIGHT))
+        since_day_eight = old.grow_to(rig.sized(ATTEMPTS))
+        old.contender.settle()
+        ledgers[YOUNG].grow_to(rig.sized(TURN))  # warms the worker up
+        turns = _in_turns(ledgers, rig.sized(TURN))
+        state_bytes = old.state_bytes()
+        say("endurance: restoring the state")
+        return {
+            "attempts": old.contender.receipt.count,
+            "turns": turns,
+            "since_day_eight": since_day_eight,
+            "megabytes": old.peak_megabytes,
+            "state_bytes": state_bytes,
+            "restore": old.restore(),
+        }
 
-        def watch(verdicts: int) -> None:
-            samples.append((verdicts, time.perf_counter(), cpu_seconds(*contender.workers), contender.megabytes()))
-            if len(samples) % 300 == 0:
-                say(f"endurance: {verdicts:,} verdicts, {contender.megabytes():.0f} MB")
 
-        contender.start()
-        contender.wait_for_verdicts(watch, every=0.1)
-        contender.check_rows()
-    return {"attempts": total, "stretches": [_stretch(samples, low * total, high * total) for low, high in _STRETCHES]}
-
-
-def _stretch(samples: list[tuple], low: float, high: float) -> dict[str, float]:
-    start = next(sample for sample in samples if sample[0] >= low)
-    end = next((sample for sample in samples if sample[0] >= high and sample[0] > start[0]), samples[-1])
-    count = end[0] - start[0]
-    return {
-        "until": end[0],
-        "rate": count / (end[1] - start[1]) if count else 0,
-        "cpu": (end[2] - start[2]) / count * 1e6 if count else 0,
-        "megabytes": max(sample[3] for sample in samples if sample[1] <= end[1]),
-    }
+def _in_turns(ledgers: dict[str, _Ledger], attempts: int) -> dict[str, list]:
+    """A fixed number, or the young ledger would not stay young. They take turns at going first."""
+    turns: dict[str, list] = {name: [] for name in ledgers}
+    order = list(ledgers)
+    for _ in range(TURNS):
+        for name in order:
+            turns[name].append(ledgers[name].turn(attempts))
+        order.reverse()
+    return turns

@@ -9,3 +9,6 @@ ON_QUIX = "our stages on Quix Streams"
 SMALL = "1 worker, 4 partitions"
 MORE_WORKERS = "4 workers, 4 partitions"
 MORE_PARTITIONS = "1 worker, 48 partitions"
+
+YOUNG = "young"
+OLD = "old"

@@ -103,12 +103,26 @@ def clients(results: dict) -> str:
 
 
 def endurance(results: dict) -> str:
-    total, stretches = results["endurance"]["attempts"], results["endurance"]["stretches"]
     rows = (
-        map(_number, [each["until"], total - each["until"], each["rate"], each["cpu"], each["megabytes"]])
-        for each in stretches
+        [name, _spread(turns, "rate"), _spread(turns, "cpu"), _spread(turns, "written")]
+        for name, turns in results["endurance"]["turns"].items()
     )
-    return _table(["Done", "Backlog", "Attempts a second", "CPU µs each", "Peak MB so far"], rows)
+    return _table(["Ledger", "Attempts a second", "CPU µs each", "Bytes written for each"], rows)
+
+
+def restore(results: dict) -> str:
+    run = results["endurance"]
+    restored = run["restore"]
+    row = [run["attempts"], run["state_bytes"] / 1e6, restored["changelog_bytes"] / 1e6, restored["seconds"]]
+    return _table(["Attempts", "State, MB", "Changelogs, MB", "Seconds to restore"], [map(_number, row)])
+
+
+def _state_a_day(results: dict, rate: int) -> str:
+    """In GB, over all workers."""
+    if "endurance" not in results:
+        return "not measured"
+    run = results["endurance"]
+    return _number(rate * 86_400 * run["state_bytes"] / run["attempts"] / 1e9)
 
 
 def sizing(results: dict) -> str:
@@ -121,7 +135,8 @@ def sizing(results: dict) -> str:
             limit = "the hottest subject, which one core must weigh"
         else:
             limit = "the brokers' disks and network" if megabytes > _ONE_BROKER_MEGABYTES else "the workers' CPU"
-        return [f"{rate:,}", workers, max(4, 2 * workers), sinks, database, _number(megabytes), limit]
+        disk = _state_a_day(results, rate)
+        return [f"{rate:,}", workers, max(4, 2 * workers), sinks, database, _number(megabytes), disk, limit]
 
     header = [
         "Attempts a second",
@@ -130,6 +145,7 @@ def sizing(results: dict) -> str:
         "Sinks",
         "ClickHouse cores",
         "MB/s to Kafka",
+        "State, GB a day",
         "Limits first",
     ]
     return _table(header, map(row, (1_000, 10_000, 100_000, 1_000_000)))
@@ -138,7 +154,7 @@ def sizing(results: dict) -> str:
 def all_tables(results: dict) -> dict[str, str]:
     """Those for which there are results."""
     made = {}
-    for table in (runs, throughput, stages, latency, scaling, clients, endurance, sizing, targets):
+    for table in (runs, throughput, stages, latency, scaling, clients, endurance, restore, sizing, targets):
         with suppress(KeyError):
             made[table.__name__] = table(results)
     return made

@@ -9,7 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.speed.estimates import Estimate, estimate
-from benchmarks.speed.names import FAUST_HOP, MORE_PARTITIONS, MORE_WORKERS, ON_FAUST, ON_QUIX, OURS, SMALL
+from benchmarks.speed.names import FAUST_HOP, MORE_PARTITIONS, MORE_WORKERS, OLD, ON_FAUST, ON_QUIX, OURS, SMALL, YOUNG
 
 MET, MISSED, UNCLEAR = "met", "**missed**", "within the noise"
 Figure = Callable[[dict], Estimate]
@@ -79,13 +79,13 @@ def _of_one_run(figure: Callable[[dict], float]) -> Figure:
     return as_measured
 
 
-def _last_by_first(results: dict) -> float:
-    first, *_, last = results["endurance"]["stretches"]
-    return last["rate"] / first["rate"]
-
-
 def _peak_megabytes(results: dict) -> float:
-    return results["endurance"]["stretches"][-1]["megabytes"]
+    return results["endurance"]["megabytes"]
+
+
+def _kilobytes_written(results: dict) -> float:
+    """Over a long stretch, since one turn may or may not meet a large merge."""
+    return results["endurance"]["since_day_eight"]["written"] / 1000
 
 
 _TYPICAL = ("throughput", "typical", OURS)
@@ -110,7 +110,9 @@ TARGETS = (
     Target("The sink's CPU, against the stages'", _ratio((*_TYPICAL, "sink"), (*_TYPICAL, "cpu")), most=0.25),
     Target("Rate, against plain Faust", _against(ON_FAUST, "throughput", "typical", "rate"), least=5),
     Target("MB at the peak of the endurance run", _of_one_run(_peak_megabytes), most=400),
-    Target("Rate at its end, against its start", _of_one_run(_last_by_first), least=0.8),
+    Target("Rate after a million attempts and past day eight, against a young ledger",
+           _ratio(("endurance", "turns", OLD, "rate"), ("endurance", "turns", YOUNG, "rate")), least=0.9),
+    Target("KB written for an attempt, by then", _of_one_run(_kilobytes_written), most=15),
     Target("Rate on one hot claim, against typical",
            _ratio(("throughput", "hot claim", OURS, "rate"), (*_TYPICAL, "rate")), least=0.8),
     Target("CPU at 4 workers, against 1", _ratio(("scaling", MORE_WORKERS, "cpu"), _SMALL), 0.85, 1.15),
