@@ -21,6 +21,7 @@ from benchmarks.speed.workloads import typical
 from evidence_ledger.checks.stages.policy import RunPolicy
 from evidence_ledger.connections.batches import PRODUCER_OPTIONS
 from evidence_ledger.schemas import topics
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams.admin import admin_client, create_topics
 
 ATTEMPTS = 1_000_000
@@ -30,6 +31,7 @@ TURN = 5_000
 TURNS = 10
 _AT_ONCE = 20_000
 _IDLE_MS = RunPolicy().idle // 1000
+_LOG_TIME_PASSED = "SELECT dateDiff('ms', min(received_at), max(received_at)) AS milliseconds FROM verdict_log"
 
 
 class _Ledger:
@@ -112,6 +114,11 @@ class _Ledger:
         self.contender.settle()  # so that its sink is idle in the other's turn
         return {"rate": rate, **used}
 
+    def require_day_eight(self) -> None:
+        (row,) = self.contender.deployment.database.rows(_LOG_TIME_PASSED)
+        if int(row["milliseconds"]) < _IDLE_MS:
+            raise LedgerError("the broker did not keep the attempts' times, so nothing has expired")
+
     def state_bytes(self) -> int:
         return sum(file.stat().st_size for file in self._worker.state_dir.rglob("*"))
 
@@ -137,6 +144,7 @@ def measure(rig: Rig) -> dict:
         old.grow_to(rig.sized(DAY_EIGHT))
         since_day_eight = old.grow_to(rig.sized(ATTEMPTS))
         old.contender.settle()
+        old.require_day_eight()
         ledgers[YOUNG].grow_to(rig.sized(TURN))  # warms the worker up
         turns = _in_turns(ledgers, rig.sized(TURN))
         state_bytes = old.state_bytes()
