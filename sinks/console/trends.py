@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
-from evidence_ledger.sinks.console.reader import Reader, Row
+from evidence_ledger.sinks.console.reader import Reader, Row, Slice
 
 DIMENSIONS = {"agent": "Agents", "model": "Models", "tool": "Tools", "call": "Proposed calls", "source": "Sources"}
 DAYS = {"7d": 7, "30d": 30, "1y": 365}
@@ -57,7 +57,7 @@ def trends(reader: Reader, dimension: str, period: str, *, search: str, page: in
     """Of what arrived in the period. The names with the most faulty attempts come first."""
     since = datetime.now(UTC) - timedelta(DAYS[period])
     chosen = {"dimension": dimension, "since": f"{since:%Y-%m-%d}"}
-    names = reader.slice(_NAMES, page, _NAMES_A_PAGE, q=search, **chosen)
+    names = Slice.of(reader.rows(_NAMES, q=search, **chosen), page, _NAMES_A_PAGE)
     hours: dict[str, list[Row]] = {row["name"]: [] for row in names.rows}
     for row in reader.rows(_HOURS, names=list(hours), **chosen):
         hours[row["name"]].append(row)
