@@ -1,9 +1,10 @@
 """The Kafka transactions of one stage partition, under an id that fences whoever had the partition before."""
 
+import asyncio
 import logging
 
 from aiokafka import TopicPartition
-from aiokafka.errors import InvalidProducerIdMapping, KafkaError, ProducerFenced
+from aiokafka.errors import InvalidProducerIdMapping, InvalidTxnState, KafkaError, ProducerFenced
 
 from evidence_ledger.checks.stages.state import Changes
 from evidence_ledger.connections.batches import produce
@@ -12,6 +13,10 @@ from evidence_ledger.schemas import topics
 from evidence_ledger.streams.settings import StreamSettings
 
 log = logging.getLogger(__name__)
+
+_FORGOTTEN = (InvalidProducerIdMapping, InvalidTxnState)
+"""The id of an idle partition has expired, or a coordinator that has just woken from a hang was asked about it."""
+_PAUSES_SECONDS = (0, 2)
 
 
 class Transactions:
@@ -34,36 +39,38 @@ class Transactions:
 
     async def commit(self, changes: Changes, offset: int) -> int:
         """Returns the changelog offset of the last change. Raises ProducerFenced if the partition has a new owner."""
-        try:
-            written = await self._write(changes)
-        except KafkaError as error:
-            if not isinstance(error.__cause__, InvalidProducerIdMapping):
-                raise
-            written = await self._write_under_renewed_id(changes)
-        with self._producer.client.suspecting_stale_metadata():
-            await self._producer.send_offsets_to_transaction({self._input: offset}, self._settings.stage_group)
-            await self._producer.commit_transaction()
-        self._last_written = written
+        is_renewed = False
+        for pause in _PAUSES_SECONDS:
+            try:
+                return await self._commit(changes, offset, is_renewed=is_renewed)
+            except KafkaError as error:
+                cause = error.__cause__ or error
+                if not isinstance(cause, _FORGOTTEN):
+                    raise
+            log.info("Kafka has lost track of the transactional id %s (%s); renewing it", self._id, cause)
+            await self.stop()
+            await asyncio.sleep(pause)
+            await self.start()
+            is_renewed = True
+        return await self._commit(changes, offset, is_renewed=True)
+
+    async def _commit(self, changes: Changes, offset: int, *, is_renewed: bool) -> int:
+        producer = self._producer
+        with producer.client.suspecting_stale_metadata():
+            await producer.begin_transaction()
+            records = [(key, value, ()) for key, value in changes.items()]
+            written = (await produce(producer, {self._changelog: records}))[self._changelog]
+            if is_renewed and not self._follows_own_writes(first_written=written - len(records) + 1):
+                await producer.abort_transaction()
+                raise ProducerFenced
+            self._last_written = written
+            await producer.send_offsets_to_transaction({self._input: offset}, self._settings.stage_group)
+            await producer.commit_transaction()
         return written
 
-    async def _write(self, changes: Changes) -> int:
-        await self._producer.begin_transaction()
-        records = [(key, value, ()) for key, value in changes.items()]
-        with self._producer.client.suspecting_stale_metadata():
-            offsets = await produce(self._producer, {self._changelog: records})
-        return offsets[self._changelog]
+    def _follows_own_writes(self, first_written: int) -> bool:
+        """A renewed id does not know whether we were fenced, so the changelog must tell.
 
-    async def _write_under_renewed_id(self, changes: Changes) -> int:
-        """Kafka forgets the id of an idle partition, and with it who was fenced. So the changelog must tell.
-
-        Every owner writes to it before anything else. If only our own commit marker lies between our last change
-        and these, there has been no other owner.
+        Every owner commits to it before anything else. That takes a record and a marker, behind our own marker.
         """
-        log.info("the transactional id %s has expired; renewing it", self._id)
-        await self.stop()
-        await self.start()
-        written = await self._write(changes)
-        if self._last_written is None or written - len(changes) != self._last_written + 1:
-            await self._producer.abort_transaction()
-            raise ProducerFenced
-        return written
+        return self._last_written is not None and first_written - self._last_written - 1 <= 2

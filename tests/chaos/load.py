@@ -12,6 +12,7 @@ from aiokafka.errors import KafkaError
 from evidence_ledger.client import LedgerError
 from evidence_ledger.client.kafka import KafkaTransport
 from evidence_ledger.client.messages.turns import read_turn
+from evidence_ledger.connections.batches import produce
 from evidence_ledger.connections.kafka_clients import Producer
 from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.json_form import read_attempt
@@ -126,9 +127,9 @@ class Load:
             await producer.start()
             await producer.begin_transaction()
             partition = rng.randrange(streams.partitions)
-            for value in [*map(codec.encode, events), *bad]:
-                await producer.send(streams.topic(topics.ATTEMPTS), value, partition=partition)
-            await producer.flush()
+            records = [(None, value, ()) for value in [*map(codec.encode, events), *bad]]
+            # It raises if a batch is refused. aiokafka would commit the transaction without that batch.
+            await produce(producer, {(streams.topic(topics.ATTEMPTS), partition): records})
             await (producer.commit_transaction() if commits else producer.abort_transaction())
         finally:
             await producer.abandon()

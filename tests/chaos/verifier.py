@@ -1,5 +1,6 @@
 """Counts what went wrong, class by class. It reads only topics and tables, and shares nothing with a worker."""
 
+import sys
 from collections import defaultdict
 from hashlib import sha256
 
@@ -74,7 +75,10 @@ class Verifier:
             each for (each,) in self._rows("SELECT run_id FROM rejections")
         }
         heavy = len(set(self._load.heavy_runs) - answered_runs)
-        return len(self._load.attempts - kept) + unrejected + unanswered + heavy
+        lost = self._load.attempts - kept
+        if lost:
+            print(f"lost, among others: {sorted(lost)[:10]}", file=sys.stderr)
+        return len(lost) + unrejected + unanswered + heavy
 
     def _duplicates(self):
         counts = (self._rows(f"SELECT count() - uniqExact({key}) FROM {view}") for view, key in _VIEW_KEYS.items())

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from aiokafka.errors import ProducerFenced
+from aiokafka.errors import InvalidTxnState, ProducerFenced
 from msgspec.structs import replace
 
 from evidence_ledger.app.local.broker import Broker, kafka_classpath, missing_tool
@@ -199,7 +199,7 @@ def test_a_worker_outlives_its_transactional_ids_and_its_sessions(managed, ledge
         time.sleep(IDLE_SECONDS)
         assert ledger.submit(attempt(claim())).verdict == "flagged"
         managed.deployment.settle()
-    assert "has expired; renewing it" in managed.worker.log.read_text()
+    assert "InvalidProducerIdMapping); renewing it" in managed.worker.log.read_text()
     assert managed.worker.alive
 
 
@@ -222,6 +222,25 @@ def test_an_owner_that_slept_through_another_cannot_come_back_when_the_id_has_ex
             await successor.stop()
 
     asyncio.run(scenario())
+
+
+def test_a_transaction_that_a_stale_coordinator_disowns_is_made_again(managed):
+    streams = replace(managed.streams, topic_prefix=unique())
+
+    async def disown(*_):
+        raise InvalidTxnState
+
+    async def scenario():
+        await create_topics(streams)
+        owner = Transactions(streams, "weigh", 0)
+        await owner.start()
+        owner._producer.send_offsets_to_transaction = disown
+        try:
+            return await owner.commit({b"key": b"saved"}, 1)
+        finally:
+            await owner.stop()
+
+    assert asyncio.run(scenario()) == 2  # behind the first try and its abort marker
 
 
 def test_a_cut_link_makes_a_worker_unready_and_work_goes_on_over_new_connections(managed, ledger):
