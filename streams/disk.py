@@ -31,7 +31,7 @@ def open_database(path: Path, write_buffer_bytes: int = 32 * _MIB, *, is_copy: b
     except Exception as error:  # rocksdict raises plain exceptions
         raise DiskFailure(f"cannot open the state in {path}: {error}") from None
     writing = rocksdict.WriteOptions()
-    writing.disable_wal = is_copy
+    writing.disable_wal = is_copy  # type: ignore[method-assign,assignment]  # rocksdict's stubs are wrong
     database.set_write_options(writing)
     return database
 

@@ -11,7 +11,7 @@ from tests.simulator.repartitioning import simulate_move, start_move
 from tests.simulator.simulation import Simulation, Trouble
 
 KEYS = {"classify": keys.ClassifyKeys, "weigh": keys.WeighKeys, "gate": keys.GateKeys}
-UNDER_WAY = {"OPEN_QUESTION", "WAITING_FOR_JUDGE", "PENDING"}
+UNDER_WAY = {"OPEN_QUESTION", "WAITING_FOR_JUDGE", "PENDING", "PENDING_PART"}
 """A drained partition has none."""
 
 
