@@ -96,7 +96,11 @@ class DataFolder:
                 for other in list(_open_database):
                     _close_database(other)
                 _open_database[self.clickhouse] = Database.open(self.clickhouse)
-                migrate(_open_database[self.clickhouse])
+                try:
+                    migrate(_open_database[self.clickhouse])
+                except BaseException:  # or the next caller would get the tables half upgraded
+                    _close_database(self.clickhouse)
+                    raise
             yield _open_database[self.clickhouse]
 
 

@@ -26,7 +26,7 @@ WITH
 SELECT claim_id FROM change_log
 WHERE arrayAll(
     word -> position(wording, word) > 0 OR folded(word) != '' AND position(folded_wording, folded(word)) > 0,
-    arrayMap(lowerUTF8, {words:Array(String)})
+    arrayMap(word -> lowerUTF8(word), {words:Array(String)})
 )
     OR startsWith(claim_id, {q:String})
     OR slot IN (SELECT slot FROM change_log WHERE startsWith(claim_id, {prefix:String}))

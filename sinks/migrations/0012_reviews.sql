@@ -77,7 +77,8 @@ SELECT
     min(ran_at) AS first_ran_at
 FROM (
     SELECT tenant, run_id, step_id, attempt, toDate(received_at) AS received_on, verdict,
-        arrayFilter(notEmpty, arrayDistinct(arrayConcat(sources.domain, arrayFlatten(claims.evidence.domain)))) AS sites
+        arrayFilter(site -> site != '', arrayDistinct(arrayConcat(sources.domain, arrayFlatten(claims.evidence.domain))))
+            AS sites
     FROM verdict_log FINAL
 ) AS judged
 INNER JOIN (
