@@ -18,6 +18,7 @@ from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Attempt, Claim, Evidence
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.sinks.database import Parameters
+from evidence_ledger.sinks.exact_times import AS_NUMBERS, with_iso_times
 from evidence_ledger.sinks.tables import TABLES, Row
 from evidence_ledger.sinks.tenancy import Readable
 
@@ -87,11 +88,12 @@ class Asked(NamedTuple):
     erased: bool
 
 
-def select(stream: str) -> str:
+def lines(database: Readable, stream: str, clauses: str, parameters: Parameters = None) -> Iterator[bytes]:
+    """Whole rows, for `decode`. `clauses` follow the table's name."""
     columns = "*"
     if stream == topics.REJECTIONS.name:
         columns = "* REPLACE (base64Encode(original) AS original)"
-    return f"SELECT {columns} FROM {TABLES[stream].name}"
+    return database.json_lines(f"SELECT {columns} FROM {TABLES[stream].name} {clauses}", parameters, AS_NUMBERS)
 
 
 def decode(stream: str, line: bytes) -> Row:
@@ -100,6 +102,7 @@ def decode(stream: str, line: bytes) -> Row:
     line, absent = _ABSENT_RECORD.subn(b'":null', line)
     if absent:  # one absent record may have been the last member of another
         return decode(stream, line)
+    line = with_iso_times(line)
     event = msgspec.json.decode(line, type=table.event) if table.event else None
     return Row(msgspec.json.decode(line, type=table.record), event, msgspec.json.decode(line, type=_Version).erased)
 
@@ -108,9 +111,9 @@ def read(
     database: Readable, stream: str, where: str, parameters: Parameters = None, order: str = "recorded_at"
 ) -> Iterator[Row]:
     """The latest version of each row. FINAL would read every column of every part to find a few rows."""
-    sql = f"{select(stream)} WHERE {where} ORDER BY {order}, partition, sequence, erased DESC"
+    clauses = f"WHERE {where} ORDER BY {order}, partition, sequence, erased DESC"
     last = None
-    for line in database.json_lines(sql, parameters):
+    for line in lines(database, stream, clauses, parameters):
         try:
             row = decode(stream, line)
         except ValueError as error:

@@ -34,9 +34,9 @@ class TenantDatabase:
         """As `Database.rows`."""
         return self._database.rows(f"{sql} {settings_clause(self._settings(settings))}", parameters)
 
-    def json_lines(self, sql: str, parameters: Parameters = None) -> Iterator[bytes]:
+    def json_lines(self, sql: str, parameters: Parameters = None, settings: Parameters = None) -> Iterator[bytes]:
         """As `Database.json_lines`."""
-        return self._database.json_lines(sql, parameters, self._settings(None))
+        return self._database.json_lines(sql, parameters, self._settings(settings))
 
     def _settings(self, others: Parameters) -> dict[str, Any]:
         return {**(others or {}), "additional_table_filters": self._filters}

@@ -51,7 +51,7 @@ class Inspection:
         """None for each sound row, so that the caller can show progress."""
         unseen = {*self.signed, *self.cuts, *(self.tails or ())}
         for stream in TABLES:
-            lines = self.database.json_lines(f"{records.select(stream)} ORDER BY partition, sequence, erased")
+            lines = records.lines(self.database, stream, "ORDER BY partition, sequence, erased")
             for partition, of_partition in groupby(lines, lambda line: _place(line).partition):
                 unseen.discard((stream, partition))
                 yield from _Walk(self, (stream, partition)).along(of_partition)

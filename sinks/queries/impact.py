@@ -15,38 +15,38 @@ StepId = tuple[str, str, int]
 
 _ID = re.compile(rf"[0-9a-f]{{32}}|{SKILL_PREFIX}[0-9a-f]{{26}}")
 _NAMES = "{names:Array(String)}"
+# No query here needs FINAL, which is slow: a repeated row adds nothing, and an erasure changes none of these columns.
 _TOUCHING = f"""
 SELECT
     run_id, step_id, attempt, verdict,
     arrayFilter((id, documents, domains) -> hasAny(arrayConcat(documents, domains), {_NAMES}),
                 claims.claim_id, claims.evidence.document, claims.evidence.domain) AS citing,
     hasAny(claims.claim_id, {_NAMES}) AS made
-FROM verdict_log FINAL WHERE hasAny(touches, {_NAMES})
+FROM verdict_log WHERE hasAny(touches, {_NAMES})
 """
 _DEPENDENTS = f"""
 SELECT claim_id AS id FROM change_log WHERE hasAny(depends_on, {_NAMES})
 UNION DISTINCT SELECT skill_id FROM skills WHERE hasAny(depends_on, {_NAMES})
 """
 _SKILLS = f"SELECT skill_id, text, status FROM skills WHERE skill_id IN {_NAMES} ORDER BY skill_id"
-_READERS = f"""
+_READS = f"""
+SELECT run_id, request_id FROM outcome_log
+WHERE kind = 'context' AND run_id != '' AND hasAny(relied_on, {_NAMES})
+    AND arrayExists(told -> isNull(told.withheld) AND has({_NAMES}, told.id), standings)
+"""
+_READERS = """
 SELECT run_id, ifNull(step_id, '') AS step_id, toUnixTimestamp64Micro(min(recorded_at)) AS read_at FROM request_log
-WHERE kind = 'context' AND run_id != '' AND request_id IN (
-    SELECT request_id FROM outcome_log
-    WHERE kind = 'context' AND hasAny(relied_on, {_NAMES})
-        AND arrayExists(told -> isNull(told.withheld) AND has({_NAMES}, told.id), standings)
-)
+WHERE kind = 'context' AND run_id IN {runs:Array(String)} AND request_id IN {requests:Array(String)}
 GROUP BY run_id, step_id
 """
 _STEPS = f"""
 SELECT run_id, step_id, attempt, inputs_from, toUnixTimestamp64Micro(recorded_at) AS arrived_at
-FROM attempt_log FINAL WHERE run_id IN {_NAMES} ORDER BY recorded_at
+FROM attempt_log WHERE run_id IN {_NAMES} ORDER BY recorded_at
 """
 _VALUE_ORIGINS = f"""
-SELECT DISTINCT run_id, step_id, attempt, origin_document FROM (
-    SELECT run_id, step_id, attempt, origin_document FROM traced_values
-    UNION ALL SELECT run_id, step_id, attempt, origin_document FROM findings
-)
-WHERE run_id IN {_NAMES} AND isNotNull(origin_document)
+SELECT DISTINCT run_id, step_id, attempt, origin_document FROM verdict_log
+ARRAY JOIN arrayConcat(grounding.`values`.origin.document, grounding.findings.origin.document) AS origin_document
+WHERE run_id IN {_NAMES} AND origin_document != ''
 """
 _DOCUMENTS_OF_RUNS = f"""
 SELECT DISTINCT read.document AS document, read.domain AS domain FROM verdict_log ARRAY JOIN sources AS read
@@ -97,7 +97,7 @@ class _Impact:
             self._add_users_of_values(names)
         self._add_dependents()
         self._add_touching(set(self._held))
-        readers = {(row["run_id"], row["step_id"]): row["read_at"] for row in self._rows(_READERS, self._held)}
+        readers = self._readers()
         self._add_later_steps(readers)
         plans = {row["request_id"] for row in self._rows(_PLANS, self._held)}
         actions = [{"type": "action", **row, "how": "depends"} for row in self._rows(_ACTIONS, plans)]
@@ -118,6 +118,8 @@ class _Impact:
         runs = {run for run, _, _ in self._steps}
         read = self._rows(_DOCUMENTS_OF_RUNS, runs)
         documents = {row["document"] for row in read if row["document"] in names or row["domain"] in names}
+        if not documents:
+            return
         for row in self._rows(_VALUE_ORIGINS, runs):
             if row["origin_document"] in documents:
                 self._steps.setdefault((row["run_id"], row["step_id"], row["attempt"]), "value")
@@ -126,6 +128,14 @@ class _Impact:
         fresh = set(self._held)
         while fresh := {row["id"] for row in self._rows(_DEPENDENTS, fresh)} - self._held.keys():
             self._held |= dict.fromkeys(fresh, "depends")
+
+    def _readers(self) -> dict[tuple[str, str], int]:
+        """When each step of a run first got one of the claims or skills as context."""
+        reads = list(self._rows(_READS, self._held))
+        if not reads:
+            return {}
+        given = {"runs": [read["run_id"] for read in reads], "requests": [read["request_id"] for read in reads]}
+        return {(row["run_id"], row["step_id"]): row["read_at"] for row in self._database.rows(_READERS, given)}
 
     def _add_later_steps(self, readers: dict[tuple[str, str], int]) -> None:
         for row in self._rows(_STEPS, {step[0] for step in self._steps} | {run for run, _ in readers}):

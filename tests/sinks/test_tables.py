@@ -48,7 +48,9 @@ def test_each_table_has_the_fields_of_its_records_and_their_schemas(database):
 def written(clickhouse, tenant):
     """A database of its own, and the records of a few events as the sink gets them."""
     dated = evidence(published_at="1066-10-14", retrieved_at="9999-12-31T23:59:59.999999Z")
-    first = read_record(Attempt, attempt(claim("Ünïcode \0 \\ ' 𝄞", dated), claim(), run_id="r", output="done"))
+    before_1970 = claim(valid_from="1969-12-31T23:59:58.25Z", valid_to="1969-12-31T23:59:59.000901Z")
+    said = attempt(claim("Ünïcode \0 \\ ' 𝄞", dated), before_1970, run_id="r", output='{"sent_at":"12.000000"}')
+    first = read_record(Attempt, said)
     pipeline = Pipeline(lambda *_: State(MemoryDisk()))
     for event in (first, replace(first, error="other"), calls.propose_skill("default", "Retry.").request):
         pipeline.run("classify", 0, Entry(1_800_000_000_000_000, codec.encode(event)))
