@@ -9,7 +9,7 @@ from clickhouse_connect.driver.binding import format_bind_value
 MAX_FIELD_BYTES = 128 * 1024
 """The default of the server's `http_max_field_value_size`."""
 _PIECE_CHARACTERS = MAX_FIELD_BYTES // 4  # the most bytes of one character, also when it is escaped
-_PLACEHOLDER = re.compile(r"\{(\w+):([^{}]+)\}")
+_PLACEHOLDER = re.compile(r"(\bIN )?\{(\w+):([^{}]+)\}")
 
 
 def within_field_limit(sql: str, parameters: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -20,7 +20,7 @@ def within_field_limit(sql: str, parameters: Mapping[str, Any]) -> tuple[str, di
     fitted: dict[str, Any] = {}
 
     def fit(placeholder: re.Match[str]) -> str:
-        name, sql_type = placeholder.groups()
+        is_after_in, name, sql_type = placeholder.groups()
         if name not in parameters:
             return placeholder[0]
         value = parameters[name]
@@ -31,6 +31,8 @@ def within_field_limit(sql: str, parameters: Mapping[str, Any]) -> tuple[str, di
         fitted.update(pieces)
         join = "concat" if isinstance(value, str) else "arrayConcat"
         arguments = ", ".join(f"{{{piece}:{sql_type}}}" for piece in pieces)
+        if is_after_in:  # a result of over 1 MB is no constant, which IN needs
+            return f"IN (SELECT arrayJoin({join}({arguments})))"
         return f"{join}({arguments})"
 
     return _PLACEHOLDER.sub(fit, sql), fitted

@@ -41,7 +41,7 @@ SELECT * FROM (
         concat(toString(toUnixTimestamp64Micro(received_at)), '-', hex(sipHash64(run_id, step_id, attempt)), '-',
                toString(99999 - position)) AS key
     FROM reviews
-    WHERE NOT is_erased AND isNotNull(mark) = {{marked:Bool}} AND {{reason:String}} IN ('', reason)
+    WHERE NOT is_erased AND isNotNull(mark) = {{marked:Bool}} AND ({{reason:String}} = '' OR reason = {{reason:String}})
 )
 WHERE (gravity, key) < ({{gravity:Int64}}, {{key:String}})
 ORDER BY gravity DESC, key DESC LIMIT {{limit:UInt32}}

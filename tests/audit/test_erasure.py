@@ -54,7 +54,7 @@ def leak(ledger, url=URL):
 
 def in_tables(rows):
     tables = [row["name"] for row in rows("SELECT name FROM system.tables WHERE database = currentDatabase()")]
-    holds = "SELECT 1 FROM {} WHERE position(lower(formatRow('TSV', *)), '" + MARKER + "') LIMIT 1"
+    holds = "SELECT 1 FROM {} WHERE position(lower(formatRow('TSV', *)), '" + MARKER + "') > 0 LIMIT 1"
     return [table for table in tables if table.endswith("_log") and rows(holds.format(table))]
 
 
