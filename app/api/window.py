@@ -8,9 +8,9 @@ import asyncio
 import time
 from contextlib import suppress
 
-WINDOW_SECONDS = 0.02
-_MOST_SLOWDOWN = 8
-"""Work leaves the window unanswered after so many times its length. Thus an eighth of the rate is always granted."""
+WINDOW_SECONDS = 0.015
+_MOST_SLOWDOWN = 16
+"""Work leaves the window unanswered after so many times its length. Thus a 16th of the rate is always granted."""
 _PROMPT_SECONDS = 1
 _OUTAGE_SECONDS = 30
 

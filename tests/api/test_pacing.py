@@ -68,10 +68,10 @@ BATCHES = st.lists(st.integers(1, 600), min_size=1, max_size=4) | st.just([1] * 
 
 
 @settings(max_examples=25)
-@given(BATCHES, st.integers(60, 5000))
+@given(BATCHES, st.integers(30, 5000))
 def test_a_flood_builds_no_queue_and_goes_as_fast_as_its_rate_and_the_pipeline_allow(batches, capacity):
     arrivals, _ = paced(batches, capacity)
-    assert max(ahead for _, _, ahead in arrivals) <= 8 / capacity
+    assert max(ahead for _, _, ahead in arrivals) <= 6 / capacity
     assert all(count <= RATE * (time + 0.53) for count, (time, _, _) in enumerate(arrivals))
     assert arrivals[-1][0] <= sum(batches) / min(RATE, capacity) + 0.1
 
@@ -87,13 +87,13 @@ def test_a_batch_leaves_whole_in_order_and_by_its_deadline_and_the_rest_is_owed(
     assert last + owed >= sum(batches) / RATE - 0.51
 
 
-def test_without_answers_a_tenant_gets_an_eighth_of_its_rate_and_in_a_long_outage_all_of_it():
+def test_without_answers_a_tenant_gets_a_sixteenth_of_its_rate_and_in_a_long_outage_all_of_it():
     arrivals, _ = paced([6000], capacity=0)
 
     def rate(start, end):
         return sum(start <= time < end for time, _, _ in arrivals) / (end - start)
 
-    assert rate(5, 25) == pytest.approx(RATE / 8, rel=0.05)
+    assert rate(5, 25) == pytest.approx(RATE / 16, rel=0.05)
     assert rate(33, 38) == pytest.approx(RATE, rel=0.05)
 
 
