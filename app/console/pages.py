@@ -18,7 +18,6 @@ from evidence_ledger.sinks.console import rejections as rejection_queries
 from evidence_ledger.sinks.console import run_list
 from evidence_ledger.sinks.console import runs as run_queries
 from evidence_ledger.sinks.console import trends as trend_queries
-from evidence_ledger.sinks.console.names import run_names
 from evidence_ledger.sinks.console.overview import PERIODS
 from evidence_ledger.sinks.console.reader import Reader, Row
 from evidence_ledger.sinks.queries.claim_status import STATUSES, claims_at
@@ -39,14 +38,13 @@ def overview(reader: Reader, query: QueryString) -> Row:
 
 
 def runs(reader: Reader, query: QueryString) -> Row:
-    values = run_list.runs(
+    return run_list.runs(
         reader,
         query.before(),
         search=query.search(),
         verdict=query.text("verdict"),
         reason=query.text("reason"),
     )
-    return values | {"titles": run_names(reader, [row["key"] for row in values["page"].rows])}
 
 
 def run(reader: Reader, query: QueryString) -> Row:

@@ -18,6 +18,8 @@ _OF_STEPS = f"""
 SELECT step_id, leftUTF8(coalesce(nullIf({SPAN_NAME}, ''), producer.name, ''), {_LONGEST_NAME + 1}) AS name
 FROM attempt_log FINAL WHERE {IN_RUN} AND step_id IN {{steps:Array(String)}}
 """
+OF_RUNS_SINCE = "run_id IN {runs:Array(String)} AND recorded_at >= fromUnixTimestamp64Micro({since:Int64})"
+"""SQL: the attempts of some runs. Knowing when they began spares a look into every older part."""
 # A trace's outermost span begins first and ends last. Without times, the first to arrive opens the run.
 _OF_RUNS = f"""
 SELECT run_id, leftUTF8(coalesce(
@@ -25,15 +27,16 @@ SELECT run_id, leftUTF8(coalesce(
     nullIf(arrayFirst(message -> message.role = 'user', {MESSAGES}).content, ''),
     ''
 ), {_LONGEST_NAME + 1}) AS name
-FROM attempt_log FINAL
-WHERE run_id IN {{runs:Array(String)}} AND (run_id, step_id) IN (
+FROM attempt_log
+WHERE {OF_RUNS_SINCE} AND (run_id, step_id) IN (
     SELECT run_id, argMin(step_id, (
         isNull(started_at), ifNull(toUnixTimestamp64Micro(started_at), 0),
         if(isNull(started_at), 0, -ifNull(toUnixTimestamp64Micro(finished_at), 0)),
         recorded_at
     ))
-    FROM attempt_log WHERE run_id IN {{runs:Array(String)}} GROUP BY run_id
+    FROM attempt_log WHERE {OF_RUNS_SINCE} GROUP BY run_id
 )
+ORDER BY erased DESC, attempt DESC LIMIT 1 BY run_id
 """
 
 
@@ -54,11 +57,11 @@ def step_names(reader: Reader, run_id: str, step_ids: Iterable[str]) -> dict[str
     return names
 
 
-def run_names(reader: Reader, run_ids: Iterable[str]) -> dict[str, str]:
+def run_names(reader: Reader, run_ids: Iterable[str], since: int = 0) -> dict[str, str]:
     """The name of a trace's outermost span, or the words with which the user opened a conversation."""
     names = {}
     for batch in in_batches(filter(_ENDS_IN_HEX.fullmatch, run_ids)):
-        for row in reader.rows(_OF_RUNS, runs=batch):
+        for row in reader.rows(_OF_RUNS, runs=batch, since=since):
             if row["name"]:
                 names[row["run_id"]] = _shortened(row["name"])
     return names

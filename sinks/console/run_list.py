@@ -2,7 +2,7 @@
 
 from evidence_ledger.checks.text import value_key
 from evidence_ledger.sinks.console.latest import IN_WINDOW, latest_page
-from evidence_ledger.sinks.console.names import SPAN_NAME
+from evidence_ledger.sinks.console.names import OF_RUNS_SINCE, SPAN_NAME, run_names
 from evidence_ledger.sinks.console.reader import NEWEST, Cursor, Reader, Row, matches
 
 _HAS_VERDICT = "verdict = {verdict:String}"
@@ -33,16 +33,17 @@ _SUMMARIES = """
 SELECT
     run_id, count() AS attempts, uniqExact(step_id) AS steps, sum(claim_count) AS claims, min(recorded_at) AS first,
     max(recorded_at) AS last, sumMap(map(verdict::String, toUInt64(1))) AS counts,
-    arraySort(groupUniqArrayArrayIf(reasons, verdict = 'failed')) AS failures
+    arraySort(groupUniqArrayArrayIf(reasons, verdict = 'failed')) AS failures,
+    toUnixTimestamp64Micro(min(received_at)) AS began
 FROM (
-    SELECT run_id, step_id, verdict, reasons, length(claims.level) AS claim_count, recorded_at FROM verdict_log
-    WHERE run_id IN {runs:Array(String)} LIMIT 1 BY run_id, step_id, attempt
+    SELECT run_id, step_id, verdict, reasons, length(claims.level) AS claim_count, received_at, recorded_at
+    FROM verdict_log WHERE run_id IN {runs:Array(String)} LIMIT 1 BY run_id, step_id, attempt
 )
 GROUP BY run_id
 """
-_AGENTS = """
+_AGENTS = f"""
 SELECT run_id, arraySort(groupUniqArray(3)(agent)) AS agents, uniqExact(agent) AS agent_count
-FROM attempt_log WHERE run_id IN {runs:Array(String)} GROUP BY run_id
+FROM attempt_log WHERE {OF_RUNS_SINCE} GROUP BY run_id
 """
 
 
@@ -54,7 +55,8 @@ def runs(reader: Reader, before: Cursor, *, search: str, verdict: str, reason: s
         reader, "verdict_log", sql, before, q=search, value=value_key(search), verdict=verdict, reason=reason
     )
     found = {row["key"]: row for row in page.rows}
-    for details in (_SUMMARIES, _AGENTS):
-        for row in reader.rows(details, runs=list(found)):
-            found[row["run_id"]].update(row)
-    return {"page": page}
+    summaries = reader.rows(_SUMMARIES, runs=list(found))
+    since = min((row["began"] for row in summaries), default=0)
+    for row in summaries + reader.rows(_AGENTS, runs=list(found), since=since):
+        found[row["run_id"]].update(row)
+    return {"page": page, "titles": run_names(reader, found, since)}

@@ -21,7 +21,8 @@ SELECT
     run_id, step_id, attempt, verdict,
     arrayFilter((id, documents, domains) -> hasAny(arrayConcat(documents, domains), {_NAMES}),
                 claims.claim_id, claims.evidence.document, claims.evidence.domain) AS citing,
-    hasAny(claims.claim_id, {_NAMES}) AS made
+    hasAny(claims.claim_id, {_NAMES}) AS made,
+    arrayFilter((document, domain) -> hasAny([document, domain], {_NAMES}), sources.document, sources.domain) AS read
 FROM verdict_log WHERE hasAny(touches, {_NAMES})
 """
 _DEPENDENTS = f"""
@@ -47,10 +48,6 @@ _VALUE_ORIGINS = f"""
 SELECT DISTINCT run_id, step_id, attempt, origin_document FROM verdict_log
 ARRAY JOIN arrayConcat(grounding.`values`.origin.document, grounding.findings.origin.document) AS origin_document
 WHERE run_id IN {_NAMES} AND origin_document != ''
-"""
-_DOCUMENTS_OF_RUNS = f"""
-SELECT DISTINCT read.document AS document, read.domain AS domain FROM verdict_log ARRAY JOIN sources AS read
-WHERE run_id IN {_NAMES}
 """
 _PLANS = f"SELECT request_id FROM outcome_log WHERE kind = 'prepare' AND hasAny(relied_on, {_NAMES})"
 _ACTIONS = f"""
@@ -82,6 +79,8 @@ class _Impact:
         self._held: dict[str, str] = {}
         """How each claim and skill rested on it."""
         self._steps: dict[StepId, str] = {}
+        self._documents: set[str] = set()
+        """Those that were read under the name."""
 
     def _rows(self, sql: str, names: Iterable[str]) -> Iterator[Found]:
         for batch in in_batches(names):
@@ -94,7 +93,7 @@ class _Impact:
         else:  # a locator such as notes.ai looks like a domain
             names = {known_as, document_of(name)}
             self._add_touching(names)
-            self._add_users_of_values(names)
+            self._add_users_of_values()
         self._add_dependents()
         self._add_touching(set(self._held))
         readers = self._readers()
@@ -113,15 +112,13 @@ class _Impact:
                 how = "read"
             self._steps.setdefault((row["run_id"], row["step_id"], row["attempt"]), how)
             self._held |= dict.fromkeys(row["citing"], "cited")
+            self._documents.update(row["read"])
 
-    def _add_users_of_values(self, names: set[str]) -> None:
-        runs = {run for run, _, _ in self._steps}
-        read = self._rows(_DOCUMENTS_OF_RUNS, runs)
-        documents = {row["document"] for row in read if row["document"] in names or row["domain"] in names}
-        if not documents:
+    def _add_users_of_values(self) -> None:
+        if not self._documents:
             return
-        for row in self._rows(_VALUE_ORIGINS, runs):
-            if row["origin_document"] in documents:
+        for row in self._rows(_VALUE_ORIGINS, {run for run, _, _ in self._steps}):
+            if row["origin_document"] in self._documents:
                 self._steps.setdefault((row["run_id"], row["step_id"], row["attempt"]), "value")
 
     def _add_dependents(self) -> None:

@@ -52,7 +52,7 @@ def test_commands_and_pages_take_any_number_of_long_ids(served, commands_on, ten
     assert sum(line["type"] == "run" for line in lines("impact", PAGE)) == COUNT + 1
     assert sum(line["type"] == "run" for line in lines("impact", claim_id)) == COUNT + 1
     assert len(lines("claims", "Acme")) >= COUNT
-    assert len(lines("rejections")) == COUNT
+    assert len(lines("rejections", "--limit", COUNT)) == COUNT
     assert sum(line["type"] == "attempt" for line in lines("replay", wide_run)) == COUNT + 1
     assert lines("dossier", wide_run)
     assert lines("context", claim_id)
