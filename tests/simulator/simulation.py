@@ -5,7 +5,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from unittest.mock import patch
 
+from evidence_ledger.checks.budget.meter import BUDGET, Meter
 from evidence_ledger.checks.stages.questions import open_questions, scores_request
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
@@ -39,6 +41,8 @@ class Trouble:
     death_rate: float = 0
     """The share of items that end the process whenever they are handled."""
     forgers: bool = False
+    budget: int = BUDGET
+    """A small one rejects some attempts, which must be the same ones whatever is cached."""
 
     @classmethod
     def of_seed(cls, seed):
@@ -55,6 +59,7 @@ class Trouble:
             in_turn=in_turn,
             death_rate=0 if in_turn else rng.choice([0, 0, 0.02]),
             forgers=not in_turn and rng.random() < 0.3,
+            budget=rng.choice([BUDGET, BUDGET, BUDGET, rng.randrange(10**6, 3 * 10**6)]),
         )
 
 
@@ -278,7 +283,7 @@ def simulate(seed, trouble):
 
 
 def _violations(simulation):
-    with simulation.rules.installed():
+    with simulation.rules.installed(), patch.object(Meter.__init__, "__defaults__", (simulation.trouble.budget,)):
         try:
             simulation.run()
         except InjectedFault as fault:

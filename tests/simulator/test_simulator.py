@@ -1,10 +1,12 @@
 """A few seeds, and proof that the checks can fail: with any one safeguard switched off, some seed must notice."""
 
 from functools import partial
+from itertools import cycle
 
 import pytest
 from msgspec.structs import replace
 
+from evidence_ledger.checks.budget.meter import charge
 from evidence_ledger.checks.stages import stage
 from evidence_ledger.checks.stages.classify.tenants import Tenants
 from evidence_ledger.checks.stages.gate import barriers
@@ -13,6 +15,7 @@ from evidence_ledger.checks.stages.gate.stage import Gate
 from evidence_ledger.checks.stages.items import decode_item
 from evidence_ledger.checks.stages.state import State
 from evidence_ledger.checks.stages.weigh.memory import Memory
+from evidence_ledger.checks.text import attempts
 from evidence_ledger.schemas.digests import link
 from evidence_ledger.streams import inputs
 from evidence_ledger.streams.packets import SequenceTracker
@@ -20,6 +23,7 @@ from evidence_ledger.streams.task import Task
 from tests.simulator.simulation import Trouble, simulate
 
 MOST_SEEDS = 80
+CACHE_MISSES = cycle([True, False, False, False, False, True, True])
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -61,6 +65,11 @@ def follow_up_at_home(follow_up, memory, *arguments):
     follow_up(memory, *arguments)
     _, sub_request = memory.follow_ups.pop()
     memory.follow_ups.append((memory.stage.partition, sub_request))
+
+
+def charge_now_and_then(price, count=1):
+    if next(CACHE_MISSES):
+        charge(price, count)
 
 
 def around(owner, name, wrapper):
@@ -123,6 +132,11 @@ WITHOUT = {  # what is replaced, the trouble that calls for the safeguard, and w
         (stage.Stage, "set_aside", lambda *_: None),
         Trouble(death_rate=0.02),
         "every_record_is_answered",
+    ),
+    "a charge for what is cached": (
+        (attempts, "charge", charge_now_and_then),
+        Trouble(budget=1_500_000),
+        "checkpoints_change_nothing",
     ),
     "a note of dispatch": (
         around(Plans, "_load", forget_dispatch),

@@ -129,9 +129,12 @@ class Passage:
     @cached_property
     def _index(self) -> dict[str, list[int]]:
         charge(prices.INDEXED_WORD, sum(map(len, self.words)))
+        vocabulary = set(chain.from_iterable(self.words))
+        charge(prices.NEW_WORD, len(vocabulary))
+        terms = {word: TERMS[word] for word in vocabulary}  # a long page has more words than that cache holds
         index: dict[str, list[int]] = {}
         for place, words in enumerate(self.words):
-            for term in set(map(TERMS.__getitem__, words)):
+            for term in set(map(terms.__getitem__, words)):
                 index.setdefault(term, []).append(place)
         return index
 
