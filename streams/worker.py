@@ -245,8 +245,8 @@ class Worker:
         rest: Batch | None = batch
         while rest and self._tasks.get(tp) is task:  # no rebalance came in between
             rest = task.process(rest, _SLICE_SECONDS)
+            self._progressed = time.monotonic()  # or the watchdog would take a long erasure for a hung broker
             if rest:
-                self._progressed = time.monotonic()
                 await asyncio.sleep(_PAUSE_SECONDS)
                 await self._give_way()
 

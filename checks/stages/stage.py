@@ -51,6 +51,8 @@ _SWEEP_EVERY = 60 * SECOND
 _BUSY_SWEEP_EVERY = SECOND
 """While things keep falling due. A minute's worth at once would hold up the verdicts behind it."""
 _SWEEP_AT_MOST = 2_000
+_SWEEP_WRITES = 20_000
+"""One run that falls due may hold thousands of texts."""
 
 
 class StageMeta(Compact):
@@ -227,7 +229,11 @@ class Stage(ABC):
             self.meta.next_sweep += _SWEEP_EVERY
         elif len(due) < _SWEEP_AT_MOST:
             self.meta.next_sweep += _BUSY_SWEEP_EVERY
+        most_writes = self.state.writes + _SWEEP_WRITES
         for entry in due:
+            if self.state.writes > most_writes:  # the rest is due before the next item
+                self.meta.next_sweep = self.now
+                return
             if self.contain(self._expire_entry, entry) is not None:
                 self.contain(self._postpone_entry, entry)
 

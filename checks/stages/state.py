@@ -93,6 +93,7 @@ class State:
         self._decoded: dict[bytes, Any] = {}
         """A cache of the objects that have been got or put since the last checkpoint."""
         self._never_stored: set[bytes] = set()
+        self.writes = 0
         self._waiting = _SortedKeys()
         """At least the keys that are committed or in flight."""
 
@@ -117,6 +118,7 @@ class State:
 
     def put(self, key: bytes, value: object) -> None:
         self._uncommitted[key] = self._decoded[key] = value
+        self.writes += 1
 
     def delete(self, key: bytes) -> None:
         self.put(key, None)

@@ -8,12 +8,15 @@ import pytest
 from benchmarks.bounds.rig import Rig
 from benchmarks.bounds.shapes import shapes
 from evidence_ledger.checks.budget import meter
+from evidence_ledger.checks.stages import stage
 from evidence_ledger.checks.stages.items import Entry
+from evidence_ledger.checks.stages.keys import ClassifyKeys
 from evidence_ledger.checks.stages.wire import kafka_record
 from evidence_ledger.checks.text import clear_caches
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.commands import MESSAGE_SIZE
 from evidence_ledger.schemas.limits import SMALLEST_MESSAGE
+from evidence_ledger.schemas.times import DAY
 from tests.support.events import REVENUE, attempt, claim, evidence, fact
 from tests.support.stages import Stages, request
 
@@ -147,3 +150,17 @@ def test_an_event_whose_verdict_would_outgrow_a_message_is_rejected():
     page = {"url": f"{URL}/{'x' * 20_000}", "label": "1", "content": REVENUE}
     rejection = stages.send(attempt(producer={"kind": "model"}, sources=[page], output=f"{REVENUE} [1] " * 50))
     assert (rejection.code, "one stage would tell the next" in rejection.message) == ("limit_exceeded", True)
+
+
+def test_large_runs_expire_a_few_at_a_time(monkeypatch):
+    def texts_after_an_event():
+        stages.send(attempt())
+        return len(stages.pipeline.stages["classify", 0].state.keys(ClassifyKeys.TEXT))
+
+    monkeypatch.setattr(stage, "_SWEEP_WRITES", 50)
+    stages = Stages()
+    for _ in range(3):
+        stages.send(attempt(sources=[{"url": f"{URL}/{n}", "content": "A page."} for n in range(30)]))
+    stages.now += 8 * DAY
+    left = [texts_after_an_event() for _ in range(7)]
+    assert list(dict.fromkeys(left))[-3:] == [60, 30, 0]
