@@ -16,7 +16,7 @@ from evidence_ledger.schemas.answers import Rejection
 
 MOST_SECONDS = 5
 _WARM_UP_SCALE = 0.001
-_HEADING = f"{'shape':44} {'MB':>5} {'CPU s':>6} {'MB':>5} {'CPU s':>6} {'growth':>6} {'budget':>6}  answer"
+_HEADING = f"{'shape':44} {'MB':>5} {'CPU s':>6} {'MB':>5} {'CPU s':>6} {'growth':>6}  answer to the larger"
 
 
 def measure(shape: Shape, scale: float) -> Cost:
@@ -40,8 +40,10 @@ def _warm_up() -> None:
 def _line(name: str, small: Cost, large: Cost) -> str:
     sizes = [f"{cost.size / 1e6:5.2f} {cost.seconds.total():6.2f}" for cost in (small, large)]
     growth = large.seconds.total() / small.seconds.total()
-    answer = large.answer.code if isinstance(large.answer, Rejection) else "admitted"
-    return f"{name:44} {' '.join(sizes)} {growth:6.1f} {large.charged / BUDGET:6.0%}  {answer}"
+    answer = f"{large.charged / BUDGET:.0%} of the budget"
+    if isinstance(large.answer, Rejection):
+        answer = large.answer.code
+    return f"{name:44} {' '.join(sizes)} {growth:6.1f}  {answer}"
 
 
 def main() -> None:
