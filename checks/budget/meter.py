@@ -13,7 +13,7 @@ from evidence_ledger.schemas.limits import InvalidEvent
 
 T = TypeVar("T")
 
-BUDGET = 4_300_000_000
+BUDGET = 4_600_000_000
 """In the units of the prices, of which the dearest takes a little under a nanosecond."""
 
 _SIGNS = bytes(code for code in range(128) if not chr(code).isalpha() and chr(code) != " ")
