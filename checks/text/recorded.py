@@ -89,6 +89,17 @@ class EarlierSources(Protocol):
         """Each search may number its results anew. If any of `inputs` gave the label, only theirs are meant."""
 
 
+class _Texts(dict[str, Text]):
+    """One `Text` for each content, so that it is normalized once however often it is quoted."""
+
+    def __missing__(self, content: str) -> Text:
+        self[content] = Text(content)
+        return self[content]
+
+    def of(self, recorded: RecordedText) -> Text:
+        return self[recorded.source.content or ""]
+
+
 class RunSources:
     """All that an attempt may quote (T4): its own sources, in front of those of earlier attempts."""
 
@@ -96,7 +107,7 @@ class RunSources:
         self._earlier = earlier
         self._inputs = inputs
         self._was_read: dict[str, bool] = {}
-        self._texts: dict[str, Text] = {}
+        self._texts = _Texts()
         self._by_document: dict[str, list[RecordedText]] = {}
         self._by_label: dict[str, list[RecordedText]] = {}
         self._shelves: dict[tuple[str, bool], Shelf[RecordedText]] = {}
@@ -109,9 +120,6 @@ class RunSources:
                 self._by_label.setdefault(label, []).append(recorded)
 
     def text(self, content: str) -> Text:
-        """One `Text` for each content, so that it is normalized once however often it is quoted."""
-        if content not in self._texts:
-            self._texts[content] = Text(content)
         return self._texts[content]
 
     def of(self, name: Named, sought: Text) -> list[RecordedText]:
@@ -141,11 +149,8 @@ class RunSources:
             filed = self._by_document.get(name, []) + self._earlier.of_document(name)
             if without_url:
                 filed = [recorded for recorded in filed if not recorded.source.url]
-            self._shelves[name, without_url] = Shelf(filed, self._text_of)
+            self._shelves[name, without_url] = Shelf(filed, self._texts.of)
         return self._shelves[name, without_url]
-
-    def _text_of(self, recorded: RecordedText) -> Text:
-        return self.text(recorded.source.content or "")
 
     def labels(self) -> Collection[str]:
         return dict.fromkeys([*self._earlier.labels(), *self._by_label])
@@ -153,5 +158,5 @@ class RunSources:
     def with_label(self, label: str, sought: Text) -> list[RecordedText]:
         if label not in self._labelled:
             given = self._by_label.get(label) or self._earlier.with_label(label, self._inputs)
-            self._labelled[label] = Shelf(given, self._text_of)
+            self._labelled[label] = Shelf(given, self._texts.of)
         return self._labelled[label].shortlist(sought)
