@@ -29,6 +29,8 @@ class Packet(Compact):
     """Of the sender's items before `first`. The first release sent none."""
     restarts: bool = False
     """The sender has ended a redo that was allowed to differ, and goes on from `first` whatever came before."""
+    epoch: int = 0
+    """How often the sender has restarted, which tells a receiver that has lost the packet that said so."""
 
 
 decode_packet = msgspec.msgpack.Decoder(Packet).decode
@@ -44,6 +46,8 @@ class SequenceTracker(Compact):
     """After an accepted loss: the senders whose numbers have been taken up anew."""
     sent_checksums: dict[str, int] = {}
     taken_checksums: dict[str, int] = {}
+    sent_epochs: dict[str, int] = {}
+    taken_epochs: dict[str, int] = {}
 
     def pack(self, sender: str, items: list[tuple[str, int, bytes]]) -> Iterator[tuple[str, int, bytes]]:
         """Stage, partition and encoded packet."""
@@ -52,24 +56,29 @@ class SequenceTracker(Compact):
             by_receiver.setdefault((stage, partition), []).append(item)
         for (stage, partition), encoded in by_receiver.items():
             receiver = f"{stage}{partition}"
+            epoch = self.sent_epochs.get(receiver, 0)
             for chunk in _chunks(encoded):
                 first = self.sent.get(receiver, 0)
                 checksum = self.sent_checksums.get(receiver, 0)
                 self.sent[receiver] = first + len(chunk)
                 self.sent_checksums[receiver] = _extend(checksum, chunk)
-                yield stage, partition, _encode(Packet(sender, first, chunk, checksum))
+                yield stage, partition, _encode(Packet(sender, first, chunk, checksum, epoch=epoch))
 
     def restart(self, sender: str, receiver: str) -> bytes:
         """An empty packet. If a redo made fewer items than before, the next ones would else pass for repeats."""
         first = self.sent.get(receiver, 0)
-        return _encode(Packet(sender, first, [], self.sent_checksums.get(receiver, 0), restarts=True))
+        checksum = self.sent_checksums.get(receiver, 0)
+        epoch = self.sent_epochs.get(receiver, 0) + 1
+        self.sent_epochs[receiver] = epoch
+        return _encode(Packet(sender, first, [], checksum, restarts=True, epoch=epoch))
 
     def unpack(self, packet: Packet, *, accept_differences: bool = False) -> list[AnyItem]:
         """The items that are new. One that comes too early will come again, behind those that it overtook.
 
         Raises RedoDiffers once the repeats have reached the expected number, if they were not what came first.
         """
-        if packet.restarts:
+        if packet.restarts or packet.epoch > self.taken_epochs.get(packet.sender, 0):
+            self.taken_epochs[packet.sender] = packet.epoch
             self._go_on_from(packet)
         if self.resynchronize is not None and packet.sender not in self.resynchronize:
             accept_differences = True  # the accepted loss may have taken the packet that restarted the numbers
