@@ -43,6 +43,7 @@ class Sink:
 
     def __init__(self, kafka: KafkaSettings, clickhouse: ClickHouseSettings, *, accept_loss: bool) -> None:
         self._kafka = kafka
+        self._uncommitted: dict[TopicPartition, int] = {}
         self._clickhouse = clickhouse
         self._accept_loss = accept_loss
         self._streams = {kafka.topic(topic): topic.name for topic in topics.LEDGERED}
@@ -127,12 +128,15 @@ class Sink:
             ROWS.labels(stream).inc(len(pairs))
         self._progressed = time.monotonic()
         owned = self._consumer.assignment()
-        offsets = {tp: records[-1].offset + 1 for tp, records in gathered.items() if tp in owned}
+        self._uncommitted |= {tp: records[-1].offset + 1 for tp, records in gathered.items()}
+        offsets = {tp: offset for tp, offset in self._uncommitted.items() if tp in owned}
+        self._uncommitted = {}
         try:
             if offsets:
                 await asyncio.wait_for(self._consumer.commit(offsets), COMMIT_SECONDS)
         except (CommitFailedError, IllegalStateError, KafkaError, TimeoutError) as error:
-            log.info("offsets not committed (%s); their rows will be written again", type(error).__name__)
+            log.info("offsets not committed (%s); trying again", type(error).__name__)
+            self._uncommitted = offsets  # or a partition that has gone quiet would seem to lag for ever
 
     async def _write(self, stream: str, records: list[writer.KeyAndValue]) -> bool:
         """False if the sink was stopped first."""
