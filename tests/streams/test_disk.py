@@ -5,7 +5,7 @@ import random
 import shutil
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from types import SimpleNamespace
 
 import pytest
@@ -72,7 +72,9 @@ def store(tmp_path):
 
 
 def is_on_disk(store, value):
-    return any(value[50:80] in file.read_bytes() for file in store.path.iterdir())
+    while True:
+        with suppress(FileNotFoundError):  # a compaction has replaced a file, so list them again
+            return any(value[50:80] in file.read_bytes() for file in store.path.iterdir())
 
 
 @pytest.mark.parametrize("size", [100, 100_000])
