@@ -38,6 +38,7 @@ _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 60
 _BATCH_RECORDS = 2000
 _REMEMBERED_IDS = 10_000
+_SETTLING_SECONDS = 2
 
 
 class Sender:
@@ -117,6 +118,7 @@ class Sender:
         if not batch:
             return
         self._in_hand_since = min(record.timestamp for record in batch) / 1000
+        await _let_settle(max(record.timestamp for record in batch) / 1000)
         read = [*map(_decoded, batch)]
         messages = await self._until_done("the next messages", partial(self._feed.messages, read))
         done: dict[TopicPartition, int] = {}
@@ -154,6 +156,12 @@ class Sender:
                 log.warning("webhook %s, %s: %s; trying again in %.1f s", self._name, what, error, pause)
             await asyncio.sleep(pause)
             backoff = min(2 * backoff, _LONGEST_PAUSE_SECONDS)
+
+
+async def _let_settle(written_at: float) -> None:
+    """Workers send an answer at once, and its event up to a quarter of a second later. Lookups need both."""
+    age = max(0, time.time() - written_at)
+    await asyncio.sleep(_SETTLING_SECONDS - age)
 
 
 def _decoded(record: Any) -> object:
