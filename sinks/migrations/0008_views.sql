@@ -1,5 +1,54 @@
--- The same views, made to work from any database and under `join_use_nulls = 1`.
--- A SETTINGS clause in a view would not do: it is ignored for a user with `readonly = 1`.
+-- What analysts query of attempts, verdicts, requests and rejections.
+--
+-- `ifNull` around a joined column keeps a view the same under `join_use_nulls = 1`.
+-- A SETTINGS clause in the view would not do: it is ignored for a user with `readonly = 1`.
+
+CREATE OR REPLACE VIEW attempts AS
+SELECT
+    tenant, run_id, step_id, attempt, status, agent,
+    producer.kind AS producer_kind, producer.name AS producer_name, producer.version AS producer_version,
+    parent_step_id, started_at, finished_at, recorded_at, input, output, error, metadata, inputs_from,
+    compensates.step_id AS compensates_step_id, compensates.attempt AS compensates_attempt,
+    policy_decisions, checks, sources, length(claims) AS claim_count, content_hash, erased > 0 AS is_erased,
+    calls, encloses, agent_version, JSONExtract(ifNull(metadata, ''), 'Map(String, String)') AS metadata_map
+FROM attempt_log FINAL;
+
+-- An `unanswered` row is a note about its parent, which had been sent before the host gave up waiting.
+CREATE OR REPLACE VIEW let_through AS
+SELECT
+    tenant, run_id, if(marked.let_through = 'unanswered', ifNull(parent_step_id, ''), marked.step_id) AS step_id, attempt,
+    if(marked.let_through = 'observed', 'observed', 'unreachable') AS cause, recorded_at
+FROM attempt_log AS marked FINAL
+WHERE isNotNull(marked.let_through);
+
+CREATE OR REPLACE VIEW verdicts AS
+SELECT
+    tenant, run_id, step_id, attempt, verdict, reasons, arrayDistinct(arrayFlatten(claims.flags)) AS flags,
+    length(claims) AS claim_count, blocking_inputs, instructions, uncited_sentences, policy, content_hash,
+    received_at, recorded_at, rules
+FROM verdict_log FINAL;
+
+-- What grounding found in each step.
+CREATE OR REPLACE VIEW findings AS
+SELECT
+    tenant, run_id, step_id, attempt, verdict, position, found.reason AS reason, found.text AS text,
+    found.value AS value, found.`where` AS location, found.start AS start, found.end AS end, found.advice AS advice,
+    found.origin.step_id AS origin_step_id, found.origin.attempt AS origin_attempt, found.origin.role AS origin_role,
+    nullIf(found.origin.document, '') AS origin_document, found.origin.trust AS origin_trust,
+    ifNull(grounding.risk, 0) AS risk, recorded_at
+FROM verdict_log FINAL
+ARRAY JOIN grounding.findings AS found, arrayEnumerate(grounding.findings) AS position;
+
+-- Where the values that grounding traced came from.
+CREATE OR REPLACE VIEW traced_values AS
+SELECT
+    tenant, run_id, step_id, attempt, verdict, position, traced.text AS text, traced.value AS value,
+    traced.`where` AS location, traced.start AS start, traced.end AS end, traced.working AS working,
+    traced.origin.step_id AS origin_step_id, traced.origin.attempt AS origin_attempt, traced.origin.role AS origin_role,
+    nullIf(traced.origin.document, '') AS origin_document, traced.origin.trust AS origin_trust,
+    recorded_at
+FROM verdict_log FINAL
+ARRAY JOIN grounding.`values` AS traced, arrayEnumerate(grounding.`values`) AS position;
 
 CREATE OR REPLACE VIEW claims AS
 SELECT
@@ -67,8 +116,16 @@ ANY LEFT JOIN (
     FROM outcome_log FINAL
 ) AS answer USING (tenant, kind, request_id);
 
--- Made again, now that `migrate` puts the database's name before a view that takes parameters.
-CREATE OR REPLACE VIEW memory_at AS
-SELECT *
-FROM claim_status_at(subject = {subject:String}, at = {at:String}, known_at = {known_at:String})
-WHERE status IN ('current', 'contested', 'unsupported');
+-- The same bytes, refused again for the same cause, are one rejection: the first.
+CREATE OR REPLACE VIEW rejections AS
+SELECT
+    tenant, rejection_id, first.1 AS recorded_at, first.2 AS code, first.3 AS message, first.4 AS origin,
+    first.5 AS run_id, first.6 AS original_size, kept AS original, first.7 AS named_run
+FROM (
+    SELECT
+        tenant, rejection_id,
+        min((recorded_at, code::String, message, origin, run_id, original_size, named_run)) AS first,
+        argMin(original, recorded_at) AS kept
+    FROM rejection_log FINAL
+    GROUP BY tenant, rejection_id
+);

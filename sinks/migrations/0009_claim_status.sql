@@ -1,4 +1,7 @@
 -- The one place where SQL works out a claim's status. The views, `evidence claims` and the console all read it.
+--
+-- Claims can meet under another subject than the one in their id, so a slot can span subjects and partitions.
+-- A subject therefore brings the other claims of its slots, and changes are ordered by time before their sequence.
 
 -- Private. Every known claim in the slots of a subject, of some claims, or of all that were ever disputed, with its
 -- status on both clocks. With none of the three, all claims. `timeline_*` is what holds at any time of its validity.
@@ -113,3 +116,8 @@ FROM _claim_status(
     subject = {subject:String}, ids = [], disputed = false, at = {at:String}, known_at = {known_at:String}
 )
 WHERE has_begun;
+
+CREATE OR REPLACE VIEW memory_at AS
+SELECT *
+FROM claim_status_at(subject = {subject:String}, at = {at:String}, known_at = {known_at:String})
+WHERE status IN ('current', 'contested', 'unsupported');
