@@ -41,7 +41,7 @@ class Barriers:
         outstanding = stage.state.get(GateKeys.BARRIER, _outstanding)
         if outstanding and outstanding.sent_at > now - PATIENCE:  # an older one may itself be lost
             return
-        if not self._incomplete_since(now - PATIENCE):
+        if not self._stalled_since(now - PATIENCE):
             return
         barrier = Barrier(at=now, gate=stage.partition, sent_at=now)
         stage.send("classify", stage.partition, barrier)
@@ -69,9 +69,9 @@ class Barriers:
             return []
         state.delete(GateKeys.BARRIER)
         under_way = set(outstanding.under_way)
-        overdue = self._incomplete_since(outstanding.sent_at - PATIENCE)
+        overdue = self._stalled_since(outstanding.sent_at - PATIENCE)
         return [pending for pending in overdue if pending.event_key not in under_way]
 
-    def _incomplete_since(self, time: int) -> list[Pending]:
+    def _stalled_since(self, time: int) -> list[Pending]:
         examined = filter(None, map(self._events.load, self._events.event_keys(limit=_MOST_EXAMINED)))
-        return [pending for pending in examined if pending.progressed_at < time and not pending.has_all_results]
+        return [pending for pending in examined if pending.progressed_at < time and not pending.waits_only_for_others]

@@ -60,6 +60,11 @@ class Pending(Compact):
             return self.is_written_off
         return self.has_all_results and (self.has_follow_ups or not self.follows)
 
+    @property
+    def waits_only_for_others(self) -> bool:
+        """A full count of results is not enough to tell: after a loss, one that came twice may hide a missing one."""
+        return self.has_all_results and self.follows > 0
+
     def start(self) -> AnyStart | None:
         return _start.decode(self.encoded_start)
 
