@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from evidence_ledger.checks.stages import questions
 from evidence_ledger.checks.stages.classify.stage import Classify
 from evidence_ledger.checks.stages.items import Question, SubRequest, decode_item
-from evidence_ledger.checks.stages.keys import admission_key, attempt_key
+from evidence_ledger.checks.stages.keys import admission_key, attempt_key, request_key
 from evidence_ledger.checks.stages.pipeline import STAGES, Pipeline
 from evidence_ledger.checks.stages.policy import Policy
 from evidence_ledger.checks.stages.stage import Stage
@@ -52,7 +52,8 @@ class Rerun:
         self._deliver()
 
     def request(self, time: int, request: Request, places: Sequence[int]) -> None:
-        self._begin(time, admission_key(request.tenant, request.request_id, time // DAY), places)
+        event_key = admission_key(request_key(request.tenant, request.request_id), time // DAY)
+        self._begin(time, event_key, places)
         with suppress(InvalidEvent):  # only a row that was edited can be refused, and then its verdicts differ
             self._classify.admit_request(request, None)
         self._deliver()

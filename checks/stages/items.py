@@ -373,6 +373,12 @@ class CloseRun(Item, tag=40):
     run: bytes
 
 
+class ForgetRequest(Item, tag=41):
+    """CLASSIFY no longer knows a request's id, so no `Repeat` will ask for its outcome."""
+
+    event_key: bytes
+
+
 class Barrier(Item, tag=11):
     """Follows all that was sent for a gate's events, so that the gate can tell a lost result from a slow one."""
 
@@ -436,7 +442,8 @@ class Question(Compact):
 
 
 AnyStart = AttemptStart | RequestStart | ErasureStart | RekeyStart
-AnyItem = Entry | AnySubRequest | SubResult | AnyStart | Repeat | Awaited | Barrier | BarrierPassed | Resize | CloseRun
+_AnyNotice = Repeat | Awaited | CloseRun | ForgetRequest | Barrier | BarrierPassed | Resize
+AnyItem = Entry | AnySubRequest | SubResult | AnyStart | _AnyNotice
 
 encode_item = msgspec.msgpack.Encoder().encode
 decode_item: Callable[[bytes | msgspec.Raw], AnyItem] = msgspec.msgpack.Decoder(AnyItem).decode

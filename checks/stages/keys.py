@@ -105,9 +105,9 @@ def request_key(tenant: str, request_id: str) -> bytes:
     return f"{tenant}\0\0{request_id}".encode()
 
 
-def admission_key(tenant: str, request_id: str, day: int) -> bytes:
+def admission_key(request: bytes, day: int) -> bytes:
     """A request's event key. Its id is forgotten after a day, when the first admission may still be under way."""
-    return request_key(tenant, request_id) + b"\0%d" % day
+    return request + b"\0%d" % day
 
 
 def attempt_of(event_key: bytes) -> tuple[str, str, str, int] | None:

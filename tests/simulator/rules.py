@@ -10,7 +10,7 @@ from unittest.mock import patch
 from msgspec.structs import replace
 
 from evidence_ledger.checks.stages.classify import stage as classify
-from evidence_ledger.checks.stages.items import Entry, Repeat
+from evidence_ledger.checks.stages.items import Command, Entry, Repeat
 from evidence_ledger.checks.stages.stage import RULES_VERSION, Stage
 from evidence_ledger.streams import position
 
@@ -94,7 +94,7 @@ class Rules:
                     self._calls_left = int(2 ** rng.uniform(0, 6))
             reported = len(stage.outbox.faults)
             try:
-                handle(stage, replace(item, at=item.at + self.version))  # every version writes other bytes
+                handle(stage, self._as_this_version_sees(item))
             finally:
                 self._meets_broken = False
                 self._calls_left = 0
@@ -103,6 +103,12 @@ class Rules:
             self.contained += stage.outbox.faults[reported:]
 
         return handle_item
+
+    def _as_this_version_sees(self, item):
+        """Every version writes other bytes. A policy's time is its rank, on which all versions must agree."""
+        if isinstance(item, Command) and item.request.kind == "policy":
+            return item
+        return replace(item, at=item.at + self.version)
 
     def _is_fatal(self, stage, item):
         """A record of the entry topic is fatal by its bytes, once they are decoded, so its copies are too."""

@@ -23,10 +23,11 @@ from evidence_ledger.streams.task import Task
 from tests.simulator.simulation import Trouble, simulate
 
 MOST_SEEDS = 80
+SEEDS_THAT_FOUND_FAULTS = [1229, 1390, 1403, 1664]
 CACHE_MISSES = cycle([True, False, False, False, False, True, True])
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", [*range(12), *SEEDS_THAT_FOUND_FAULTS])
 def test_the_invariants_hold(seed):
     assert simulate(seed, Trouble.of_seed(seed)) == {}, f'make simulate ARGS="--seed {seed} --runs 1"'
 
@@ -44,8 +45,8 @@ def contain_nothing(_gate, work, argument):
     work(argument)
 
 
-def set_policy_as_it_comes(tenants, tenant, text, version):
-    tenants._put(tenant, replace(tenants._get(tenant), policy=text, policy_version=version))
+def set_policy_as_it_comes(tenants, tenant, text, version, now):
+    tenants._put(tenant, replace(tenants._get(tenant), policy=text, policy_version=version, policy_set_at=now))
 
 
 def give_up_at_the_first_reply(receive, gate_barriers, reply):

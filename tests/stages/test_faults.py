@@ -155,3 +155,26 @@ def test_an_erasure_that_another_partition_is_slow_with_is_not_failed(slow):
         stages.deliver(lambda stage, partition, _item: (stage, partition) != (slow, 1))
     stages.deliver()
     assert (stages.answer(erasure).refused, stages.outbox.faults) == (None, [])
+
+
+def test_a_request_that_came_again_in_time_is_answered_however_far_the_gate_has_run_ahead():
+    stages = Stages()
+    asked = request("due")
+    first = stages.send(asked)
+    again = stages.enter(asked)
+    stages.pipeline.stages["gate", 0].advance(stages.now + 30 * DAY)
+    stages.deliver()
+    assert stages.answer(again) == first
+
+
+@pytest.mark.parametrize("is_slow", [False, True])
+def test_an_outcome_is_dropped_once_its_request_is_forgotten(is_slow):
+    stages = Stages(checkpoints=True)
+    stages.enter(request("due", request_id="short-lived"))
+    for day in range(1, 4):
+        stages.deliver(lambda stage, _partition, _item, day=day: stage != "weigh" or not is_slow or day > 2)
+        stages.now += 2 * DAY
+        stages.enter(attempt())
+    stages.deliver()
+    assert [topic for topic, *_ in stages.outbox.records].count(topics.OUTCOMES) == 1
+    assert [key for disk in stages.disks.values() for key in disk.items if b"short-lived" in key] == []

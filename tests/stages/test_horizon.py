@@ -183,3 +183,11 @@ def test_a_finding_can_still_be_marked_when_its_run_is_closed():
     assert stages.send(request("report", target="ungrounded_value:1", **mark)).refused == "missing"
     wait(stages, 3.1)
     assert not stages.send(request("report", target="ungrounded_value:1", **mark)).refused
+
+
+def test_a_quiet_partition_counts_a_new_horizon_from_when_it_was_set():
+    stages = Stages()
+    stages.send(tool_step("r1"))
+    set_horizon(stages, 3)
+    stages.now += 4 * DAY
+    assert stages.send(tool_step("r1", "late")).code == "run_closed"

@@ -53,7 +53,7 @@ class Horizon:
             known.active_at = self._stage.now
             self._state.put(key, known)
         else:
-            self._adopt(run)
+            self._adopt(run, self._stage.now)
 
     def _is_past(self, known: _OpenRun, horizon: int) -> bool:
         return known.active_at + horizon < self._stage.now
@@ -104,7 +104,7 @@ class Horizon:
         self._stage.continue_soon(ClassifyKeys.RUN_WALK + tenant.encode() + b"\0")
 
     def walk(self, progress: bytes) -> None:
-        """Schedule the next few runs. One that had no horizon before counts as active now."""
+        """Schedule the next few runs. One that had no horizon before counts as active when it got one."""
         tenant, _, start = progress.partition(b"\0")
         prefix = ClassifyKeys.CONTENT_HASH
         if tenant != ALL_TENANTS.encode():
@@ -113,16 +113,16 @@ class Horizon:
         names = dict.fromkeys(run_of(key.removeprefix(ClassifyKeys.CONTENT_HASH)) for key in keys)
         for owner, run_id in names:
             if run_id:  # a request has none
-                self._adopt(run_key(owner, run_id))
+                self._adopt(run_key(owner, run_id), self._tenants.policy_set_at(owner))
         if len(keys) == KEYS_AT_A_TIME:
             after_last_run = run_key(*list(names)[-1]) + b"\xff"  # UTF-8 has no such byte
             self._stage.continue_soon(ClassifyKeys.RUN_WALK + tenant + b"\0" + after_last_run)
 
-    def _adopt(self, run: bytes) -> None:
+    def _adopt(self, run: bytes, active_at: int) -> None:
         horizon = self._horizon_of(run)
         if not horizon:
             return
-        known = self._state.get(_key(run), _run) or _OpenRun(self._stage.now)
+        known = self._state.get(_key(run), _run) or _OpenRun(active_at)
         if isinstance(known, _OpenRun):
             self._schedule(run, known, horizon)
 

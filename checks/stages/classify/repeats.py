@@ -5,6 +5,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from evidence_ledger.checks.stages.items import ForgetRequest
 from evidence_ledger.checks.stages.keys import ClassifyKeys, admission_key, attempt_key, request_key
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.state import State
@@ -62,20 +63,37 @@ def _key_of(attempt: Attempt, step_id: str) -> bytes:
 
 
 def find_earlier_request(state: State, request: Request, content_hash: str) -> Earlier | None:
-    event_key = request_key(request.tenant, request.request_id)
-    mark = state.get(ClassifyKeys.CONTENT_HASH + event_key, _mark)
+    admitted = _admission_of(state, request_key(request.tenant, request.request_id))
+    if admitted is None:
+        return None
+    event_key, first_hash = admitted
+    return Earlier(event_key, is_same=first_hash == content_hash)
+
+
+def _admission_of(state: State, request: bytes) -> tuple[bytes, str] | None:
+    """The event key and the content hash with which a request's id was admitted."""
+    mark = state.get(ClassifyKeys.CONTENT_HASH + request, _mark)
     if mark is None:
         return None
-    first_hash, _, day = mark.partition(" ")
-    if day:  # the first release stored none
-        event_key = admission_key(request.tenant, request.request_id, int(day))
-    return Earlier(event_key, is_same=first_hash == content_hash)
+    content_hash, _, day = mark.partition(" ")
+    if not day:  # the first release stored none
+        return request, content_hash
+    return admission_key(request, int(day)), content_hash
 
 
 def remember_request(stage: Stage, request: Request, content_hash: str) -> bytes:
     """Returns its event key."""
     day = stage.now // DAY
-    key = ClassifyKeys.CONTENT_HASH + request_key(request.tenant, request.request_id)
-    stage.state.put(key, f"{content_hash} {day}")
-    stage.expire_at(stage.now + REQUEST_MEMORY, key)
-    return admission_key(request.tenant, request.request_id, day)
+    key = request_key(request.tenant, request.request_id)
+    stage.state.put(ClassifyKeys.CONTENT_HASH + key, f"{content_hash} {day}")
+    stage.expire_at(stage.now + REQUEST_MEMORY, ClassifyKeys.CONTENT_HASH + key)
+    return admission_key(key, day)
+
+
+def forget_request(stage: Stage, request: bytes) -> None:
+    """The gate is told, behind the last repeat. Its own clock would not do, as that can be days ahead of this one."""
+    admitted = _admission_of(stage.state, request)
+    if admitted:
+        event_key, _ = admitted
+        stage.state.delete(ClassifyKeys.CONTENT_HASH + request)
+        stage.send("gate", stage.partition, ForgetRequest(stage.now, event_key))

@@ -262,7 +262,7 @@ class Classify(Stage):
                 erase(self, self.tenants, item, erasure)
             case commands.SetPolicy(text=text):
                 horizon = self.tenants.policy(item.tenant).runs.horizon
-                self.tenants.set_policy(item.tenant, text, version=(item.at, item.gate))
+                self.tenants.set_policy(item.tenant, text, version=(item.at, item.gate), now=self.now)
                 if self.tenants.policy(item.tenant).runs.horizon not in (None, horizon):
                     self._horizon.start_walk(item.tenant)
                 self.send("gate", item.gate, SubResult(self.now, item.event_key, item.index))
@@ -270,6 +270,8 @@ class Classify(Stage):
     def expire(self, key: bytes) -> None:
         if key.startswith(ClassifyKeys.RUN):
             recorded.expire_run(self, key)
+        elif key.startswith(ClassifyKeys.CONTENT_HASH):
+            repeats.forget_request(self, key.removeprefix(ClassifyKeys.CONTENT_HASH))
         elif key.startswith(ClassifyKeys.GROUNDED_RUN):
             RunGrounds(self, key.removeprefix(ClassifyKeys.GROUNDED_RUN)).expire_when_idle()
         elif key.startswith(ClassifyKeys.RUN_REVIEW):

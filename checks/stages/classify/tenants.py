@@ -17,6 +17,8 @@ class _Tenant(Compact):
     policy: str | None = None
     has_tombstones: bool = False
     policy_version: tuple[int, int] = (0, 0)
+    policy_set_at: int = 0
+    """When it reached this partition."""
 
 
 _tenant = msgspec.msgpack.Decoder(_Tenant)
@@ -38,16 +40,22 @@ class Tenants:
 
     def policy(self, tenant: str) -> Policy:
         """The tenant's own, else the deployment's, else the defaults."""
-        text = self._get(tenant).policy
-        if text is None:
-            text = self._get(ALL_TENANTS).policy
-        return load_policy(text or "")
+        return load_policy(self._with_policy(tenant).policy or "")
 
-    def set_policy(self, tenant: str, text: str, version: tuple[int, int]) -> None:
+    def policy_set_at(self, tenant: str) -> int:
+        return self._with_policy(tenant).policy_set_at
+
+    def _with_policy(self, tenant: str) -> _Tenant:
+        known = self._get(tenant)
+        if known.policy is None:
+            return self._get(ALL_TENANTS)
+        return known
+
+    def set_policy(self, tenant: str, text: str, version: tuple[int, int], now: int) -> None:
         """The latest version wins, so that partitions agree in whatever order two changes reach them."""
         known = self._get(tenant)
         if version > known.policy_version:
-            self._put(tenant, replace(known, policy=text, policy_version=version))
+            self._put(tenant, replace(known, policy=text, policy_version=version, policy_set_at=now))
 
     def add_tombstone(self, tenant: str, what: str, name: str) -> None:
         self._put(tenant, replace(self._get(tenant), has_tombstones=True))
@@ -66,7 +74,9 @@ def merged_tenant(stored: Iterable[bytes]) -> bytes:
     """One record of a tenant from those of several partitions, with the latest policy."""
     known = list(map(_tenant.decode, stored))
     latest = max(known, key=lambda each: each.policy_version)
-    return msgspec.msgpack.encode(replace(latest, has_tombstones=any(each.has_tombstones for each in known)))
+    has_tombstones = any(each.has_tombstones for each in known)
+    policy_set_at = max(each.policy_set_at for each in known)
+    return msgspec.msgpack.encode(replace(latest, has_tombstones=has_tombstones, policy_set_at=policy_set_at))
 
 
 def _tombstone_key(tenant: str, what: str, name: str) -> bytes:

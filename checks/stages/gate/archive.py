@@ -10,7 +10,6 @@ from evidence_ledger.schemas.answers import EvidenceVerdict, Outcome, Verdict
 from evidence_ledger.schemas.digests import without_text
 from evidence_ledger.schemas.times import DAY
 
-_OUTCOME_MEMORY = 2 * DAY  # longer than CLASSIFY knows a request's id
 _RECALL_MEMORY = 7 * DAY
 _MOST_RECALLED_NAMES = 3_000
 
@@ -77,7 +76,9 @@ class Archive:
 
     def keep_outcome(self, event_key: bytes, outcome: Outcome) -> None:
         self._state.put(GateKeys.OUTCOME + event_key, outcome)
-        self._stage.expire_at(self._stage.now + _OUTCOME_MEMORY, GateKeys.OUTCOME + event_key)
+
+    def forget_outcome(self, event_key: bytes) -> None:
+        self._state.delete(GateKeys.OUTCOME + event_key)
 
     def erase_quotes(self, tenant: str, name: str) -> None:
         """From the whole of each run that quoted the claim, document or run: a later step may repeat the words."""

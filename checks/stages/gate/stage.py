@@ -21,6 +21,7 @@ from evidence_ledger.checks.stages.items import (
     BarrierPassed,
     CloseRun,
     ErasureStart,
+    ForgetRequest,
     GatherStart,
     Repeat,
     SubResult,
@@ -66,6 +67,8 @@ class Gate(Stage):
     def expire(self, key: bytes) -> None:
         if key.startswith(GateKeys.CLOSING):
             self._close_run(key.removeprefix(GateKeys.CLOSING))
+        elif key.startswith(GateKeys.OUTCOME):
+            self._forget_request(key.removeprefix(GateKeys.OUTCOME))
         else:
             super().expire(key)
 
@@ -79,11 +82,19 @@ class Gate(Stage):
         if rest:
             self.continue_soon(GateKeys.CLOSING + rest)
 
+    def _forget_request(self, event_key: bytes) -> None:
+        if self._events.load(event_key):  # in a backlog; its outcome is yet to be stored
+            self.expire_at(self.now + DAY, GateKeys.OUTCOME + event_key)
+        else:
+            self._archive.forget_outcome(event_key)
+
     def process(self, item: AnyItem) -> None:
         if isinstance(item, Repeat):
             self._repeat(item)
         elif isinstance(item, CloseRun):
             self._close_run(item.run)
+        elif isinstance(item, ForgetRequest):
+            self._forget_request(item.event_key)
         elif isinstance(item, Barrier):
             self._barriers.let_pass(item)
         elif isinstance(item, BarrierPassed):
@@ -103,6 +114,8 @@ class Gate(Stage):
             self._gather(item).is_faulty = True
         elif isinstance(item, CloseRun):
             self.expire_at(self.now + DAY, GateKeys.CLOSING + item.run)
+        elif isinstance(item, ForgetRequest):
+            self.expire_at(self.now + DAY, GateKeys.OUTCOME + item.event_key)
 
     def _gather(self, item: SubResult | Awaited | AnyStart) -> Pending:
         pending = self._events.load(item.event_key) or Pending(item.event_key)
