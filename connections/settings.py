@@ -102,13 +102,22 @@ class KafkaSettings(msgspec.Struct, kw_only=True, frozen=True):
         return None
 
     def _tls_context(self) -> ssl.SSLContext:
-        try:
-            context = ssl.create_default_context(cafile=self.kafka_ca_file)
-            if self.kafka_cert_file:
-                context.load_cert_chain(self.kafka_cert_file, self.kafka_key_file)
-        except OSError as error:
-            raise LedgerError(f"cannot load the EVIDENCE_KAFKA_*_FILE certificates: {error}") from None
+        context = context_trusting(self.kafka_ca_file, "EVIDENCE_KAFKA_CA_FILE")
+        if self.kafka_cert_file:
+            try:  # without a password, OpenSSL would ask for one on the terminal
+                context.load_cert_chain(self.kafka_cert_file, self.kafka_key_file, password="")
+            except OSError as error:
+                wanted = "EVIDENCE_KAFKA_CERT_FILE and EVIDENCE_KAFKA_KEY_FILE, in PEM and without a passphrase"
+                raise LedgerError(f"cannot load {wanted}: {error.strerror}") from None
         return context
+
+
+def context_trusting(ca_file: str | None, variable: str) -> ssl.SSLContext:
+    """With the authorities in that file, or else the system's. An error names the variable."""
+    try:
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError as error:
+        raise LedgerError(f"cannot load {variable}={ca_file} as certificates in PEM: {error.strerror}") from None
 
 
 def from_environment(kind: type[S], overrides: Mapping[str, object] | None = None) -> S:

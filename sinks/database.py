@@ -16,6 +16,7 @@ from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalErr
 from urllib3 import Timeout
 from urllib3.exceptions import HTTPError, ReadTimeoutError
 
+from evidence_ledger.connections.settings import context_trusting
 from evidence_ledger.schemas.errors import LedgerError, Unreachable
 from evidence_ledger.sinks.parameters import within_field_limit
 from evidence_ledger.sinks.server_url import parse_server_url
@@ -189,6 +190,9 @@ class Database:
 
 def _http_client(settings: ClickHouseSettings) -> Client:
     url = parse_server_url(settings.clickhouse, settings.clickhouse_database)
+    # A bad file would look like a server that is down. The driver takes "certifi" for that package's own.
+    if url.scheme == "https" and settings.clickhouse_ca_file not in (None, "certifi"):
+        context_trusting(settings.clickhouse_ca_file, "EVIDENCE_CLICKHOUSE_CA_FILE")
     client = clickhouse_connect.get_client(
         interface=url.scheme,
         host=url.host,

@@ -12,7 +12,7 @@ from evidence_ledger.app.semantic.settings import JudgeSettings
 from evidence_ledger.connections.settings import from_environment
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
-from evidence_ledger.sinks.database import ClickHouseSettings
+from evidence_ledger.sinks.database import ClickHouseSettings, Database
 from evidence_ledger.streams.admin import check_topics, create_topics, require_topics, topic_configs
 from evidence_ledger.streams.settings import StreamSettings
 from tests.operations.helpers import ask, command
@@ -51,7 +51,8 @@ def test_the_manual_has_every_variable_and_topic_and_no_other():
             "needs EVIDENCE_KAFKA_USER",
         ),
         ({"kafka_ca_file": "ca.pem"}, "set EVIDENCE_KAFKA_TLS=true"),
-        ({"kafka_tls": "true", "kafka_ca_file": "no-such.pem"}, "cannot load"),
+        ({"kafka_tls": "true", "kafka_ca_file": "no-such.pem"}, "EVIDENCE_KAFKA_CA_FILE=no-such.pem .*No such file"),
+        ({"kafka_tls": "true", "kafka_cert_file": __file__}, "cannot load EVIDENCE_KAFKA_CERT_FILE"),
         ({"partitions": "0"}, "EVIDENCE_PARTITIONS: .* >= 1"),
         ({"retention_days": "week"}, "EVIDENCE_RETENTION_DAYS"),
         ({"retention_days": "inf"}, "EVIDENCE_RETENTION_DAYS"),
@@ -60,6 +61,12 @@ def test_the_manual_has_every_variable_and_topic_and_no_other():
 def test_a_mistaken_setting_is_named(given, cause):
     with pytest.raises(LedgerError, match=cause):
         from_environment(StreamSettings, given).connection()
+
+
+@pytest.mark.parametrize("file", ["no-such.pem", __file__], ids=["missing", "no PEM"])
+def test_a_bad_file_of_authorities_is_not_taken_for_a_clickhouse_that_is_down(file):
+    with pytest.raises(LedgerError, match="cannot load EVIDENCE_CLICKHOUSE_CA_FILE"):
+        Database.connect(ClickHouseSettings(clickhouse="https://ledger.invalid", clickhouse_ca_file=file))
 
 
 def test_usual_addresses_are_taken_and_a_password_is_never_shown():
