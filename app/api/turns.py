@@ -14,6 +14,7 @@ from evidence_ledger.app.api.waiting import answers_within
 from evidence_ledger.app.files.texts import split_texts
 from evidence_ledger.app.web.access import TOKEN, require
 from evidence_ledger.app.web.problems import Problem, json_response
+from evidence_ledger.client.messages.decoding import mended
 from evidence_ledger.client.rollout import stand_in_verdict
 from evidence_ledger.client.transport import Sourced
 from evidence_ledger.client.turns import Turns
@@ -84,7 +85,7 @@ def _attempts_in(body: bytes, tenant: str, turns: Turns) -> list[Attempt]:
 
 
 def _one_value(body: bytes) -> object:
-    texts = split_texts(BytesIO(body), MAX_BODY_BYTES)
+    texts = split_texts(BytesIO(mended(body)), MAX_BODY_BYTES)
     first = next(texts, None)
     if first and first.fault:
         raise first.fault

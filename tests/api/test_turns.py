@@ -25,6 +25,11 @@ def test_one_request_gives_the_verdict_and_words_for_the_model(check):
     assert (passed["may_proceed"], passed["feedback"]) == (True, "")
 
 
+def test_a_text_that_was_cut_inside_an_emoji_still_gets_its_verdict(api, tenant):
+    body = rb'{"run_id": "cut", "messages": [{"role": "user", "content": "Hi \ud83d"}], "response": "Hello."}'
+    assert api.call("POST", "/v1/turns", api.token(tenant, "emit"), body=body).json()["may_proceed"]
+
+
 def test_an_observed_turn_goes_on_and_is_marked(api, check, tenant):
     assert check(messages=HISTORY, response=INVENTED, observe=True).json()["may_proceed"]
     assert api.rows("SELECT cause FROM let_through WHERE tenant = {t:String}", t=tenant) == [{"cause": "observed"}]
