@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from evidence_ledger.app.importers.conversations import conversation_in
 from evidence_ledger.client.messages.reading import is_message
-from evidence_ledger.client.messages.values import Object, as_object, as_text, first_text, without
+from evidence_ledger.client.messages.values import Object, as_object, first_text, without
+from evidence_ledger.schemas.json_texts import json_text
 
 _TOLD_TO_THE_MODEL = ("session_meta", "turn_context", "attachment", "system")
 _CODEX_LINES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
@@ -26,7 +27,7 @@ class AgentLog:
         self._folder: str | None = None
 
     def read(self, value: object) -> list[LogLine]:
-        """Empty for what is no line of such a log."""
+        """Empty for what is no line of such a log. Raises InvalidEvent for one that is nested too deeply."""
         line = as_object(value)
         kind = first_text(line, "type")
         if kind is None or "step_id" in line or conversation_in(line):
@@ -73,5 +74,5 @@ class AgentLog:
 
 def _aside(line: Object) -> Object:
     if line.get("type") in _TOLD_TO_THE_MODEL:
-        return {"role": "system", "content": as_text(line)}
+        return {"role": "system", "content": json_text(line, sort_keys=True)}
     return {"line": line}

@@ -1,5 +1,6 @@
 """Tells the formats apart by their shape, one JSON text at a time."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby
@@ -26,6 +27,8 @@ from evidence_ledger.schemas.limits import InvalidEvent
 
 _TRACES = (otlp, jaeger, console)
 _UNKNOWN = "is none of OTLP JSON, Jaeger JSON, a chat log or an event"
+# A string that is never closed takes the rest, or each quote mark in it would begin a new search.
+_STRING_OR_NAN = re.compile(rb'(?P<string>"(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity', re.DOTALL)
 
 
 class Import:
@@ -48,7 +51,12 @@ class Import:
         for written in texts:
             text = _mended(written)
             origin = text.origin(name)
-            if lines := log.read(text.value):
+            try:
+                lines = log.read(text.value)
+            except InvalidEvent as error:
+                yield origin, text.unreadable(error, self._tenant)
+                continue
+            if lines:
                 for session, message in lines:
                     before_session.append(message)
                     if session is not None:
@@ -109,10 +117,11 @@ class Import:
 
 
 def _mended(text: Text) -> Text:
-    """The very same text, unless half an emoji was all that was wrong with it."""
+    """The very same text, unless all that was wrong with it is half an emoji, or a NaN as Python writes one."""
     if text.fault and len(text.original) == text.size:
-        with suppress(InvalidEvent):
-            if (whole := mended(text.original)) != text.original:
+        whole = _STRING_OR_NAN.sub(lambda found: found["string"] or b"null", mended(text.original))
+        if whole != text.original:
+            with suppress(InvalidEvent):
                 return text._replace(value=parse_json(whole), fault=None)
     return text
 

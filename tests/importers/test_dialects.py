@@ -82,6 +82,29 @@ def test_half_an_emoji_is_replaced_and_costs_no_record(imported, half):
     assert [event.output for event in events].count("😀 \ufffd") == 3
 
 
+def test_a_number_that_json_lacks_is_null_in_a_log_and_an_error_in_an_event(imported):
+    said = {"role": "assistant", "content": 'It printed "NaN" and Infinity.'}
+    scores = [float("nan"), float("inf"), float("-inf")]
+    reply, ending, event = imported({"messages": [said], "scores": scores}, {"step_id": "s", "output": scores})
+    assert reply.output == said["content"]
+    assert json.loads(ending.metadata) == {"scores": [None, None, None]}
+    assert "it has no NaN" in event.message
+
+
+def test_the_order_of_keys_in_a_coding_agents_log_changes_no_fingerprint(imported):
+    setup = {"timestamp": TIME, "type": "session_meta", "payload": {"id": "s"}}
+    answer = {"timestamp": TIME, "type": "response_item", "payload": ANSWER}
+    (first,) = imported(setup, answer)
+    (again,) = imported(json.dumps(setup, sort_keys=True), answer)
+    assert again.fingerprint == first.fingerprint
+
+
+def test_a_line_that_is_nested_too_deeply_costs_a_coding_agents_log_no_other(imported):
+    deep = {"type": "attachment", "sessionId": "s", "attachment": json.loads("[" * 150 + "]" * 150)}
+    refused, reply = imported(deep, {"type": "assistant", "sessionId": "s", "message": ANSWER})
+    assert (refused.code, reply.output) == ("limit_exceeded", ANSWER["content"])
+
+
 def test_the_agents_version_is_taken_from_a_span_or_a_record(imported):
     events = imported(export(span({**CHAT, "gen_ai.agent.version": "2.1"})), {"agent_version": 7, "messages": [ANSWER]})
     assert [event.agent_version for event in events] == ["2.1", "7", "7"]
