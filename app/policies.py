@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from importlib.resources import files
 from os import PathLike
-from pathlib import Path
 from string import Template
 
 from evidence_ledger.app.judges import require_judge
+from evidence_ledger.app.text_files import read_text
 from evidence_ledger.checks.stages.policy import InvalidPolicy, load_policy
 from evidence_ledger.client import Ledger
 from evidence_ledger.client.connecting import DEFAULT_TIMEOUT
@@ -19,13 +19,9 @@ from evidence_ledger.schemas.events import DEFAULT_TENANT
 
 def read_policy(path: str | PathLike[str], *, has_judge: bool = False) -> str:
     """The file's text, once it is known to be a valid policy."""
+    text = read_text(path)
     try:
-        text = Path(path).read_text(encoding="utf-8-sig")
         policy = load_policy(text)
-    except OSError as error:
-        raise LedgerError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise LedgerError(f"{path}: the file is not UTF-8") from None
     except InvalidPolicy as error:
         raise LedgerError(f"{path}, {error}") from None
     if policy.semantic.enabled and not has_judge:

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from msgspec.structs import replace
 
+from evidence_ledger.app.text_files import read_text
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.integrity.signed_checkpoint import SignedCheckpoint
 
@@ -38,9 +39,7 @@ def is_signed_by(checkpoint: SignedCheckpoint, key_in_hex: str) -> bool:
 
 def read_checkpoint(path: Path) -> SignedCheckpoint:
     try:
-        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=SignedCheckpoint)
-    except OSError as error:
-        raise LedgerError(f"{path}: {error.strerror}") from None
+        return msgspec.json.decode(read_text(path), type=SignedCheckpoint)
     except ValueError as error:
         raise LedgerError(f"{path} is not a checkpoint: {error}") from None
 

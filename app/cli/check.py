@@ -14,12 +14,12 @@ from evidence_ledger.app.engine import Engine
 from evidence_ledger.app.formatting import corroboration, safe
 from evidence_ledger.app.policies import put_in_force, read_policy
 from evidence_ledger.app.target import Target
+from evidence_ledger.app.text_files import decode_text
 from evidence_ledger.client import Ledger
 from evidence_ledger.client.connecting import DEFAULT_TIMEOUT
 from evidence_ledger.client.connection import Connection
 from evidence_ledger.schemas.answers import Verdict
-from evidence_ledger.schemas.errors import LedgerError
-from evidence_ledger.schemas.events import Claim, EvidenceKind
+from evidence_ledger.schemas.events import DEFAULT_TENANT, Claim, EvidenceKind
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.schemas.printing import answer_json
 from evidence_ledger.schemas.reasons import advice_for
@@ -39,7 +39,7 @@ _OF_THE_EVIDENCE = ("kind", "url", "locator", "publisher", "passage", "published
 @click.option("--kind", type=click.Choice(get_args(EvidenceKind), case_sensitive=False), default="web")
 @click.option("--publisher")
 @click.option("--passage", help="The verbatim quote.")
-@click.option("--content", type=click.File(encoding="utf-8-sig"), help="A file with the whole text that was read.")
+@click.option("--content", type=click.File("rb"), help="A file with the whole text that was read.")
 @click.option("--published-at", type=options.TIME)
 @click.option("--consequence", type=click.Choice(["low", "high"], case_sensitive=False), default="low")
 @click.option("--if-false", help="What goes wrong if the claim is false.")
@@ -49,12 +49,19 @@ _OF_THE_EVIDENCE = ("kind", "url", "locator", "publisher", "passage", "published
 @options.any_tenant
 @options.as_json
 def check(
-    content: IO[str] | None, policy: str | None, data_dir: Path | None, tenant: str | None, as_json: bool, **fields: Any
+    content: IO[bytes] | None,
+    policy: str | None,
+    data_dir: Path | None,
+    tenant: str | None,
+    as_json: bool,
+    **fields: Any,
 ) -> None:
     """Judge one claim and its source. With --data-dir it meets what is stored there, and is kept."""
-    evidence = {name: fields.pop(name) for name in _OF_THE_EVIDENCE} | {"content": _read(content)}
+    evidence = {name: fields.pop(name) for name in _OF_THE_EVIDENCE}
+    if content:
+        evidence["content"] = decode_text(content.read(), "--content")
     event = {"run_id": f"check-{uuid.uuid4().hex[:12]}", "step_id": "check", "finished_at": datetime.now(UTC)}
-    attempt = read_attempt({**event, "claims": [{**fields, "evidence": [evidence]}]}, tenant or "default")
+    attempt = read_attempt({**event, "claims": [{**fields, "evidence": [evidence]}]}, tenant or DEFAULT_TENANT)
     text = read_policy(policy) if policy else None
     with Target(data_dir) as target:
         kept = data_dir is not None or target.folder is None
@@ -62,7 +69,7 @@ def check(
             if text is not None:
                 put_in_force(transport, text, tenant)
             verdict = Ledger(Connection(transport, attempt.tenant, DEFAULT_TIMEOUT)).submit(attempt)
-        where = None if not kept else str(target.folder.path) if target.folder else target.streams().kafka
+        where = _name_of(target) if kept else None
     if as_json:
         print_json(answer_json(verdict) | {"written_to": where})
     else:
@@ -70,13 +77,10 @@ def check(
             click.echo(click.style(f"{label:<22}", bold=True) + safe(said, 400))
 
 
-def _read(content: IO[str] | None) -> str | None:
-    try:
-        if content:
-            return content.read()
-        return None
-    except UnicodeDecodeError:
-        raise LedgerError("--content: the file is not UTF-8") from None
+def _name_of(target: Target) -> str:
+    if target.folder:
+        return str(target.folder.path)
+    return target.streams().kafka
 
 
 def _card(claim: Claim, verdict: Verdict, where: str | None) -> list[tuple[str, str]]:

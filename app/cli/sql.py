@@ -15,6 +15,7 @@ from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, print_table, say
 from evidence_ledger.app.formatting import safe
 from evidence_ledger.app.target import Target
+from evidence_ledger.app.text_files import decode_text
 from evidence_ledger.sinks.readers import ReadOnlyQuery
 
 _MOST_ROWS_SHOWN = 1_000
@@ -34,8 +35,10 @@ def sql(query: str, as_csv: bool, data_dir: Path | None, tenant: str | None, as_
     """
     if as_csv and as_json:
         raise click.UsageError("give --csv or --json, not both")
+    if query == "-":
+        query = decode_text(sys.stdin.buffer.read(), "standard input")
     with Target(data_dir) as target, target.database() as database:
-        guarded = ReadOnlyQuery(database, sys.stdin.read() if query == "-" else query, tenant)
+        guarded = ReadOnlyQuery(database, query, tenant)
         if as_json:
             for line in guarded.lines("JSONEachRow"):
                 print_json(msgspec.Raw(line.rstrip()))

@@ -12,6 +12,7 @@ from evidence_ledger.schemas.errors import LedgerError
 
 READ_ERRORS = (OSError, EOFError, zlib.error)
 _GZIP = b"\x1f\x8b"
+_OTHER_BINARY_FORMATS = (b"BZh", b"\x28\xb5\x2f\xfd", b"PAR1")  # bzip2, Zstandard, Parquet
 _SIGNATURE_BYTES = 8
 
 
@@ -39,5 +40,6 @@ def signature(content: io.BufferedReader) -> bytes:
 
 def require_text(content: io.BufferedReader, name: str) -> None:
     """Else each line of a UTF-16 file or a spreadsheet would be ledgered as a rejection."""
-    if b"\0" in signature(content):
+    beginning = signature(content)
+    if b"\0" in beginning or beginning.startswith(_OTHER_BINARY_FORMATS):
         raise LedgerError(f"{name}: is not UTF-8 text; save it as JSON in UTF-8, plain or gzipped")

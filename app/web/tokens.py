@@ -18,6 +18,7 @@ import msgspec
 
 from evidence_ledger.app.folder import DataFolder, write_private
 from evidence_ledger.app.target import Target
+from evidence_ledger.app.text_files import decode_text
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.limits import check_id
 from evidence_ledger.schemas.requests import ALL_TENANTS
@@ -71,7 +72,8 @@ class Tokens:
 
     def all(self) -> list[Token]:
         try:
-            return msgspec.json.decode(self.path.read_bytes().strip() or b"[]", type=list[Token])
+            text = decode_text(self.path.read_bytes(), str(self.path))
+            return msgspec.json.decode(text.strip() or "[]", type=list[Token])
         except FileNotFoundError:
             return []
         except (OSError, ValueError) as error:

@@ -10,6 +10,7 @@ import msgspec
 from urllib3.util import parse_url
 
 from evidence_ledger.app.formatting import safe
+from evidence_ledger.app.text_files import read_text
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.reasons import ADVICE
 
@@ -72,9 +73,7 @@ def _check_secret(secret: str) -> None:
 def read_webhooks(path: Path) -> dict[str, Webhook]:
     """By name: each is one table of the file. No error repeats a URL or a secret."""
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise LedgerError(f"cannot read the webhooks in {path}: {error.strerror}") from None
+        tables = tomllib.loads(read_text(path))
     except ValueError as error:
         raise LedgerError(f"{path} is not TOML: {error}") from None
     if not tables:

@@ -131,6 +131,12 @@ def test_a_file_in_another_encoding_is_refused_whole(read, encoding):
         read(LINES[0].encode(encoding))
 
 
+@pytest.mark.parametrize("beginning", [b"BZh91AY&SY", b"\x28\xb5\x2f\xfd\x24\x58\xc1\x02", b"PAR1\x15\x04\x15\x10"])
+def test_bzip2_zstandard_and_parquet_are_refused_whole(read, beginning):
+    with pytest.raises(LedgerError, match="f: is not UTF-8 text; save it as JSON"):
+        read(beginning + b"\n\xff\n\xfe")
+
+
 def test_what_cannot_be_opened_is_named(tmp_path):
     for path, words in ((tmp_path, "is a folder"), (tmp_path / "gone", "gone: cannot be read: No such file")):
         with pytest.raises(LedgerError, match=words):

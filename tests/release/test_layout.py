@@ -20,7 +20,8 @@ FOLDERS = {
 }
 CHECKS_LAYERS = [{"identity", "budget"}, {"text"}, {"judging"}, {"stages"}]
 APP_LAYERS = [
-    {"demo", "excerpts", "files", "folder", "formatting", "grounding_text", "logs", "rejection_text", "semantic"},
+    {"formatting", "logs", "text_files"},
+    {"demo", "excerpts", "files", "folder", "grounding_text", "rejection_text", "semantic"},
     {"audit", "engine_store", "importers", "judges"},
     {"engine", "policies", "worker"},
     {"target"},
