@@ -54,6 +54,13 @@ def test_a_mistake_in_a_policy_is_named_with_its_line(text, named):
         load_policy(text)
 
 
+@pytest.mark.parametrize(("more", "is_warned"), [("", True), ("[grounding]\nvalues = true", False)])
+def test_a_strict_policy_that_turns_tracing_off_says_so(tmp_path, more, is_warned):
+    (tmp_path / "policy.toml").write_text(f"[gate]\nfail_flagged = true\n{more}")
+    for command in ("check", "apply"):
+        assert ("no invented values" in evidence("policy", command, "policy.toml", cwd=tmp_path).stderr) == is_warned
+
+
 def test_a_policy_is_checked_then_applied_to_a_running_pipeline_as_an_event(deployment, tenant, tmp_path):
     (path := tmp_path / "policy.toml").write_text("[gate]\nfail_uncheked = true")
     assert "line 2" in evidence("policy", "check", path, status=2).stderr
