@@ -20,7 +20,7 @@ Kind = Literal["embedded", "kafka"]
 
 _WRONG_KIND = {
     "embedded": "belongs to `evidence up`, which is not running; start it, or use another folder",
-    "kafka": "was made by the in-process engine; give `evidence up` a folder of its own",
+    "kafka": "was made by the in-process engine; give `evidence up` a folder of its own with --data-dir",
 }
 
 

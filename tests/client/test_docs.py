@@ -31,7 +31,7 @@ def test_the_worked_example_leaves_what_the_page_shows(capsys, tmp_path):
     run(WORKED_EXAMPLE)
     assert capsys.readouterr().out == "dependency_changed\n"
     [query], [rows], [commands] = (blocks("guide/actions.md", language) for language in ("sql", "text", "sh"))
-    assert evidence("sql", query, cwd=tmp_path).stdout.replace("\\", "").split() == rows.split()
+    assert evidence("sql", query, "--data-dir", tmp_path / "ledger").stdout.replace("\\", "").split() == rows.split()
     context, due = (evidence(*shlex.split(line)[1:], cwd=tmp_path) for line in commands.splitlines())
     assert "The price of SKU 7 is $14." in context.stdout
     assert due.stderr == "nothing is due\n"

@@ -39,6 +39,7 @@ def test_the_readmes_one_line_stops_an_invented_citation(tmp_path, monkeypatch):
     model = FakeListChatModel(responses=["Refunds take 14 days ([terms](https://shop.example/terms))."])
     with pytest.raises(StepFailed, match="no_evidence"):
         exec(blocks(README, "python")[0], {"create_agent": create_agent, "model": model, "tools": []})
+    assert not (tmp_path / "evidence-data").exists(), "`evidence up`, the next step, would refuse this folder"
 
 
 def test_the_attempt_that_the_guide_follows_gets_the_verdict_that_it_shows(tmp_path):
