@@ -93,8 +93,8 @@ class Target:
             self._closing.callback(self._transport.close)
         return self._transport
 
-    def ledger(self, tenant: str) -> Ledger:
-        return Ledger(Connection(self.transport(), tenant, DEFAULT_TIMEOUT))
+    def ledger(self, tenant: str, timeout: float = DEFAULT_TIMEOUT) -> Ledger:
+        return Ledger(Connection(self.transport(), tenant, timeout))
 
     @contextmanager
     def database(self) -> Iterator["Database"]:

@@ -13,6 +13,7 @@ from evidence_ledger.app.cli.output import print_json, say
 from evidence_ledger.app.formatting import counted, safe
 from evidence_ledger.app.target import Target
 from evidence_ledger.checks.identity.ids import document_of
+from evidence_ledger.client.connecting import DEFAULT_TIMEOUT
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.erasure.apply import is_finished
@@ -56,7 +57,8 @@ def erase(
             _show(what, preview, to_stderr=as_json)
         if not yes:
             _ask()
-        request_id = target.ledger(tenant).erase(**given, by=by)
+        ledger = target.ledger(tenant, timeout=max(timeout, DEFAULT_TIMEOUT))
+        request_id = ledger.erase(**given, by=by)
         _wait(target, tenant, request_id, timeout)
     if as_json:
         print_json({"type": "erasure", "tenant": tenant, "request_id": request_id, "erased": what, **preview})

@@ -62,7 +62,7 @@ def main() -> None:
         if re.search(arguments.pattern, name):
             small = measure(shape, arguments.scale)
             large = measure(shape, 10 * arguments.scale)
-            longest[name] = max(*small.seconds.values(), *large.seconds.values())
+            longest[name] = max(small.held, large.held)
             print(_line(name, small, large), flush=True)
     worst = max(longest, key=longest.__getitem__)
     print(f"Of {len(longest)} shapes, {worst} held a stage longest: {longest[worst]:.2f} CPU s")

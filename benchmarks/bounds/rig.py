@@ -12,7 +12,7 @@ from evidence_ledger.checks.stages.pipeline import STAGES, Pipeline
 from evidence_ledger.checks.stages.state import State
 from evidence_ledger.checks.stages.wire import kafka_record
 from evidence_ledger.schemas import codec
-from evidence_ledger.schemas.answers import Answer
+from evidence_ledger.schemas.answers import Answer, Outcome
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.streams import disk
@@ -24,8 +24,16 @@ class Cost(NamedTuple):
     size: int
     seconds: Counter[str]
     """By stage."""
+    longest_item: float
     charged: int
     answer: Answer
+
+    @property
+    def held(self) -> float:
+        """For how long it kept other events from a stage. They pass between the pieces of an erasure."""
+        if isinstance(self.answer, Outcome) and self.answer.kind == "erase_source":
+            return self.longest_item
+        return max(self.seconds.values())
 
 
 class Rig:
@@ -56,6 +64,7 @@ class Rig:
             value = codec.encode(event)
         outbox = self._pipeline.outbox
         seconds: Counter[str] = Counter()
+        longest_item = 0.0
         queue: deque[tuple[str, AnyItem]] = deque([("classify", Entry(self._now, value, "", "caller"))])
         while queue:
             stage, item = queue.popleft()
@@ -63,7 +72,9 @@ class Rig:
             self._pipeline.stages[stage, 0].handle(item)
             for _, key, record, encoded in outbox.records:
                 kafka_record(key, record, encoded)
-            seconds[stage] += time.process_time() - began
+            taken = time.process_time() - began
+            seconds[stage] += taken
+            longest_item = max(longest_item, taken)
             for receiver, _, encoded in outbox.items:
                 began = time.process_time()
                 queue.append((receiver, decode_item(encoded)))
@@ -73,7 +84,7 @@ class Rig:
         [(_, answer)] = outbox.replies
         outbox.clear()
         self._checkpoint()
-        return Cost(len(value), seconds, self._classify.meter.spent, answer)
+        return Cost(len(value), seconds, longest_item, self._classify.meter.spent, answer)
 
     def _checkpoint(self) -> None:
         for name, state in self._states.items():

@@ -177,6 +177,15 @@ def _expiry(scale: float) -> list[Event]:
     return [*idle, timedelta(days=8), _step()]
 
 
+def _erasure(scale: float) -> list[Event]:
+    """Of a page that many runs have read, each with a claim of its own."""
+    readers = []
+    for number in range(int(2_000 * scale)):
+        said = f"Firm{number} has 2 cats."
+        readers.append(_step(run_id=f"r{number}", sources=_page(said), claims=[_claim(said, said)]))
+    return [*readers, Request(request_id="heavy", kind="erase_source", target=_URL)]
+
+
 def _long_plan(scale: float) -> list[Event]:
     claims = [f"{n:032x}" for n in range(int(100 * scale))]
     plan = {"action": "pay", "arguments": _long("one word", scale), "seconds": 9.0, "claims": claims}
@@ -219,6 +228,7 @@ _OTHERS: dict[str, Shape] = {
     "long wording": _long_wording,
     "long plan": _long_plan,
     "expiry": _expiry,
+    "erasure": _erasure,
     "calls": _calls,
     "host checks": partial(_many, "checks", {"verifier": "v", "result": "pass"}),
     "unknown inputs": lambda scale: [_step(inputs_from=[{"step_id": f"{n:500}"} for n in range(int(1_000 * scale))])],

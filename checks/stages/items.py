@@ -306,6 +306,8 @@ class SubResult(Item, tag=5):
     """What other partitions of WEIGH must do for this event. The gate sends each to its partition, and waits."""
     amends: int | None = None
     """The position of the claim to whose weight this one adds."""
+    follow_up_stage: str = "weigh"
+    """CLASSIFY has follow-ups only for itself, when it is not done with an erasure."""
 
 
 class GatherStart(Item):

@@ -87,6 +87,8 @@ class Stage(ABC):
     """One state machine on one partition. A driver calls `handle` with each item, and empties the outbox."""
 
     name: ClassVar[str]
+    erased_at_a_time: ClassVar[int] = KEYS_AT_A_TIME
+    """An erasure goes through so many runs or claims, and then lets other events have their turn."""
 
     def __init__(self, state: State, partition: int, partitions: int, outbox: Outbox) -> None:
         self.state = state

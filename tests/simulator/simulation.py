@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 from evidence_ledger.checks.budget.meter import BUDGET, Meter
 from evidence_ledger.checks.stages.questions import open_questions, scores_request
+from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.json_form import read_attempt
@@ -43,6 +44,7 @@ class Trouble:
     forgers: bool = False
     budget: int = BUDGET
     """A small one rejects some attempts, which must be the same ones whatever is cached."""
+    erased_at_a_time: int = Stage.erased_at_a_time
 
     @classmethod
     def of_seed(cls, seed):
@@ -60,6 +62,7 @@ class Trouble:
             death_rate=0 if in_turn else rng.choice([0, 0, 0.02]),
             forgers=not in_turn and rng.random() < 0.3,
             budget=rng.choice([BUDGET, BUDGET, BUDGET, rng.randrange(10**6, 3 * 10**6)]),
+            erased_at_a_time=rng.choice([1, 2, Stage.erased_at_a_time]),
         )
 
 
@@ -283,7 +286,11 @@ def simulate(seed, trouble):
 
 
 def _violations(simulation):
-    with simulation.rules.installed(), patch.object(Meter.__init__, "__defaults__", (simulation.trouble.budget,)):
+    with (
+        simulation.rules.installed(),
+        patch.object(Meter.__init__, "__defaults__", (simulation.trouble.budget,)),
+        patch.object(Stage, "erased_at_a_time", simulation.trouble.erased_at_a_time),
+    ):
         try:
             simulation.run()
         except InjectedFault as fault:

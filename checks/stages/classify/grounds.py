@@ -174,8 +174,16 @@ class RunGrounds:
         self._store()
 
 
-def forget_grounds(stage: Stage, tenant: str, document_or_claim: str) -> None:
+def forget_grounds(stage: Stage, tenant: str, document_or_claim: str) -> bool:
+    """Those of some runs. Returns whether more may be left."""
     prefix = ClassifyKeys.GROUNDS_OF + document_or_claim.encode()
-    keys = stage.state.keys(prefix + f"{tenant}\0".encode())
-    for run_key in dict.fromkeys(key[len(prefix) : -4] for key in keys):
+    keys = stage.state.keys(prefix + f"{tenant}\0".encode(), stage.erased_at_a_time)
+    run_keys = list(dict.fromkeys(key[len(prefix) : -4] for key in keys))
+    is_cut_short = len(keys) == stage.erased_at_a_time
+    if is_cut_short:
+        keys += stage.state.keys(prefix + run_keys[-1])  # or that run would be gone through again
+    for run_key in run_keys:
         RunGrounds(stage, run_key).erase(document_or_claim)
+    for key in keys:
+        stage.state.delete(key)
+    return is_cut_short

@@ -178,10 +178,14 @@ def forget_run(stage: Stage, run: bytes) -> None:
     stage.state.delete(ClassifyKeys.RUN + run)
 
 
-def forget_texts(stage: Stage, tenant: str, document_or_claim: str) -> None:
+def forget_texts(stage: Stage, tenant: str, document_or_claim: str) -> bool:
+    """Some of them. Returns whether more may be left."""
     prefix = ClassifyKeys.ERASED_WITH + document_or_claim.encode()
-    for key in stage.state.keys(prefix + f"{tenant}\0".encode()):
+    keys = stage.state.keys(prefix + f"{tenant}\0".encode(), stage.erased_at_a_time)
+    for key in keys:
         _forget(stage, ClassifyKeys.TEXT + key.removeprefix(prefix))
+        stage.state.delete(key)
+    return len(keys) == stage.erased_at_a_time
 
 
 def _forget(stage: Stage, key: bytes) -> None:

@@ -15,6 +15,7 @@ from evidence_ledger.checks.stages.gate.chains import MAX_CHAIN, MAX_DEPTH, Chai
 from evidence_ledger.checks.stages.gate.pending import Pending
 from evidence_ledger.checks.stages.gate.plans import Plans
 from evidence_ledger.checks.stages.items import (
+    AnyStart,
     AnySubRequest,
     AttemptStart,
     ErasureStart,
@@ -94,14 +95,21 @@ class Answers:
     def _follow_up(self, pending: Pending) -> None:
         """A round at a time and in order, so that each follow-up gets the same number on replay."""
         results = pending.results()[pending.followed_up :]
-        if isinstance(pending.start(), RekeyStart):  # nobody reads its results, which would grow with memory
-            pending.encoded_results = []
-            pending.expected = 0
+        if _goes_in_pieces(pending.start()):
+            self._sum_up(pending)
         pending.followed_up = pending.expected
         pending.has_follow_ups = False
         for result in results:
             for partition, sub_request in result.follow_ups:
-                self._ask(pending, partition, sub_request)
+                self._ask(pending, partition, sub_request, result.follow_up_stage)
+
+    def _sum_up(self, pending: Pending) -> None:
+        """Put one result in the place of all, which would otherwise grow with every piece of the work."""
+        results = pending.results()
+        marks = outcomes.furthest([mark for result in results for mark in result.marks])
+        pending.forget_results()
+        pending.add_result(SubResult(self._stage.now, pending.event_key, 0, refused=_refusal_in(results), marks=marks))
+        pending.expected = 1
 
     def _answer_attempt(self, pending: Pending, start: AttemptStart) -> bool:
         verdict = start.draft
@@ -149,10 +157,12 @@ class Answers:
         tenant = start.command.tenant
         erasure = commands.command_of(start.command.request)
         assert isinstance(erasure, commands.Erase)
-        if not isinstance(erasure, commands.EraseRun):
-            self._archive.erase_quotes(tenant, erasure.target)
-        elif not pending.rounds:
-            self._archive.erase_quotes(tenant, run_name(erasure.target))
+        is_of_run = isinstance(erasure, commands.EraseRun)
+        name = run_name(erasure.target) if is_of_run else erasure.target
+        if self._archive.erase_quotes(tenant, name):
+            self._come_back_later(pending, tenant, name)
+            return False
+        if is_of_run and not pending.rounds:
             erased = self._archive.erase_run(run_key(tenant, erasure.target))
             if self._withdraw(pending, erased, erased_run=erasure.target):
                 return False
@@ -160,8 +170,14 @@ class Answers:
         results = pending.results()
         start.marks += self._stage.marks()
         start.marks += [mark for result in results for mark in result.marks]
-        self._report_share(start, refused=next((result.refused for result in results if result.refused), None))
+        self._report_share(start, refused=_refusal_in(results))
         return True
+
+    def _come_back_later(self, pending: Pending, tenant: str, name: str) -> None:
+        """The answer to a look-up brings the gate back to this event, once others have had their turn."""
+        self._sum_up(pending)
+        pending.followed_up = pending.expected
+        self._ask(pending, self._stage.partition, Lookup(*self._header(pending, tenant), name))
 
     def _report_share(self, start: ErasureStart, refused: str | None) -> None:
         command = start.command
@@ -197,11 +213,11 @@ class Answers:
         pending.rounds += 1
         return bool(by_claim)
 
-    def _ask(self, pending: Pending, partition: int, sub_request: AnySubRequest) -> None:
+    def _ask(self, pending: Pending, partition: int, sub_request: AnySubRequest, stage: str = "weigh") -> None:
         sub_request.at = pending.progressed_at = self._stage.now
         sub_request.index = pending.expected
         pending.expected += 1
-        self._stage.send("weigh", partition, sub_request)
+        self._stage.send(stage, partition, sub_request)
 
     def _give_verdict(self, pending: Pending, verdict: Verdict, *, may_be_quoted: bool = True) -> None:
         self._stage.publish(topics.VERDICTS, verdict.run_id, verdict)
@@ -219,6 +235,16 @@ class Answers:
         for reply_to in pending.reply_to:
             self._stage.outbox.replies.append((reply_to, answer))
             answer = repeated(answer)
+
+
+def _goes_in_pieces(start: AnyStart | None) -> bool:
+    if isinstance(start, RequestStart):
+        return isinstance(commands.command_of(start.request), commands.Erase)
+    return isinstance(start, ErasureStart | RekeyStart)
+
+
+def _refusal_in(results: list[SubResult]) -> str | None:
+    return next((result.refused for result in results if result.refused), None)
 
 
 def input_keys(start: AttemptStart) -> list[bytes]:

@@ -4,7 +4,7 @@ import msgspec
 from msgspec.structs import replace
 
 from evidence_ledger.checks.stages.items import Compact
-from evidence_ledger.checks.stages.keys import GateKeys, run_key
+from evidence_ledger.checks.stages.keys import GateKeys, run_key, run_of
 from evidence_ledger.checks.stages.stage import KEYS_AT_A_TIME, Stage
 from evidence_ledger.schemas.answers import EvidenceVerdict, Outcome, Verdict
 from evidence_ledger.schemas.digests import without_text
@@ -80,16 +80,24 @@ class Archive:
     def forget_outcome(self, event_key: bytes) -> None:
         self._state.delete(GateKeys.OUTCOME + event_key)
 
-    def erase_quotes(self, tenant: str, name: str) -> None:
-        """From the whole of each run that quoted the claim, document or run: a later step may repeat the words."""
+    def erase_quotes(self, tenant: str, name: str) -> bool:
+        """From the whole of some runs that quoted the claim, document or run: a later step may repeat the words.
+
+        Returns whether more may be left.
+        """
         prefix = GateKeys.QUOTED_IN + name.encode()
-        runs = set()
-        for key in self._state.keys(prefix + f"{tenant}\0".encode()):
+        most = self._stage.erased_at_a_time
+        quotes = self._state.keys(prefix + f"{tenant}\0".encode(), most)
+        runs = list(dict.fromkeys(run_key(*run_of(key.removeprefix(prefix))) for key in quotes))
+        is_cut_short = len(quotes) == most
+        if is_cut_short:
+            quotes += self._state.keys(prefix + runs[-1])  # or that run would be gone through again
+        verdicts = [key for run in runs for key in self._state.keys(GateKeys.VERDICT + run)]
+        for key in verdicts:
+            self._strip(key.removeprefix(GateKeys.VERDICT), disowned=False)
+        for key in quotes:
             self._state.delete(key)
-            runs.add(run_key(tenant, key.split(b"\0")[1].decode()))
-        for run in sorted(runs):
-            for key in self._state.keys(GateKeys.VERDICT + run):
-                self._strip(key.removeprefix(GateKeys.VERDICT), disowned=False)
+        return is_cut_short
 
     def erase_run(self, run: bytes) -> list[Verdict]:
         """Returns the verdicts whose claims memory must be told to withdraw."""

@@ -2,11 +2,12 @@
 
 Items are lost only when an operator accepts that Kafka deleted them. Age alone proves nothing: in a backlog, log time
 jumps by days between two items. So when an event has waited long, the gate sends a barrier along the paths that its
-sub-requests took: to WEIGH, both directly and through CLASSIFY, and on through every other CLASSIFY to its gate, as an
-erasure goes. Each path keeps its order. What is still missing when all the barriers are back will never come.
+sub-requests took, both directly and through its own CLASSIFY: to WEIGH, and through every CLASSIFY to that one's gate,
+as an erasure goes. Each path keeps its order. What is still missing when all the barriers are back will never come.
 """
 
 import msgspec
+from msgspec.structs import replace
 
 from evidence_ledger.checks.stages.gate.pending import Pending, PendingEvents
 from evidence_ledger.checks.stages.items import Barrier, BarrierPassed, Compact
@@ -47,7 +48,8 @@ class Barriers:
         stage.send("classify", stage.partition, barrier)
         for partition in range(stage.partitions):
             stage.send("weigh", partition, barrier)
-        replies = 1 + 4 * stage.partitions  # this CLASSIFY; then each WEIGH twice, each CLASSIFY and each gate
+            stage.send("classify", partition, replace(barrier, is_broadcast=True))
+        replies = 1 + 6 * stage.partitions  # this CLASSIFY; then each WEIGH, each CLASSIFY and each gate twice
         stage.state.put(GateKeys.BARRIER, _Outstanding(sent_at=now, replies_missing=replies))
 
     def let_pass(self, barrier: Barrier) -> None:

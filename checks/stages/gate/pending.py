@@ -84,6 +84,11 @@ class Pending(Compact):
         self.inline_bytes += len(encoded)
         self.gathered_bytes += len(encoded)
 
+    def forget_results(self) -> None:
+        self.encoded_results = []
+        self.inline_bytes = len(self.encoded_start)
+        self.gathered_bytes = 0
+
 
 class _Part(Compact):
     """Some of a large event, stored once. Otherwise each of a thousand results would write all of it again."""

@@ -55,8 +55,11 @@ def erase_claim(memory: Memory, claim_id: str) -> None:
     memory.save(claim)
 
 
-def erase_source(memory: Memory, document: str) -> None:
-    for claim in filter(None, map(memory.claim, memory.claims_citing(document))):
+def erase_source(memory: Memory, document: str) -> bool:
+    """From some of the claims that cite it. Returns whether more may be left."""
+    citing = memory.claims_citing(document, memory.stage.erased_at_a_time)
+    for claim_id in citing:
+        claim = memory.claim(claim_id) or StoredClaim(claim_id)
         memory.uncite(claim, document)
         left = [_without(document, wording) for wording in claim.wordings]
         claim.keep_wordings([wording for wording in left if wording.documents])
@@ -65,6 +68,7 @@ def erase_source(memory: Memory, document: str) -> None:
         else:
             _forget(memory, claim)
             memory.save(claim)
+    return len(citing) == memory.stage.erased_at_a_time
 
 
 def _without(document: str, wording: Wording) -> Wording:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from evidence_ledger.checks.identity.ids import owner_of
-from evidence_ledger.checks.stages.items import NEVER, AnySubRequest, Citation, Compact, PlaceGuest, Span, SubRequest
+from evidence_ledger.checks.stages.items import NEVER, AnySubRequest, Citation, Compact, PlaceGuest, Span
 from evidence_ledger.checks.stages.keys import WeighKeys, attempt_of, request_id_of
 from evidence_ledger.checks.stages.stage import Stage
 from evidence_ledger.checks.stages.weigh import timeline
@@ -41,7 +41,7 @@ _citation = msgspec.msgpack.Decoder(_Cited)
 class Memory:
     """Claims with their citations, and their places in slots."""
 
-    def __init__(self, stage: Stage, cause: SubRequest) -> None:
+    def __init__(self, stage: Stage, cause: AnySubRequest) -> None:
         self.stage = stage
         self.state = stage.state
         self._cause = cause
@@ -60,10 +60,10 @@ class Memory:
     def claims_beginning(self, prefix: str, limit: int) -> list[str]:
         return self._names(WeighKeys.CLAIM, prefix, limit)
 
-    def claims_citing(self, document: str) -> list[str]:
-        return [name.removeprefix(document) for name in self._names(WeighKeys.CITATION, document, None)]
+    def claims_citing(self, document: str, limit: int) -> list[str]:
+        return [name.removeprefix(document) for name in self._names(WeighKeys.CITATION, document, limit)]
 
-    def _names(self, kind: bytes, prefix: str, limit: int | None) -> list[str]:
+    def _names(self, kind: bytes, prefix: str, limit: int) -> list[str]:
         start = len(self.key(kind, ""))
         return [key[start:].decode() for key in self.state.keys(self.key(kind, prefix), limit)]
 
@@ -114,6 +114,10 @@ class Memory:
         cause = self._cause
         sub_request = kind(self.stage.now, self.tenant, cause.event_key, cause.gate, 0, *fields)
         self.follow_ups.append((owner_of(owner, self.stage.partitions), sub_request))
+
+    def ask_again(self) -> None:
+        """Have the gate send the item at hand once more, for work that is done in pieces."""
+        self.follow_ups.append((self.stage.partition, self._cause))
 
     def locate(self, claim: StoredClaim) -> Span | None:
         """Where the claim stands now."""

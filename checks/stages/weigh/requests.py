@@ -25,9 +25,7 @@ def apply_command(memory: Memory, command: commands.TypedCommand, result: SubRes
         case commands.Scores():
             relations.resume(memory, command.target, stances_in(command))
         case commands.Erase():
-            _erase(memory, command)
-            note_erasure(memory.stage, result)
-            memory.stage.outbox.erased_tenants.append(memory.tenant)
+            _erase(memory, command, result)
         case commands.ProposeSkill():
             _propose_skill(memory, command)
         case commands.Targeted():
@@ -40,12 +38,17 @@ def note_erasure(stage: Stage, result: SubResult) -> None:
     stage.outbox.erased = True
 
 
-def _erase(memory: Memory, erasure: commands.Erase) -> None:
+def _erase(memory: Memory, erasure: commands.Erase, result: SubResult) -> None:
     """An erased run's claims are withdrawn by the gate, which knows them."""
     if isinstance(erasure, commands.EraseSource):
-        corrections.erase_source(memory, erasure.target)
+        has_more = corrections.erase_source(memory, erasure.target)
+        if has_more:
+            memory.ask_again()
+            return
     elif isinstance(erasure, commands.EraseClaim):
         corrections.erase_claim(memory, erasure.target)
+    note_erasure(memory.stage, result)
+    memory.stage.outbox.erased_tenants.append(memory.tenant)
 
 
 def _propose_skill(memory: Memory, proposal: commands.ProposeSkill) -> None:
