@@ -42,7 +42,8 @@ class AsyncLedger:
     """Made by `connect_async` or `embedded_async`. Handlers and adapters may be async or not."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection, self.tenant = connection, connection.tenant
+        self._connection = connection
+        self.tenant = connection.tenant
 
     async def __aenter__(self) -> Self:
         return self

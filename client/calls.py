@@ -35,7 +35,8 @@ class Call(Generic[T]):
             raise Rejected(answer.code, answer.message)
         assert isinstance(answer, Outcome)
         if answer.refused:
-            raise (ActionRefused if answer.kind in ("prepare", "execute") else Refused)(answer.refused, answer.message)
+            refusal = ActionRefused if answer.kind in ("prepare", "execute") else Refused
+            raise refusal(answer.refused, answer.message)
         return self.read(answer)
 
 
@@ -53,7 +54,10 @@ def _nothing(_: Outcome) -> None:
 
 def _ids(ids: Iterable[str]) -> list[str]:
     """A missing id must not be passed over: the action would run on less than its caller believes."""
-    listed = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+    if isinstance(ids, Iterable) and not isinstance(ids, str):
+        listed = list(ids)
+    else:
+        listed = [ids]
     if not all(isinstance(each, str) for each in listed):
         raise Rejected("invalid_field", "the id of every claim and skill must be a string")
     return listed
@@ -70,7 +74,15 @@ def arguments_text(arguments: object) -> str:
 def watch(tenant: str, claim: str, *, max_age: float, verifier: str | None = None) -> Call[None]:
     """Withhold a claim until a check confirms it, and again `max_age` seconds after each confirmation (F1)."""
     now = datetime.now(UTC)
-    return Call(request(tenant, "watch", target=claim, seconds=max_age, verifier=verifier, observed_at=now), _nothing)
+    made = request(
+        tenant,
+        "watch",
+        target=claim,
+        seconds=max_age,
+        verifier=verifier,
+        observed_at=now,
+    )
+    return Call(made, _nothing)
 
 
 def record_check(
@@ -83,7 +95,8 @@ def record_check(
     checked_at: datetime | None = None,
 ) -> Call[None]:
     """Say what a look at the source gave (F2). For a slow check, `checked_at` is when it began."""
-    if checked_at is None and result == "confirmed":  # the others stay undated, so that no host's clock can void them
+    # The other results stay undated, so that no host's clock can void them.
+    if checked_at is None and result == "confirmed":
         checked_at = datetime.now(UTC)
     fields = {"verifier": verifier, "evidence": evidence, "observed_at": checked_at}
     return Call(request(tenant, "check", target=claim, result=result, **fields), _nothing)
@@ -91,9 +104,11 @@ def record_check(
 
 def due(tenant: str) -> Call[list[Due]]:
     """The watched claims that need a check; of a long backlog, only the oldest (F4)."""
-    return Call(
-        request(tenant, "due"), lambda found: [Due(s.id, s.text, s.verifier, s.withheld) for s in found.standings]
-    )
+    return Call(request(tenant, "due"), _due)
+
+
+def _due(outcome: Outcome) -> list[Due]:
+    return [Due(each.id, each.text, each.verifier, each.withheld) for each in outcome.standings]
 
 
 def record_outcome(tenant: str, claim: str, result: Literal["worked", "failed"], *, evidence: str) -> Call[None]:
@@ -175,17 +190,34 @@ def prepare_action(
 ) -> Call[Plan]:
     """Bind an action to the claims and skills that it rests on (A1, A2). Raises ActionRefused."""
     text = arguments_text(arguments)
-    terms = {"complete": complete, "require_watched": require_watched, "accept_unverified": accept_unverified}
-    where = {**whereabouts(tenant, run_id, step_id), "consequence": consequence}
     made = request(
-        tenant, "prepare", action=name, arguments=text, claims=_ids(depends_on), seconds=ttl, **terms, **where
+        tenant,
+        "prepare",
+        action=name,
+        arguments=text,
+        claims=_ids(depends_on),
+        seconds=ttl,
+        complete=complete,
+        require_watched=require_watched,
+        accept_unverified=accept_unverified,
+        consequence=consequence,
+        **whereabouts(tenant, run_id, step_id),
     )
 
     def read(outcome: Outcome) -> Plan:
         assert outcome.expires_at
         assert outcome.seal
-        bound = (json.loads(text), tuple(made.claims), outcome.expires_at, outcome.seal)
-        return Plan(made.request_id, tenant, made.action or "", *bound, made.run_id, made.step_id)
+        return Plan(
+            id=made.request_id,
+            tenant=tenant,
+            name=made.action or "",
+            arguments=json.loads(text),
+            depends_on=tuple(made.claims),
+            expires_at=outcome.expires_at,
+            seal=outcome.seal,
+            run_id=made.run_id,
+            step_id=made.step_id,
+        )
 
     return Call(made, read)
 
@@ -206,7 +238,8 @@ def record_trial(tenant: str, skill: str, *, task: str, verifier: str, passed: b
     """One trial of a skill. A failed one retires it (S3)."""
     if not isinstance(passed, bool):
         raise Rejected("invalid_field", "passed: must be True or False")
-    fields = {"task": task, "verifier": verifier, "evidence": evidence, "result": "passed" if passed else "failed"}
+    result = "passed" if passed else "failed"
+    fields = {"task": task, "verifier": verifier, "evidence": evidence, "result": result}
     return Call(request(tenant, "trial", target=skill, **fields), _nothing)
 
 
@@ -214,7 +247,8 @@ def erase(
     tenant: str, *, source: str | None = None, claim: str | None = None, run: str | None = None, by: str | None = None
 ) -> Call[str]:
     """Remove the text of one source, claim or run for good (E1). Returns the erasure's request id."""
-    given = {what: name for what, name in (("source", source), ("claim", claim), ("run", run)) if name is not None}
+    names = {"source": source, "claim": claim, "run": run}
+    given = {what: name for what, name in names.items() if name is not None}
     if len(given) != 1:
         raise Rejected("invalid_field", "name exactly one of source, claim and run")
     [(what, target)] = given.items()
@@ -223,4 +257,6 @@ def erase(
 
 def apply_policy(tenant: str, toml: str, *, all_tenants: bool = False, by: str | None = None) -> Call[str]:
     """Put a policy in force for this tenant, or for all that have none of their own. Returns its id."""
-    return Call(request(ALL_TENANTS if all_tenants else tenant, "policy", text=toml, actor=by), _made)
+    if all_tenants:
+        tenant = ALL_TENANTS
+    return Call(request(tenant, "policy", text=toml, actor=by), _made)

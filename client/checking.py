@@ -35,7 +35,12 @@ class Checking:
             raise TypeError("an adapter must return a result and its evidence")
         result, evidence = found
         return calls.record_check(
-            self._tenant, self._claim, result, verifier=self._verifier, evidence=evidence, checked_at=self._began
+            self._tenant,
+            self._claim,
+            result,
+            verifier=self._verifier,
+            evidence=evidence,
+            checked_at=self._began,
         )
 
     def raised(self, error: Exception) -> calls.Call[None]:

@@ -135,12 +135,14 @@ class Connection:
         return verdict_of(self.answer(replace(attempt, let_through="observed")))
 
     def remember_turn(self, attempts: Sequence[Attempt]) -> None:
-        if not self.rollout.backlog.dropped:  # else its tool results may never arrive, and must go with the next turn
+        # After a drop its tool results may never arrive, and must go with the next turn.
+        if not self.rollout.backlog.dropped:
             self.turns.remember(attempts)
 
     def _let_through(self, events: Sequence[Event]) -> Verdict:
         verdict = self.rollout.let_through(events)
-        if isinstance(step := events[-1], Unreadable):
+        step = events[-1]
+        if isinstance(step, Unreadable):
             if not self.rollout.observe:
                 raise Rejected(step.code, step.message)
             log.warning("a step cannot be read, and is not checked: %s", step.code)

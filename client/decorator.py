@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, Unpack, cast, overload
 
 from evidence_ledger.client.errors import DeliveryFailed, NoAnswer, Rejected
+from evidence_ledger.client.options import check_retries
 from evidence_ledger.client.scopes import current_scope
 from evidence_ledger.client.steps import Step, StepOptions
 from evidence_ledger.client.verifiers import name_of
@@ -14,7 +15,8 @@ from evidence_ledger.schemas.errors import LedgerError
 
 F = TypeVar("F", bound=Callable[..., Any])
 _StepFor = Callable[[tuple[Any, ...], dict[str, Any]], Step]
-_NOT_RETRIED = (NoAnswer, DeliveryFailed, Rejected)  # the work may have been good, and doing it again mends nothing
+# After these the work may have been good, and doing it again mends nothing.
+_NOT_RETRIED = (NoAnswer, DeliveryFailed, Rejected)
 
 
 @overload
@@ -28,8 +30,7 @@ def recorded(name: Any = None, /, *, retries: int = 0, **options: Unpack[StepOpt
     """
     if callable(name):
         return recorded(retries=retries, **options)(name)
-    if retries < 0:
-        raise ValueError("retries must not be negative")
+    check_retries(retries)
 
     def decorate(function: F) -> F:
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):

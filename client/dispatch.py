@@ -39,8 +39,17 @@ class Dispatch:
 
     def _request(self, plan: Plan) -> Request:
         try:
-            bound = {"action": plan.name, "arguments": arguments_text(plan.arguments), "claims": plan.depends_on}
-            return request(self._tenant, "execute", **self._about, **bound, expires_at=plan.expires_at, seal=plan.seal)
+            arguments = arguments_text(plan.arguments)
+            return request(
+                self._tenant,
+                "execute",
+                **self._about,
+                action=plan.name,
+                arguments=arguments,
+                claims=plan.depends_on,
+                expires_at=plan.expires_at,
+                seal=plan.seal,
+            )
         except Rejected:  # no plan was issued like this; without a seal the ledger refuses it, and records that
             return request(self._tenant, "execute", **self._about)
 
@@ -55,8 +64,15 @@ class Dispatch:
 
     def report(self, result: str, error: BaseException | None = None) -> Request:
         """Its id ties it to the execution, so that the `actions` view can tell which caller gave up."""
-        said = {"result": result, "evidence": None if error is None else described(error)}
-        return request(self._tenant, "finish", request_id=f"{self.call.request.request_id}-end", **self._about, **said)
+        evidence = None if error is None else described(error)
+        return request(
+            self._tenant,
+            "finish",
+            request_id=f"{self.call.request.request_id}-end",
+            **self._about,
+            result=result,
+            evidence=evidence,
+        )
 
     @staticmethod
     def expired() -> ActionRefused:

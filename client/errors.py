@@ -38,7 +38,8 @@ class Refused(LedgerError):
 
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(reason, message)
-        self.reason, self.message = reason, message
+        self.reason = reason
+        self.message = message
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.message}"
@@ -53,12 +54,15 @@ class StepFailed(LedgerError):
 
     def __init__(self, verdict: Verdict, failed_checks: list[Check]) -> None:
         super().__init__(verdict, failed_checks)
-        self.verdict, self.reasons, self.failed_checks = verdict, verdict.reasons, failed_checks
+        self.verdict = verdict
+        self.reasons = verdict.reasons
+        self.failed_checks = failed_checks
 
     def __str__(self) -> str:
         verdict = self.verdict
         causes = [*verdict.reasons, *(f"{check.verifier}: {check.result}" for check in self.failed_checks)]
-        defects = [why for claim in verdict.claims if claim.level == "D" for e in claim.evidence for why in e.reasons]
+        refused = [claim for claim in verdict.claims if claim.level == "D"]
+        defects = [why for claim in refused for each in claim.evidence for why in each.reasons]
         flags_count = "flagged_not_allowed" in verdict.reasons
         codes = advice_for(verdict) if flags_count else dict.fromkeys([*verdict.reasons, *defects])
         advice = " ".join(ADVICE[code] for code in codes if code in ADVICE)

@@ -33,6 +33,8 @@ _CONNECT_SECONDS = 3
 
 
 class _Line(NamedTuple):
+    """One event as a line of a request's body, with the future for its answer if one is awaited."""
+
     path: str
     kind: object
     """A batch is refused as a whole, so only what needs the same rights travels together."""

@@ -61,7 +61,12 @@ class KafkaTransport:
         self._producer: Any = None
         self._listener: asyncio.Task[None] | None = None
         started: Future[int] = Future()
-        self._thread = threading.Thread(target=asyncio.run, args=[self._run(started)], name="evidence", daemon=True)
+        self._thread = threading.Thread(
+            target=asyncio.run,
+            args=[self._run(started)],
+            name="evidence",
+            daemon=True,
+        )
         self._thread.start()
         self._partitions = started.result()
 
@@ -74,7 +79,8 @@ class KafkaTransport:
 
     def ask(self, events: Sequence[Sourced]) -> list[Future[Answer]]:
         tokens = [f"{self._name}:{next(self._tokens)}".encode() for _ in events]
-        records = [self._record(origin, event, token) for (origin, event), token in zip(events, tokens, strict=True)]
+        addressed = zip(events, tokens, strict=True)
+        records = [self._record(origin, event, token) for (origin, event), token in addressed]
         futures = [self._expect(token) for token in tokens]
         self._enqueue(records, futures)
         return futures
@@ -127,7 +133,9 @@ class KafkaTransport:
             started.set_result(await self._connect())
         except Exception as error:
             await self._disconnect()
-            started.set_exception(error if isinstance(error, LedgerError) else unreachable_kafka(self._settings, error))
+            if not isinstance(error, LedgerError):
+                error = unreachable_kafka(self._settings, error)
+            started.set_exception(error)
             return
         closed = False
         while not closed:
@@ -223,7 +231,8 @@ class KafkaTransport:
 
     def _cannot_listen(self) -> DeliveryFailed:
         topic = self._settings.topic(topics.REPLIES)
-        return DeliveryFailed(f"answers come on the topic {topic}, which this Kafka user cannot read; check its ACLs")
+        cause = f"answers come on the topic {topic}, which this Kafka user cannot read"
+        return DeliveryFailed(f"{cause}; check its ACLs")
 
 
 def _give_up_largest(records: dict[Destination, list[Outgoing]]) -> bool:
@@ -237,7 +246,8 @@ def _give_up_largest(records: dict[Destination, list[Outgoing]]) -> bool:
     event = codec.decode(original)
     assert isinstance(event, Attempt | Request | Unreadable)
     if not isinstance(event, Unreadable):
-        cause = InvalidEvent("limit_exceeded", f"the event has {len(original):,} bytes, which is more than Kafka takes")
+        message = f"the event has {len(original):,} bytes, which is more than Kafka takes"
+        cause = InvalidEvent("limit_exceeded", message)
         event = unreadable(cause, original, event.tenant)
     note = codec.encode(replace(event, original=event.original[: SMALLEST_MESSAGE.kept]))
     partition[at] = (key, note, [header for header in headers if header[0] != topics.ADDED_FIELDS_HEADER])

@@ -95,8 +95,11 @@ def _tokens_held_back() -> Iterator[None]:
 
 def _exchange(request: ModelRequest[Any], response: _Response) -> Exchange:
     replies = [message for message in response.result if isinstance(message, AIMessage)]
+    messages: list[object] = [*request.messages]
+    if request.system_message:
+        messages.insert(0, request.system_message)
     return Exchange(
-        messages=[request.system_message, *request.messages] if request.system_message else request.messages,
+        messages=messages,
         response=[as_answer(reply, response.result) for reply in replies],
         said="\n".join(reply.text for reply in replies),
         tools=[tool if isinstance(tool, dict) else convert_to_openai_tool(tool) for tool in request.tools],

@@ -47,7 +47,8 @@ class LateTransport:
                 raise LedgerError("the connection is closed")
             if self._opened:
                 return self._opened
-            if self._failure is not known_failure:  # or each of many callers would wait for the tries of all before it
+            # Else each of many callers would wait for the tries of all before it.
+            if self._failure is not known_failure:
                 raise Unreachable(str(self._failure))
             try:
                 self._opened = self._open()
@@ -58,7 +59,9 @@ class LateTransport:
 
     def _in_tenant(self, events: Sequence[Sourced], tenant: str) -> list[Sourced]:
         """Only the server can say which tenant a token is for."""
-        return [
-            (origin, replace(event, tenant=tenant) if event.tenant == self._assumed_tenant else event)
-            for origin, event in events
-        ]
+        moved: list[Sourced] = []
+        for origin, event in events:
+            if event.tenant == self._assumed_tenant:
+                event = replace(event, tenant=tenant)
+            moved.append((origin, event))
+        return moved

@@ -35,7 +35,8 @@ class Ledger:
     """Made by `connect` or `embedded`. Safe to share among threads. Every request returns once it is in force."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection, self.tenant = connection, connection.tenant
+        self._connection = connection
+        self.tenant = connection.tenant
 
     def __enter__(self) -> Self:
         return self

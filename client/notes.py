@@ -76,7 +76,8 @@ class Notes:
 
     def check(self, verifier: str, passed: bool, detail: str | None = None) -> None:
         """Record a host check that the step ran itself. One that did not pass fails the step."""
-        self._note("checks", Check(verifier=verifier, result="pass" if passed else "fail", detail=detail))
+        result: Literal["pass", "fail"] = "pass" if passed else "fail"
+        self._note("checks", Check(verifier=verifier, result=result, detail=detail))
 
     def decision(self, policy: str, decision: str, reason: str | None = None) -> None:
         """Record what one of the host's policies, such as a budget, decided."""

@@ -112,18 +112,26 @@ class _GatedModel(WrapperModel):
             prompt = _corrected(messages, corrections)
             response = await send(prompt)
             spent.incr(response.usage)
+            parts = [_as_checked(part, parameters) for part in response.parts]
+            tools = [*parameters.function_tools, *parameters.output_tools]
             exchange = Exchange(
                 messages=prompt,
-                response=replace(response, parts=[_as_checked(part, parameters) for part in response.parts]),
+                response=replace(response, parts=parts),
                 said=response.text or "",
                 system="\n\n".join(part.content for part in parameters.instruction_parts or ()),
                 tools=[
-                    {"name": tool.name, "description": tool.description, "parameters": tool.parameters_json_schema}
-                    for tool in [*parameters.function_tools, *parameters.output_tools]
+                    {
+                        "name": tool.name,
+                        "description": tool.description,
+                        "parameters": tool.parameters_json_schema,
+                    }
+                    for tool in tools
                 ],
                 agent=self._agent,
             )
-            return (replace(response, usage=spent) if corrections else response), exchange
+            if corrections:
+                response = replace(response, usage=spent)
+            return response, exchange
 
         return await self._gate.passing_async(self._run, ask)
 

@@ -62,7 +62,8 @@ def _finish_request(request: Request, redact: Redact) -> None:
     if request.arguments is not None:
         hidden = _json(request.arguments, redact)
         if hidden != request.arguments:  # the hash keeps a plan bound to the arguments that it really has (A3)
-            request.arguments = json_text({"redacted": parse_json(hidden), "hash": digest(request.arguments.encode())})
+            original = digest(request.arguments.encode())
+            request.arguments = json_text({"redacted": parse_json(hidden), "hash": original})
 
 
 def _record(record: R, redact: Redact) -> R:

@@ -17,6 +17,9 @@ from evidence_ledger.schemas.digests import digest
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.events import Attempt
 
+LET_THROUGH = "let_through"
+"""The reason in a stand-in verdict."""
+
 
 @dataclass(frozen=True)
 class LetThrough:
@@ -107,9 +110,6 @@ class Rollout:
             waiting=len(self.backlog),
             dropped=self.backlog.dropped,
         )
-
-
-LET_THROUGH = "let_through"
 
 
 def stand_in_verdict(step: Attempt) -> Verdict:

@@ -33,7 +33,10 @@ class Run:
         self._agent_version = agent_version
         self._metadata = dict(metadata or {})
         self._may_exist = run_id is not None
-        self._numbering = connection.numberings.of(self.id) if self._may_exist else Numbering()
+        if self._may_exist:
+            self._numbering = connection.numberings.of(self.id)
+        else:
+            self._numbering = Numbering()
         self._frontier = Frontier()
 
     def step(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from evidence_ledger.client.errors import NoAnswer, StepFailed, described
 from evidence_ledger.client.notes import Notes, snapshot
+from evidence_ledger.client.options import check_options
 from evidence_ledger.client.rollout import LET_THROUGH
 from evidence_ledger.client.scopes import Frontier, Scope, current_scope
 from evidence_ledger.client.verifiers import Verifiers, named, verify, verify_async
@@ -36,17 +37,20 @@ class Step(Notes):
     def __init__(
         self, run: "Run", name: str, input: object = None, attempt: int | None = None, **options: Unpack[StepOptions]
     ) -> None:
-        if unknown := options.keys() - StepOptions.__optional_keys__:
-            raise TypeError(f"a step has no option {min(unknown)!r}")
+        check_options("a step", options, StepOptions.__optional_keys__)
         super().__init__()
-        self.run, self.step_id, self.attempt = run, name, attempt or 1
+        self.run = run
+        self.step_id = name
+        self.attempt = attempt or 1
         self.output: Any = None
         self.inputs_from: list[StepRef] = []
         self.producer = _producer(options)
         self.verdict: Verdict | None = None
         self.last_error: BaseException | None = None
         """In a retry, what ended the attempt before: its exception, or `StepFailed` with the gate's advice."""
-        self._input, self._options, self._given_attempt = snapshot(input), options, attempt
+        self._input = snapshot(input)
+        self._options = options
+        self._given_attempt = attempt
         self._verifiers = named(options.get("checks", ()))
         self._name = name
         self._task: Hashable = name
@@ -106,7 +110,8 @@ class Step(Notes):
             "started_at": datetime.now(UTC),
         }
         identity, self.last_error = self.run._numbering.begin(self.step_id, self._task, self._given_attempt)
-        self.step_id, self.attempt = identity.step_id, identity.attempt
+        self.step_id = identity.step_id
+        self.attempt = identity.attempt
         self._scope = Scope(self.run, self, Frontier(self.inputs_from))
         return self
 
@@ -153,7 +158,12 @@ class Step(Notes):
             raise LedgerError(f"step {self.step_id} is not under way")
         self._scope.closed = True
         self.inputs_from += [inner for inner in self._scope.frontier.attempts if inner not in self.inputs_from]
-        identity = {"run_id": self.run.id, "step_id": self.step_id, "attempt": self.attempt, "agent": self.run.agent}
+        identity = {
+            "run_id": self.run.id,
+            "step_id": self.step_id,
+            "attempt": self.attempt,
+            "agent": self.run.agent,
+        }
         work = {"producer": self.producer, "input": self._input, "output": self._recorded_output()}
         ending: dict[str, object] = {"finished_at": datetime.now(UTC), "inputs_from": self.inputs_from}
         if error is not None:
@@ -185,7 +195,8 @@ class Step(Notes):
             self.step_id = verdict.step_id
             self.run._numbering.renumbered(self._name, self.ref)
         if not self.verdict.may_proceed:
-            failure = StepFailed(self.verdict, [check for check in self._notes["checks"] if check.result != "pass"])
+            failed_checks = [check for check in self._notes["checks"] if check.result != "pass"]
+            failure = StepFailed(verdict, failed_checks)
             self.run._numbering.failed(self._task, self.ref, failure)
             raise failure
         self._follows.advance(self.inputs_from, self.ref)
@@ -196,7 +207,9 @@ def _producer(options: StepOptions) -> Producer | None:
         raise TypeError("a step's output comes from a tool or from a model, not from both")
     if "tool" in options:
         return Producer(kind="tool", name=options["tool"])
-    return Producer(kind="model", name=options["model"]) if "model" in options else None
+    if "model" in options:
+        return Producer(kind="model", name=options["model"])
+    return None
 
 
 def current_step() -> Step:

@@ -8,6 +8,7 @@ from typing import Any, TypedDict, TypeVar, Unpack
 from evidence_ledger.client.async_ledger import AsyncLedger
 from evidence_ledger.client.errors import StepFailed
 from evidence_ledger.client.ledger import Ledger
+from evidence_ledger.client.options import check_options, check_retries
 from evidence_ledger.client.runs import Run
 from evidence_ledger.client.scopes import current_scope
 from evidence_ledger.client.turns import TurnOptions
@@ -52,11 +53,9 @@ class TurnGate:
     def __init__(self, ledger: Ledger | AsyncLedger, **options: Unpack[GateOptions]) -> None:
         if not isinstance(ledger, Ledger | AsyncLedger):
             raise TypeError(f"a gate takes a Ledger or an AsyncLedger, not a {type(ledger).__name__}")
-        if unknown := options.keys() - GateOptions.__optional_keys__:
-            raise TypeError(f"a gate has no option {min(unknown)!r}")
+        check_options("a gate", options, GateOptions.__optional_keys__)
         self.retries = options.get("retries", 0)
-        if self.retries < 0:
-            raise ValueError("retries must not be negative")
+        check_retries(self.retries)
         self._ledger = Ledger(ledger._connection)
         self._async_ledger = AsyncLedger(ledger._connection)
         self._options = options

@@ -9,6 +9,7 @@ from typing import Any, TypedDict, Unpack
 from msgspec.structs import replace
 
 from evidence_ledger.client.messages import read_turn
+from evidence_ledger.client.options import check_options
 from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.json_form import json_text, parse_json
 from evidence_ledger.schemas.limits import InvalidEvent
@@ -40,8 +41,7 @@ class Turns:
         self, tenant: str, run_id: str, messages: object, response: object, **options: Unpack[TurnOptions]
     ) -> list[Attempt]:
         """What is new, and last of all the response, whose verdict is the turn's. Raises InvalidEvent."""
-        if unknown := options.keys() - TurnOptions.__optional_keys__:
-            raise TypeError(f"a turn has no option {min(unknown)!r}")
+        check_options("a turn", options, TurnOptions.__optional_keys__)
         turn = read_turn(
             run_id,
             messages,

@@ -42,10 +42,12 @@ def _returned(name: str, found: object) -> Check:
         found.close()
         raise TypeError("an async verifier needs an async step")
     passed, detail = found if isinstance(found, tuple) else (found, None)
-    return Check(verifier=name, result="pass" if passed else "fail", detail=None if detail is None else str(detail))
+    if detail is not None:
+        detail = str(detail)
+    return Check(verifier=name, result="pass" if passed else "fail", detail=detail)
 
 
 def _raised(name: str, error: Exception) -> Check:
-    return Check(
-        verifier=name, result="fail" if isinstance(error, AssertionError) else "error", detail=described(error)
-    )
+    if isinstance(error, AssertionError):
+        return Check(verifier=name, result="fail", detail=described(error))
+    return Check(verifier=name, result="error", detail=described(error))

@@ -105,11 +105,14 @@ class _ToolGates(BaseCallbackHandler):
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
         tool = self._tools.pop(run_id)
         tool.output = output
+        documents = output
         error = None
         if isinstance(output, ToolMessage):
             tool.output = output.content
-            error = ToolException(output.text) if output.status == "error" else None
-        tool.read_documents(output.artifact if isinstance(output, ToolMessage) else output)
+            documents = output.artifact
+            if output.status == "error":
+                error = ToolException(output.text)
+        tool.read_documents(documents)
         if error is None:
             tool.read_pages()
         tool.end(error)

@@ -11,6 +11,7 @@ from langgraph.prebuilt import ToolNode
 from evidence_ledger.client.async_ledger import AsyncLedger
 from evidence_ledger.client.langgraph.nodes import INVOCATION, GatedNode, Invocation
 from evidence_ledger.client.ledger import Ledger
+from evidence_ledger.client.options import check_retries
 from evidence_ledger.client.scopes import current_scope
 from evidence_ledger.client.verifiers import Verifiers
 
@@ -30,11 +31,11 @@ def gated(
     """
     if isinstance(graph, _GatedGraph):
         raise TypeError("the graph is gated already")
-    if retries < 0:
-        raise ValueError("retries must not be negative")
+    check_retries(retries)
     if not isinstance(graph, CompiledStateGraph):
         raise TypeError(f"gated takes what StateGraph.compile() returns, not a {type(graph).__name__}")
-    if unknown := (checks or {}).keys() - _names_in(graph):  # a misspelt name would quietly check nothing
+    unknown = (checks or {}).keys() - _names_in(graph)
+    if unknown:  # a misspelt name would quietly check nothing
         raise ValueError(f"checks names {min(unknown)!r}, which is neither a node nor a tool of a ToolNode")
     fields = {
         name: value

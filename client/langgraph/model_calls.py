@@ -56,7 +56,8 @@ class ModelCalls:
         self._unchecked[call_id] = call
 
     def ended(self, call_id: UUID, reply: AIMessage) -> None:
-        if call := self._unchecked.get(call_id):
+        call = self._unchecked.get(call_id)
+        if call:
             call.reply = reply
             self.last_said = reply.text
 
@@ -92,7 +93,8 @@ class ModelCalls:
     def _at_the_end(self) -> list[tuple[list[Event], bool]]:
         """What to ledger before the node, each with whether its verdict may stop the node."""
         node = self._node
-        answered = [(call, call.reply) for call in self._unchecked.values() if call.reply and not call.is_in_tool]
+        own = [call for call in self._unchecked.values() if not call.is_in_tool]
+        answered = [(call, call.reply) for call in own if call.reply]
         value = only_value(node.output)
         if node.producer is None and isinstance(value, AIMessage) and value.tool_calls:
             log.warning("node %r proposes tool calls of no LangChain model, so they are not checked", node.step_id)
@@ -127,7 +129,8 @@ class ModelCalls:
                 agent_version=run._agent_version,
                 metadata=run._metadata or None,
             )
-            read = read_attempt({"run_id": run.id, "step_id": node.step_id, "sources": node.sources}, run.tenant)
+            fields = {"run_id": run.id, "step_id": node.step_id, "sources": node.sources}
+            read = read_attempt(fields, run.tenant)
         except InvalidEvent as error:
             return [self._connection.unreadable(error, reply)]
         step = replace(step, parent_step_id=node.step_id, sources=[*read.sources, *step.sources])

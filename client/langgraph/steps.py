@@ -67,19 +67,22 @@ class GraphStep(Step):
             origin = str(about.get("url") or about.get("source") or document.id or "")
             if (origin, document.page_content) not in self._documents:
                 self._documents.add((origin, document.page_content))
-                on_the_web = origin.lower().startswith(("http://", "https://"))
-                url, locator = (origin, None) if on_the_web else (None, origin or None)
-                label, publisher = (
-                    None if about.get(key) is None else str(about[key]) for key in ("label", "publisher")
-                )
-                self.read(
-                    document.page_content,
-                    url=url,
-                    locator=locator,
-                    label=label,
-                    publisher=publisher,
-                    published_at=_published(about),
-                )
+                self._read_document(document, origin)
+
+    def _read_document(self, document: Document, origin: str) -> None:
+        url = None
+        locator = origin or None
+        if origin.lower().startswith(("http://", "https://")):
+            url = origin
+            locator = None
+        self.read(
+            document.page_content,
+            url=url,
+            locator=locator,
+            label=_text(document.metadata.get("label")),
+            publisher=_text(document.metadata.get("publisher")),
+            published_at=_published(document.metadata),
+        )
 
     def _recorded_output(self) -> object:
         output = self.output.args[0] if isinstance(self.output, ParentCommand) else self.output
@@ -113,10 +116,15 @@ def _told_beside(state: object, prompt: Sequence[BaseMessage], drafts: list[str]
     """What the node wrote into the prompt itself, such as its system text. The model's own drafts ground nothing."""
     listed = state.get("messages") if isinstance(state, dict) else None
     known = {str(each.get("content")) for each in listed or () if isinstance(each, dict)}
-    told = [str(each.text) for each in prompt if each.type in ("system", "human") and str(each.content) not in known]
+    prompted = [each for each in prompt if each.type in ("system", "human")]
+    told = [str(each.text) for each in prompted if str(each.content) not in known]
     for draft in drafts:
         told = [text.replace(draft, "") for text in told]
     return told
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
 
 
 def _published(metadata: Mapping[str, object]) -> datetime | None:

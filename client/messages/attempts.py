@@ -4,7 +4,6 @@ No attempt names another in `inputs_from`: a model that reads a tool's error and
 """
 
 from collections.abc import Iterable
-from hashlib import sha256
 from typing import Any
 
 import msgspec
@@ -13,6 +12,7 @@ from evidence_ledger.client.messages.entries import Call, Entry, Reply, Result
 from evidence_ledger.client.messages.failures import says_it_failed
 from evidence_ledger.client.messages.pages import pages_read
 from evidence_ledger.client.messages.values import Object, as_text, payload, structured
+from evidence_ledger.schemas.digests import digest
 from evidence_ledger.schemas.limits import too_deep
 
 _LONGEST_NAME = 60
@@ -23,7 +23,7 @@ _encode_sorted = msgspec.json.Encoder(decimal_format="number", order="sorted").e
 def fingerprint_of(*read: Any) -> str:
     """Of what an attempt was read from. It is the same whatever is made of that, and in any order of keys."""
     try:
-        return sha256(_encode_sorted(read)).hexdigest()[:32]
+        return digest(_encode_sorted(read))
     except RecursionError:
         raise too_deep() from None
 

@@ -84,9 +84,10 @@ class CitedText:
         return "".join([*pieces, text[start:]]) or None
 
     def sources(self) -> list[Object]:
-        cited = [
-            source | {"content": "\n".join(self._quotes[source["label"]]) or None} for source in self._sources.values()
-        ]
+        cited = []
+        for source in self._sources.values():
+            content = "\n".join(self._quotes[source["label"]])
+            cited.append(source | {"content": content or None})
         return cited + self._listed
 
     def _append(self, text: str) -> None:
@@ -109,9 +110,10 @@ class CitedText:
         for place in as_object(citation.get("location")).values():
             citation = fields_of(place) | citation
         quoted = [first_text(each, "text") or "" for each in objects_in(citation.get("source_content"))]
+        untitled = f"document {citation.get('document_index', 0)}"
         return self._label(
             address=first_text(citation, "url", "source"),
-            name=first_text(citation, "document_title", "title") or f"document {citation.get('document_index', 0)}",
+            name=first_text(citation, "document_title", "title") or untitled,
             quote=first_text(citation, "cited_text") or "\n".join(quoted),
         )
 
@@ -126,7 +128,8 @@ class CitedText:
             quote = "\n".join(each for each in as_list(source.get("excerpts")) if isinstance(each, str))
             if anchor.get("kind") == "marker":
                 span = {"start_index": begin, "end_index": end}
-                self._annotate(start, text, {"type": "citation", "url": url, "title": name, "content": quote} | span)
+                annotation = {"type": "citation", "url": url, "title": name, "content": quote}
+                self._annotate(start, text, annotation | span)
             elif text[begin:end]:
                 self._mark_sentences(start + begin, text[begin:end], [self._label(url, name, quote)])
 
@@ -156,7 +159,12 @@ class CitedText:
         labels = []
         for chunk in objects_in(grounding.get("grounding_chunks")):
             page = next((each for each in chunk.values() if isinstance(each, dict)), {})
-            labels.append(self._label(first_text(page, "uri"), first_text(page, "title"), first_text(page, "text")))
+            label = self._label(
+                address=first_text(page, "uri"),
+                name=first_text(page, "title"),
+                quote=first_text(page, "text"),
+            )
+            labels.append(label)
         start = 0
         for support in map(fields_of, _within_limit(objects_in(grounding.get("grounding_supports")))):
             segment = _segment_text(text, fields_of(support.get("segment")))
@@ -164,8 +172,10 @@ class CitedText:
             if found < 0:
                 found = text.find(segment)
             if segment and found >= 0:
-                indices = [_index(each, len(labels)) for each in as_list(support.get("grounding_chunk_indices"))]
-                self._mark_sentences(found, segment, [labels[index] for index in indices if index < len(labels)])
+                chunks = as_list(support.get("grounding_chunk_indices"))
+                indices = [_index(each, otherwise=len(labels)) for each in chunks]
+                cited = [labels[index] for index in indices if index < len(labels)]
+                self._mark_sentences(found, segment, cited)
                 start = found + len(segment)
 
     def _add_numbered(self, citations: list[Any], results: list[Object]) -> None:

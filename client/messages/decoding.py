@@ -49,7 +49,9 @@ def _as_json(value: object) -> bytes:
 
 def _dumped(value: Any) -> Any:
     if isinstance(value, type):  # a tool's arguments, as a model class
-        return value.model_json_schema() if hasattr(value, "model_json_schema") else value.__name__
+        if hasattr(value, "model_json_schema"):
+            return value.model_json_schema()
+        return value.__name__
     if hasattr(value, "model_dump"):
         return value.model_dump(exclude_none=True, warnings=False)
     if inspect.isroutine(value):  # a tool, as a function

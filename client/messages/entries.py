@@ -75,7 +75,9 @@ class PendingCalls:
         if result.hosted:
             return None
         told = result.call
-        keys = [("id", told.id), ("name without id", told.name)] if told.id else [("name", told.name)]
+        keys = [("name", told.name)]
+        if told.id:
+            keys = [("id", told.id), ("name without id", told.name)]
         for key in keys:
             waiting = self._waiting.get(key, [])
             while waiting:

@@ -18,7 +18,9 @@ _DEEPEST = 8
 def layers(value: Any, depth: int = _DEEPEST) -> Iterator[tuple[Any, bool]]:
     """The result and what each envelope in it holds, outermost first, with whether that is the innermost."""
     value = decoded(value)
-    inside = [each for each in _inside(value) if each not in (None, "", [], {})] if depth else []
+    inside = []
+    if depth:
+        inside = [each for each in _inside(value) if each not in (None, "", [], {})]
     yield value, not inside
     for each in inside:
         yield from layers(each, depth - 1)

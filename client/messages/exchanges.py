@@ -43,10 +43,12 @@ def read_preamble(request: Object) -> list[Entry]:
     fields = fields_of(request)
     fields = fields_of(fields.get("config")) | fields_of(fields.get("tool_config")) | fields
     entries: list[Entry] = []
-    if system := first(fields, *_SYSTEM):
+    system = first(fields, *_SYSTEM)
+    if system:
         content = first(as_object(system), "parts", "content") or system
         entries += read_message({"role": "system", "content": content})
-    if tools := first(fields, "tools", "functions"):
+    tools = first(fields, "tools", "functions")
+    if tools:
         definitions = [structured(each) for each in as_list(structured(tools))]
         entries.append(Said(role="system", details={"tools": definitions}))
     return entries
@@ -98,7 +100,9 @@ def _inner(fields: Object) -> Any:
     for name in ("output", "body", "response", "messages", "result"):
         if isinstance(fields.get(name), dict | list) and "content" not in fields:
             return fields[name]
-    return fields.get("text") if "finish_reason" in fields or "generation_info" in fields else None
+    if "finish_reason" in fields or "generation_info" in fields:
+        return fields.get("text")
+    return None
 
 
 def _holds_message(value: Any) -> bool:
@@ -108,4 +112,6 @@ def _holds_message(value: Any) -> bool:
     fields = fields_of(value)
     if "type" in fields and "message" not in fields:
         return False
-    return _inner(fields) is not None or any(name in fields for name in ("content", "contents", "parts", "tool_calls"))
+    if _inner(fields) is not None:
+        return True
+    return any(name in fields for name in ("content", "contents", "parts", "tool_calls"))

@@ -47,7 +47,8 @@ def _text_says_so(text: str) -> bool:
     if _OPENS_WITH_ERROR.match(text):
         return True
     for line in text[:_LONGEST_HEAD].strip().splitlines():
-        if found := _EXIT_CODE.match(line):
+        found = _EXIT_CODE.match(line)
+        if found:
             return int(found["code"]) != 0
         if not _HEADER.fullmatch(line):
             break

@@ -49,7 +49,8 @@ def pages_read(arguments: Any, result: Any, *, hosted: bool = False) -> list[Obj
             found = [*_pages_in_markup(result)]
         return found if hosted else _labelled(found)
     hosts = {_host(url) for url in asked}
-    if own := [page for page in found if page["url"] and _host(page["url"]) in hosts]:
+    own = [page for page in found if page["url"] and _host(page["url"]) in hosts]
+    if own:
         return own
     text = "\n".join(as_text(each) for each in innermost(result) if each)
     if len(asked) == 1 and (text or hosted):
@@ -64,7 +65,8 @@ def documents_retrieved(documents: Any) -> list[Object]:
         lists = [each for each in listed.values() if isinstance(each, list)]
         listed = listed.get("documents") or next(iter(lists), [])
     items = listed if isinstance(listed, list) else []
-    return _labelled([_source(_fields(each if isinstance(each, dict) else {"content": each})) for each in items])
+    objects = [each if isinstance(each, dict) else {"content": each} for each in items]
+    return _labelled([_source(_fields(each)) for each in objects])
 
 
 def _labelled(sources: list[Object]) -> list[Object]:
@@ -117,7 +119,9 @@ def _is_page(fields: Object, hosted: bool) -> bool:
 
 def _url_of(fields: Object) -> str | None:
     locator = first_text(fields, *_LOCATOR)
-    return first_text(fields, *_URL) or (locator if locator and _WEB_ADDRESS.match(locator) else None)
+    if locator and not _WEB_ADDRESS.match(locator):
+        locator = None
+    return first_text(fields, *_URL) or locator
 
 
 def _source(fields: Object) -> Object:
@@ -134,7 +138,8 @@ def _source(fields: Object) -> Object:
 
 def _joined(fields: Object, names: tuple[str, ...]) -> str:
     """All the text that is given of a page, without the snippets that its fullest text holds anyway."""
-    texts = [text for name in names for each in as_list(fields.get(name)) if (text := _text_of(each))]
+    values = [each for name in names for each in as_list(fields.get(name))]
+    texts = list(filter(None, map(_text_of, values)))
     compared = texts[1:_MOST_COMPARED]
     unrepeated = [text for text in compared if text not in texts[0]]
     return "\n".join(dict.fromkeys([*texts[:1], *unrepeated, *texts[_MOST_COMPARED:]]))

@@ -87,7 +87,9 @@ class Parts:
         """One that is not text, such as a PDF, stays an attachment."""
         if _texts_in(without(fields, "title", "context"), _DEEPEST_DOCUMENT):
             self.text.add("\n".join(_texts_in(fields, _DEEPEST_DOCUMENT)), [], [])
-        elif text := _text_file(fields):
+            return
+        text = _text_file(fields)
+        if text:
             self.text.add(text, [], [])
         else:
             self.others.append(part)
@@ -120,7 +122,8 @@ def kind_of(part: Any) -> tuple[str, Object]:
     if isinstance(part, str):
         return "text", {"text": part}
     fields = fields_of(as_object(part).get("message_content", part))
-    if kind := first_text(fields, "type", "part_kind"):
+    kind = first_text(fields, "type", "part_kind")
+    if kind:
         return snake_case(kind), fields
     for key, value in fields.items():
         if key in _KEYED and isinstance(value, dict):
@@ -139,7 +142,9 @@ def is_tool_state(kind: str, fields: Object) -> bool:
 
 
 def _is_hosted(fields: Object) -> bool:
-    return bool(fields.get("provider_executed") or fields.get("tool_type") or fields.get("type") == "server_tool_use")
+    if fields.get("type") == "server_tool_use":
+        return True
+    return bool(fields.get("provider_executed") or fields.get("tool_type"))
 
 
 def _text_file(document: Object) -> str | None:

@@ -60,7 +60,8 @@ def opened(message: object) -> Object:
 
 def role_of(fields: Object) -> str | None:
     """A role that is not known, such as an agent's name, counts as a user's."""
-    if named := first_text(fields, "role"):
+    named = first_text(fields, "role")
+    if named:
         return _ROLES.get(named.strip().lower(), "user")
     if "parts" in fields and "kind" in fields:
         return _ROLE_OF_KIND.get(str(fields["kind"]))
@@ -75,7 +76,8 @@ def read_message(message: Any, default_role: str = "user") -> list[Entry]:
     elif isinstance(message, list) and len(message) == 2 and str(message[0]) in _ROLES:
         message = {"role": message[0], "content": message[1]}
     fields = opened(message)
-    if kind := _item_kind(fields):
+    kind = _item_kind(fields)
+    if kind:
         return [_read_item(fields, kind)]
     role = role_of(fields)
     if role is None and not any(name in fields for name in _HOLDS):
@@ -89,8 +91,10 @@ def read_message(message: Any, default_role: str = "user") -> list[Entry]:
         return _read_reply(fields, as_list(content), calls)
     if role == "tool" or fields.get("tool_call_id"):
         return _read_tool_message(fields, content)
-    if instructions := first_text(fields, "instructions"):  # PydanticAI
-        return [Said(role="system", text=instructions), *_read_said(without(fields, "instructions"), role, content)]
+    instructions = first_text(fields, "instructions")
+    if instructions:  # PydanticAI
+        said = _read_said(without(fields, "instructions"), role, content)
+        return [Said(role="system", text=instructions), *said]
     return _read_said(fields, role, content)
 
 
@@ -121,7 +125,8 @@ def _calls_beside_content(fields: Object) -> list[Call]:
     if isinstance(fields.get("function_call"), dict):
         listed.append(fields["function_call"])
     if "function_call_name" in fields:
-        listed.append({"name": fields["function_call_name"], "args": fields.get("function_call_arguments_json")})
+        arguments = fields.get("function_call_arguments_json")
+        listed.append({"name": fields["function_call_name"], "args": arguments})
     return [read_call(fields_of(each.get("tool_call", each))) for each in listed]
 
 
@@ -158,7 +163,8 @@ def _read_reply(fields: Object, content: list[Any], calls: list[Call]) -> list[E
     if fields.keys() <= _PLAIN_REPLY and all(isinstance(part, str) for part in content) and len(content) <= 1:
         return [Reply(text="".join(content) or None, calls=calls, details=without(fields, "role", "content"))]
     reported = fields_of(fields.get("additional_kwargs")) | fields_of(fields.get("response_metadata")) | fields
-    *earlier, last = [_gathered(step, by_model=True) for step in _steps(content or as_list(fields.get("refusal")))]
+    steps = _steps(content or as_list(fields.get("refusal")))
+    *earlier, last = [_gathered(step, by_model=True) for step in steps]
     last.text.add_reported(reported)
     last.calls = calls or last.calls  # LangChain lists its calls beside the provider's own parts for them
     entries: list[Entry] = []
@@ -167,7 +173,8 @@ def _read_reply(fields: Object, content: list[Any], calls: list[Call]) -> list[E
         reply = Reply(text=text, calls=parts.calls, sources=parts.text.sources())
         reply.model = model or first_text(reported, "model_name", "model")
         if parts is last:
-            reply.details = {key: value for key, value in without(fields, "role").items() if value and value != text}
+            given = without(fields, "role").items()
+            reply.details = {key: value for key, value in given if value and value != text}
         entries += [result for result in parts.results if result.hosted]
         entries.append(reply)
         entries += [result for result in parts.results if not result.hosted]

@@ -68,8 +68,11 @@ def read_turn(
         name = name_in_step_id(result)
         fingerprint = fingerprint_of(*_essence(result), *_call_essence(result.call))
         if _step_id(name, fingerprint) not in ledgered:
-            parent = None if caller is None else _step_id("assistant", _reply_fingerprint(steps, caller))
-            results[fingerprint] = attempt(name, fingerprint, result_fields(result) | {"parent_step_id": parent})
+            parent = None
+            if caller is not None:
+                parent = _step_id("assistant", _reply_fingerprint(steps, caller))
+            fields = result_fields(result) | {"parent_step_id": parent}
+            results[fingerprint] = attempt(name, fingerprint, fields)
 
     with_reply = [*steps, *(result for result in within if result.hosted), reply]
     fields = reply_fields(reply, prompt_of(_without_old_attachments(steps)))

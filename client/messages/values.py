@@ -52,7 +52,9 @@ def as_list(value: object) -> list[Any]:
 
 
 def objects_in(value: object) -> list[Object]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+    if isinstance(value, list):
+        return [each for each in value if isinstance(each, dict)]
+    return []
 
 
 @lru_cache(maxsize=4096)

@@ -104,7 +104,13 @@ class GatedModel(Model):
     def _settings(self, agent: Agent[Any], model: Model, request: Request) -> Any:
         """The SDK chooses these two defaults by the model, and took this stand-in for one that it does not know."""
         has_tools = bool(request["tools"] or request["handoffs"])
-        chosen = get_model_settings(agent, self.config, model, prompt=request.get("prompt"), has_tools=has_tools)
+        chosen = get_model_settings(
+            agent,
+            self.config,
+            model,
+            prompt=request.get("prompt"),
+            has_tools=has_tools,
+        )
         return replace(request["model_settings"], reasoning=chosen.reasoning, verbosity=chosen.verbosity)
 
     def _calls_kept_by_the_provider(self, items: list[Any]) -> list[object]:
@@ -143,7 +149,9 @@ def _definitions(request: Request) -> list[dict[str, object]]:
         }
         for tool in request["tools"]
     ]
-    return tools + [{"name": each.tool_name, "description": each.tool_description} for each in request["handoffs"]]
+    for handoff in request["handoffs"]:
+        tools.append({"name": handoff.tool_name, "description": handoff.tool_description})
+    return tools
 
 
 def _warn_of_ungated_agents(tools: list[Any]) -> None:

@@ -48,4 +48,5 @@ class GatedRunner:
         session_id = getattr(options.get("session"), "session_id", None)
         run = self._gate.run_for(session_id or options.get("conversation_id") or config.group_id)
         model = GatedModel(self._gate, run, config)
-        return run, options | {"run_config": replace(config, model=model, call_model_input_filter=model.note_agent)}
+        gated = replace(config, model=model, call_model_input_filter=model.note_agent)
+        return run, options | {"run_config": gated}
