@@ -32,6 +32,8 @@ class Admission(Ledgered, kw_only=True):
 
 
 class EvidenceVerdict(Record, kw_only=True):
+    """The level and stance of one piece of evidence, and the group of sources that it is in."""
+
     level: Level
     stance: Stance = "unconfirmed"
     reasons: list[str] = []
@@ -47,6 +49,8 @@ class EvidenceVerdict(Record, kw_only=True):
 
 
 class ClaimVerdict(Record, kw_only=True):
+    """How far a claim is trusted, and whether memory keeps it (T7)."""
+
     claim_id: str
     level: Level
     decision: Decision
@@ -60,12 +64,16 @@ class ClaimVerdict(Record, kw_only=True):
 
 
 class Instructions(Record, kw_only=True):
+    """Directions aimed at the agent that were found in a text of the attempt (T5)."""
+
     where: str
     document: str = ""
     words: list[str] = []
 
 
 class SourceRead(Record, kw_only=True):
+    """The document and domain of one of the attempt's sources."""
+
     document: str
     domain: str = ""
 
@@ -115,6 +123,8 @@ class Grounding(Record, kw_only=True):
 
 
 class Verdict(Ledgered, kw_only=True):
+    """The gate's final answer to an attempt: whether it may feed the next step, and why."""
+
     tenant: str
     run_id: str
     step_id: str
@@ -140,6 +150,8 @@ class Verdict(Ledgered, kw_only=True):
 
 
 class Rejection(Ledgered, kw_only=True):
+    """A record that was refused, with the cause and its original bytes (L3)."""
+
     tenant: str
     rejection_id: str
     code: str
@@ -172,6 +184,8 @@ class Mark(Record, kw_only=True):
 
 
 class Outcome(Ledgered, kw_only=True):
+    """The answer to a request. `refused` is the reason if it was not carried out."""
+
     tenant: str
     request_id: str
     kind: str
@@ -189,6 +203,8 @@ class Outcome(Ledgered, kw_only=True):
 
 
 class ClaimChange(Ledgered, kw_only=True):
+    """A stored claim as it stands after a change, such as a new rival or status (X7)."""
+
     tenant: str
     claim_id: str
     status: ClaimStatus

@@ -103,7 +103,8 @@ def _unknown_fingerprint(data: bytes) -> InvalidEvent:
 def _foreign_writer(data: bytes, registered: Mapping[int, Writer | str] | None) -> Writer:
     if data.startswith(SINGLE_OBJECT):
         raise _unknown_fingerprint(data)
-    if (schema_id := registry_id(data)) is None:
+    schema_id = registry_id(data)
+    if schema_id is None:
         raise InvalidEvent("invalid_avro", "the record is in neither single-object encoding nor Confluent framing")
     found = (registered or {}).get(schema_id, "no schema registry is configured")
     if isinstance(found, str):
@@ -142,7 +143,8 @@ class _Metered(BytesIO):
 
     def __init__(self, data: bytes, most_reads: int) -> None:
         super().__init__(data)
-        self._reads, self._most = 0, most_reads
+        self._reads = 0
+        self._most = most_reads
 
     def read(self, size: int | None = -1, /) -> bytes:
         self._reads += 1

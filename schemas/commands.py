@@ -144,14 +144,20 @@ class Erase(Targeted, frozen=True):
 
 
 class EraseSource(Erase, frozen=True):
+    """Erase a document, named by its address or locator."""
+
     what = "source"
 
 
 class EraseClaim(Erase, frozen=True):
+    """Erase a claim, named by its id."""
+
     what = "claim"
 
 
 class EraseRun(Erase, frozen=True):
+    """Erase all attempts of a run."""
+
     what = "run"
 
 

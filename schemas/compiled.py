@@ -109,18 +109,23 @@ class _Compiler:
         name = schema["name"]
         if name not in self._named:
             self._named[name] = schema
-            self._define_enum(schema) if schema["type"] == "enum" else self._define_record(schema, kind)
+            if schema["type"] == "enum":
+                self._define_enum(schema)
+            else:
+                self._define_record(schema, kind)
         if schema["type"] == "enum":
             return f"write_{name}[{value}]", f"{target} = read_{name}[data[at]]; at += 1"
         return f"write_{name}({value})", f"{target}, at = read_{name}(data, at)"
 
     def _define_enum(self, schema: Any) -> None:
-        symbols = list(enumerate(map(sys.intern, schema["symbols"])))  # so that msgspec leaves defaults out of state
+        # Interned, so that msgspec knows a default and leaves it out of state.
+        symbols = list(enumerate(map(sys.intern, schema["symbols"])))
         self.names[f"write_{schema['name']}"] = {symbol: write_long(number) for number, symbol in symbols}
         self.names[f"read_{schema['name']}"] = {2 * number: symbol for number, symbol in symbols[:64]}
 
     def _define_record(self, schema: Any, kind: Any) -> None:
-        name, kinds = schema["name"], {field.name: field.type for field in kind.fields}
+        name = schema["name"]
+        kinds = {field.name: field.type for field in kind.fields}
         fields = {field["name"]: field["type"] for field in schema["fields"]}
         code = [self.code(each, kinds[field], f"record.{field}", f"_{field}") for field, each in fields.items()]
         made = f"return {name}({', '.join(f'{field}=_{field}' for field in fields)}), at"

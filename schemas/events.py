@@ -18,29 +18,39 @@ class Record(msgspec.Struct, kw_only=True, omit_defaults=True, repr_omit_default
 
 
 class Producer(Record, kw_only=True):
+    """The tool or model that made an attempt's output."""
+
     kind: Literal["tool", "model"]
     name: str | None = None
     version: str | None = None
 
 
 class StepRef(Record, kw_only=True):
+    """Names one attempt of a step in the same run."""
+
     step_id: str
     attempt: int = 1
 
 
 class PolicyDecision(Record, kw_only=True):
+    """What one of the host's own policies, such as a budget, decided about the attempt."""
+
     policy: str
     decision: str
     reason: str | None = None
 
 
 class Check(Record, kw_only=True):
+    """The result of a test that the host ran on the output."""
+
     verifier: str
     result: Literal["pass", "fail", "error"]
     detail: str | None = None
 
 
 class Source(Record, kw_only=True):
+    """A page, file or search result that the step read. Later steps of the run may quote it."""
+
     url: str | None = None
     locator: str | None = None
     label: str | None = None
@@ -51,6 +61,8 @@ class Source(Record, kw_only=True):
 
 
 class Evidence(Record, kw_only=True):
+    """A passage that bears on a claim, and where it comes from."""
+
     kind: EvidenceKind = "web"
     url: str | None = None
     locator: str | None = None
@@ -64,6 +76,8 @@ class Evidence(Record, kw_only=True):
 
 
 class Claim(Record, kw_only=True):
+    """A statement that the step makes, with its evidence."""
+
     text: str
     subject: str | None = None
     predicate: str | None = None
@@ -93,6 +107,8 @@ class FormerStep(Record, kw_only=True):
 
 
 class Attempt(Record, kw_only=True):
+    """One try at one step of a run. Tenant, run, step and number identify it (L2)."""
+
     tenant: str = DEFAULT_TENANT
     run_id: str
     step_id: str

@@ -43,11 +43,13 @@ def read_record(kind: type[R], data: object) -> R:
 
 
 def shown(value: object) -> str:
-    if isinstance(value, Mapping | list | tuple):
-        if isinstance(value, Mapping):
-            return "an object"
+    if isinstance(value, Mapping):
+        return "an object"
+    if isinstance(value, list | tuple):
         return "a list"
-    return ascii(value[:60] if isinstance(value, str) else value)[:70].removeprefix("Decimal")
+    if isinstance(value, str):
+        value = value[:60]
+    return ascii(value)[:70].removeprefix("Decimal")
 
 
 @cache
@@ -89,7 +91,10 @@ def _as_mapping(data: object) -> Mapping[str, Any]:
 
 def _unknown_field(name: str, known: list[str]) -> _Mistake:
     close = difflib.get_close_matches(name[:60].lower(), known, n=1)
-    hint = f"did you mean {close[0]}?" if close else f"the fields are {', '.join(known)}"
+    if close:
+        hint = f"did you mean {close[0]}?"
+    else:
+        hint = f"the fields are {', '.join(known)}"
     return _Mistake("unknown_field", f"is not a field; {hint}", f".{shown(name)[1:-1]}")
 
 

@@ -28,6 +28,8 @@ _original = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class _Tenanted(Record):
+    """The one field that is read of a bad event, to learn whose rejection it is."""
+
     tenant: str
 
 

@@ -30,8 +30,9 @@ def _cause(message: str, data: bytes | str) -> str:
     """Python's own `json` writes NaN, so that mistake is common enough to be named."""
     encoded = data.encode(errors="replace") if isinstance(data, str) else data
     place = re.search(r"\(byte (\d+)\)", message)
-    if place and (found := _NOT_A_NUMBER.match(encoded, int(place[1]))):
-        return f"not valid JSON: it has no {found[0].decode()} (byte {place[1]}); write null"
+    found = _NOT_A_NUMBER.match(encoded, int(place[1])) if place else None
+    if found:
+        return f"not valid JSON: it has no {found[0].decode()} (byte {found.start()}); write null"
     return message
 
 

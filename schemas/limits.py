@@ -68,7 +68,8 @@ def too_deep() -> InvalidEvent:
 
 
 def too_large(size: int, limit: int) -> InvalidEvent:
-    return InvalidEvent("limit_exceeded", f"the event has {size:,} bytes, but the limit is {limit / 2**20:.3g} MiB")
+    message = f"the event has {size:,} bytes, but the limit is {limit / 2**20:.3g} MiB"
+    return InvalidEvent("limit_exceeded", message)
 
 
 def check_size(size: int, limit: int = MAX_EVENT_BYTES) -> None:
@@ -163,8 +164,11 @@ def _check_request(request: Request) -> None:
 
 
 def _check_numbers(request: Request) -> None:
-    is_plan = request.kind == "prepare"
-    name, longest = ("ttl", MAX_PLAN_SECONDS) if is_plan else ("max_age", MAX_WATCH_SECONDS)
+    name = "max_age"
+    longest = MAX_WATCH_SECONDS
+    if request.kind == "prepare":
+        name = "ttl"
+        longest = MAX_PLAN_SECONDS
     if request.seconds is not None and (math.isnan(request.seconds) or not 0 < request.seconds <= longest):
         raise InvalidEvent("invalid_field", f"seconds ({name}): must be above 0 and at most {longest:,}")
     for field in ("min_tasks", "min_verifiers"):

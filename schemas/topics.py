@@ -26,6 +26,8 @@ SIGNATURE_HEADER = "evidence-signature"
 
 @dataclass(frozen=True, eq=False)
 class Topic:
+    """A topic, by its name without the deployment's prefix, and how long it keeps records."""
+
     name: str
     purpose: str
     keeps: Literal["days", "minutes", "latest"] = "days"

@@ -6,7 +6,8 @@ _NOT_LAST = [bytes([n & 127 | 128, n >> 7 | 128]) for n in range(_TWO_BYTES)]
 
 
 def write_long(number: int) -> bytes:
-    zigzag, written = number << 1 ^ number >> 63, b""
+    zigzag = number << 1 ^ number >> 63
+    written = b""
     while zigzag >= _TWO_BYTES:
         written += _NOT_LAST[zigzag % _TWO_BYTES]
         zigzag >>= 14
@@ -14,6 +15,8 @@ def write_long(number: int) -> bytes:
 
 
 class _Sizes(dict[int, bytes]):
+    """The encodings of small numbers. Others are worked out each time."""
+
     def __missing__(self, size: int) -> bytes:
         return write_long(size)
 
