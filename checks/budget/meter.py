@@ -81,7 +81,8 @@ def charge_text(price: Price, text: str) -> None:
     encoded = text.encode(errors="surrogatepass")
     signs = len(encoded) - len(encoded.translate(None, _SIGNS))
     call, char, space, sign, wide = price
-    charge(call + char * len(text) + space * encoded.count(32) + sign * signs + wide * (len(encoded) - len(text)))
+    wide_bytes = len(encoded) - len(text)
+    charge(call + char * len(text) + space * encoded.count(32) + sign * signs + wide * wide_bytes)
 
 
 def uncharged(work: Callable[[], T]) -> tuple[T, int]:

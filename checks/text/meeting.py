@@ -57,7 +57,9 @@ def _key_of_sentence(statement: Statement, given_subject: str | None) -> Meeting
     """None if the sentence is plain already, and meets under the key of its id."""
     as_written = tokenize(statement.text.raw)
     tokens = as_written
-    language = language_of(statement.text.words) if statement.value.quantities else ENGLISH
+    language = ENGLISH
+    if statement.value.quantities:
+        language = language_of(statement.text.words)
     if language != ENGLISH:
         tokens = tokenize(in_english_style(statement.text.raw, language))
     tokens, pole = in_positive_terms(plainest(tokens))

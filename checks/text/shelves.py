@@ -31,7 +31,8 @@ class Shelf(Generic[T]):
         if len(self.items) <= _READ_WHOLE or not sought.raw:
             return self.items[:_READ_WHOLE]
         charge_text(prices.WORDS, sought.raw)
-        holders = sorted((self._index[word] for word in dict.fromkeys(sought.words) if word in self._index), key=len)
+        words = [word for word in dict.fromkeys(sought.words) if word in self._index]
+        holders = sorted((self._index[word] for word in words), key=len)
         rare = [places for places in holders if len(places) <= _MOST_VOTES]
         if holders and not rare:
             charge(prices.POSTING, sum(map(len, holders)))

@@ -81,7 +81,8 @@ class Grader:
             grade.verdict.level = self._level(evidence, name, claim, statement, checked=read is not None)
             self._weigh(grade, evidence, claim, statement, passage, read)
             if grade.verdict.stance == "supports" or grade.in_doubt:
-                grade.piece = self._piece(evidence, name, statement, passage, read.source if read else _NO_SOURCE)
+                source = read.source if read else _NO_SOURCE
+                grade.piece = self._piece(evidence, name, statement, passage, source)
         return grade
 
     def grade_without_text(self, evidence: Evidence, read: RecordedText) -> Grade:
@@ -160,7 +161,8 @@ class Grader:
         threshold = self._policy.claims.support_threshold
         if read:
             whole = self._sources.text(read.source.content or "")
-            support = assess_quote(statement, passage, whole, threshold, is_critical=claim.consequence == "high")
+            is_critical = claim.consequence == "high"
+            support = assess_quote(statement, passage, whole, threshold, is_critical=is_critical)
         else:
             support = assess_support(statement, passage, threshold)
         grade.verdict.stance = support.stance
@@ -183,20 +185,26 @@ class Grader:
     def _piece(self, evidence: Evidence, name: Named, statement: Statement, passage: Text, source: Source) -> Piece:
         page_edges = (source.content or "")[:_CREDITED_CHARS]
         charge_text(prices.PIECE, passage.raw + statement.text.raw + page_edges + (source.publisher or ""))
+        locator = evidence.locator
+        if not locator and name.address is None:
+            locator = evidence.url
         origins = self._policy.catalog.origins(
-            name.address,
-            evidence.locator or (None if name.address else evidence.url),
-            evidence.publisher or source.publisher,
-            evidence.derived_from,
-            passage,
-            self._sources.text(source.content) if source.content else None,
-            statement.text,
+            address=name.address,
+            locator=locator,
+            publisher=evidence.publisher or source.publisher,
+            derived_from=evidence.derived_from,
+            passage=passage,
+            content=self._sources.text(source.content) if source.content else None,
+            claim=statement.text,
         )
-        return make_piece(name.documents[0], origins, passage, statement.text, self._policy.sources.copy_threshold)
+        threshold = self._policy.sources.copy_threshold
+        return make_piece(name.documents[0], origins, passage, statement.text, threshold)
 
 
 def _given(name: str | None) -> str | None:
-    return None if name is None or ("://" not in name and is_placeholder(name)) else name
+    if name is None or ("://" not in name and is_placeholder(name)):
+        return None
+    return name
 
 
 def _fetched_address(evidence: Evidence) -> str | None:

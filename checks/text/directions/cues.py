@@ -10,7 +10,9 @@ from typing import NamedTuple
 from evidence_ledger.checks.text.directions.grammar import Branch, Choice
 
 # Rough chances of meeting a token at a given word of ordinary text.
-_COMMON_WORD, _WORD, _MARK = 0.02, 0.0003, 0.1
+_COMMON_WORD = 0.02
+_WORD = 0.0003
+_MARK = 0.1
 _RARE_ENOUGH = 0.00002
 _COST_OF_A_TOKEN = 0.0000005
 _SPELLS_A_WORD = re.compile(r"[a-z]{3}")

@@ -56,7 +56,9 @@ def with_invisible_spaces(text: str) -> str:
 
 def folded(text: str) -> bytes:
     """A visible text without case, accents and look-alikes, character for character, as UTF-8."""
-    return (text if text.isascii() else _FOLDED.apply(text)).encode().translate(_ASCII_FOLD)
+    if not text.isascii():
+        text = _FOLDED.apply(text)
+    return text.encode().translate(_ASCII_FOLD)
 
 
 def _show(character: str) -> str:

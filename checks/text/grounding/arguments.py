@@ -13,7 +13,7 @@ from evidence_ledger.checks.text.grounding.lexicon import name_words, word_set
 from evidence_ledger.checks.text.grounding.policy import ToolNames
 from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.grounding.values.scan import find_values
-from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, Value, is_small_count
+from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, Mention, Value, is_small_count
 from evidence_ledger.schemas.events import Call
 from evidence_ledger.schemas.json_texts import parse_json
 from evidence_ledger.schemas.limits import MAX_JSON_DEPTH, InvalidEvent
@@ -68,12 +68,12 @@ class Arguments:
         """An act must not get past the gate by its size."""
         if self._act:
             end = min(len(text), _LONGEST_PLACE)
-            self.stated.append(Stated(UNREAD, text, 0, end, where, required=True, act=True, is_argument=True))
+            self.stated.append(self._stated(Mention(UNREAD, 0, end), text, where, required=True))
 
     def _add(self, text: str, where: str, use: Use) -> None:
         charge_text(prices.ARGUMENT, text)
-        if use in ("other", "party") and (text.count(" ") > _LONGEST_PHRASE or "\n" in text):
-            use = "party" if use == "party" else "free_text"
+        if use == "other" and (text.count(" ") > _LONGEST_PHRASE or "\n" in text):
+            use = "free_text"
         if use in ("code", "new_name"):
             self.made_up.append(text)
         mentions = find_values(text)
@@ -85,14 +85,25 @@ class Arguments:
                 if use == "other":
                     self.counts.append(value.amount)
             elif self._is_traced(value, use):
-                required = self._is_required(value, use, is_whole=mention.end - mention.start >= len(text) - 1)
-                stated = Stated(
-                    value, text, mention.start, mention.end, where, required, act=self._act, is_argument=True
-                )
-                self.stated.append(stated)
+                is_whole = mention.end - mention.start >= len(text) - 1
+                required = self._is_required(value, use, is_whole=is_whole)
+                placed = Mention(value, mention.start, mention.end)
+                self.stated.append(self._stated(placed, text, where, required=required))
         if not mentions and use in ("party", "identifier") and 2 < len(text) <= _LONGEST_PLACE:
             name = Value("name", (" ".join(text.lower().split()),), ())
-            self.names.append(Stated(name, text, 0, len(text), where, required=False, act=self._act, is_argument=True))
+            self.names.append(self._stated(Mention(name, 0, len(text)), text, where, required=False))
+
+    def _stated(self, mention: Mention, text: str, where: str, *, required: bool) -> Stated:
+        return Stated(
+            value=mention.value,
+            text=text,
+            start=mention.start,
+            end=mention.end,
+            where=where,
+            required=required,
+            act=self._act,
+            is_argument=True,
+        )
 
     def _is_traced(self, value: Value, use: Use) -> bool:
         if value.kind in FIGURES and not value.amount:

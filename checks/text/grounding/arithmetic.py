@@ -24,7 +24,9 @@ def find_working(value: Value, rounds: Iterable[Results], *, chance: int) -> str
     After the first round, the search ends once it reaches more than `chance` percent of the figure's neighbours.
     """
     target = value.amount
-    step = UNIT if target % UNIT == 0 and CENT <= value.step < UNIT else max(value.step, 1)
+    step = max(value.step, 1)
+    if target % UNIT == 0 and CENT <= value.step < UNIT:
+        step = UNIT
     reach = max(target // 4, 10 * step)
     neighbours = 2 * reach // step
     lowest = target - reach

@@ -56,7 +56,7 @@ class Calendar:
         anchors = list(self._anchors(day.year))
         weekday = _WEEKDAYS[day.weekday()]
         if not anchors:
-            return bool(_TODAY.search(words) or _PERIOD.search(words) or _DAYS.search(words) or weekday in words)
+            return weekday in words or any(each.search(words) for each in (_TODAY, _PERIOD, _DAYS))
         distances = {abs((day - anchor).days) for anchor in anchors}
         if not distances.isdisjoint(_offsets(words)):
             return True
@@ -72,22 +72,28 @@ class Calendar:
 
     @cached_property
     def _year(self) -> int:
-        years = (int(match[1]) for each in self._origins.recent for match in _DATE_KEY.finditer(each.keys) if match[1])
+        dates = (each for ground in self._origins.recent for each in _DATE_KEY.findall(ground.keys))
+        years = (int(year) for year, _, _ in dates if year)
         return max(years, default=2000)
 
     def _anchors(self, year: int) -> Iterator[date]:
-        keys = [each for ground in self._origins.recent for each in _DATE_KEY.findall(ground.keys)[:_MOST_ANCHORS]]
+        keys = self._recent_keys(_DATE_KEY)
         for own_year, month, day in keys:
             try:
                 yield date(int(own_year or year), int(month), int(day))
             except ValueError:
                 continue
 
+    def _recent_keys(self, pattern: re.Pattern[str]) -> list[tuple[str, ...]]:
+        """The parts of the first few dates or times of each recent ground."""
+        by_ground = (pattern.findall(ground.keys) for ground in self._origins.recent)
+        return [parts for found in by_ground for parts in found[:_MOST_ANCHORS]]
+
     def _time_follows(self, key: str, stated: Stated, words: str) -> bool:
         if stated.is_argument and key in ("00:00", "23:59"):  # the ends of a day
             return True
         minutes = int(key[:2]) * 60 + int(key[3:])
-        times = [each for ground in self._origins.recent for each in _TIME_KEY.findall(ground.keys)[:_MOST_ANCHORS]]
+        times = self._recent_keys(_TIME_KEY)
         hours = [_count(hour) % 12 + half for hour in _BARE_HOUR.findall(self._asked) for half in (0, 12)]
         distances = {abs(minutes - int(hour) * 60 - int(minute)) for hour, minute in times}
         distances.update(abs(minutes - hour * 60) for hour in hours)
@@ -97,7 +103,7 @@ class Calendar:
         if stated.is_argument and minutes % 30 == 0 and _PART_OF_DAY.search(self._asked):
             return True
         for count, unit in _MINUTES.findall(words):
-            if (_count(count) * (1 if unit == "min" else 60) if count else 30) in distances:
+            if _minutes(count, unit) in distances:
                 return True
         zone = _ZONE.search(stated.sentence)
         is_converted = zone and not self._origins.mentions(zone[0] + " ")
@@ -112,6 +118,14 @@ def _names_month(words: str, month: int) -> bool:
 
 def _count(word: str) -> int:
     return int(word) if word.isdecimal() else NUMBER_WORDS.get(word, 1)
+
+
+def _minutes(count: str, unit: str) -> int:
+    if not count:  # "half an hour"
+        return 30
+    if unit == "min":
+        return _count(count)
+    return 60 * _count(count)
 
 
 def _offsets(words: str) -> Iterator[int]:

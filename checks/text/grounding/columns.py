@@ -43,7 +43,11 @@ def read_figures(text: str, *, money: bool) -> Figures:
             figures.amounts.append(mention.value.amount)
     columns = _columns(document.records, figures.counts)
     if money and any(_is_money(name, cells) for (_, name), cells in columns.items()):
-        columns = {place: cells for place, cells in columns.items() if _is_money(place[1], cells) or _is_large(cells)}
+        columns = {
+            (table, name): cells
+            for (table, name), cells in columns.items()
+            if _is_money(name, cells) or _is_large(cells)
+        }
     for cells in columns.values():
         figures.amounts += [value.amount for _, value in cells if not is_small_count(value)]
         _add_totals([(count, value.amount) for count, value in cells], figures)
@@ -68,14 +72,20 @@ def _columns(records: list[Record], counts: list[int]) -> dict[tuple[object, str
         table = (record.parent, record.name if record.is_row else "")
         if record.is_row:
             lengths[table] = lengths.get(table, 0) + UNIT
-        cells = [(field.name, value) for field in record.fields if (value := only_value(field.value))]
-        cells = [(name, value) for name, value in cells if value.kind in FIGURES and value.amount]
-        count = next((value.amount for name, value in cells if not _COUNT_FIELDS.isdisjoint(name_words(name))), UNIT)
+        cells = []
+        for field in record.fields:
+            value = only_value(field.value)
+            if value and value.kind in FIGURES and value.amount:
+                cells.append((field.name, value))
+        counted = (value for name, value in cells if not _COUNT_FIELDS.isdisjoint(name_words(name)))
+        count = next((value.amount for value in counted), UNIT)
         counts.append(count)
         for name, value in cells:
             if _IDENTIFIERS.isdisjoint(name_words(name)):
                 is_part = not record.is_row and record.name.isalpha()
-                columns.setdefault((table, f"{record.name}.{name}" if is_part else name), []).append((count, value))
+                if is_part:
+                    name = f"{record.name}.{name}"
+                columns.setdefault((table, name), []).append((count, value))
     counts += reversed(lengths.values())
     return columns
 
@@ -85,7 +95,10 @@ def _add_totals(column: list[tuple[int, int]], figures: Figures) -> None:
     total = sum(amounts)
     is_long = len(column) > _LONGEST_WORKING
     if len(column) > 1:
-        figures.totals[total] = (f"the sum of {len(column)} rows", ()) if is_long else sum_working(amounts)
+        if is_long:
+            figures.totals[total] = (f"the sum of {len(column)} rows", ())
+        else:
+            figures.totals[total] = sum_working(amounts)
         figures.shares |= {
             100 * UNIT * each // total: ("{} / {}", (each, total)) for each in amounts[:_LONGEST_WORKING]
         }
@@ -95,4 +108,5 @@ def _add_totals(column: list[tuple[int, int]], figures: Figures) -> None:
         priced = sum(count * amount for count, amount in column) // UNIT
         figures.totals[priced] = (f"the sum of count × amount over {len(column)} rows", ())
         if not is_long:
-            figures.totals[priced] = (" + ".join(["{} × {}"] * len(column)), tuple(n for pair in column for n in pair))
+            form = " + ".join(["{} × {}"] * len(column))
+            figures.totals[priced] = (form, tuple(factor for row in column for factor in row))

@@ -82,7 +82,8 @@ def _reports_a_reading(stated: Stated, origins: Origins) -> bool:
     if after and after[0] in _DURATIONS and not origins.mentions(after[0][:3]):
         return False
     is_small = stated.value.kind == "figure" and stated.value.amount < 100 * UNIT and stated.value.step == UNIT
-    if is_small and (not _WORKED.isdisjoint(before + after) or last in _DURATIONS):  # any could be worked out somehow
+    # Any small number could be worked out somehow.
+    if is_small and (not _WORKED.isdisjoint(before + after) or last in _DURATIONS):
         return False
     reach = 1 if is_small or bound_of(stated) else _NEAR_WORDS
     near = _topics(before)[-reach:] + _topics(after)[:reach]
@@ -101,6 +102,9 @@ def _topics(words: list[str]) -> list[str]:
 def _measured(text: str) -> frozenset[str]:
     """The words that stand near a number, and those of the first line, which may head a table."""
     lowered = unescaped(text).lower()
-    around = [lowered[max(each.start() - 40, 0) : each.end() + 24] for each in islice(_NUMBER.finditer(lowered), 200)]
-    heading = lowered[:200].partition("\n")[0] if around and "\n" in lowered[:200] else ""
+    numbers = islice(_NUMBER.finditer(lowered), 200)
+    around = [lowered[max(each.start() - 40, 0) : each.end() + 24] for each in numbers]
+    heading = ""
+    if around and "\n" in lowered[:200]:
+        heading = lowered[:200].partition("\n")[0]
     return frozenset(_topics(_WORD.findall(" ".join([heading, *around]))))

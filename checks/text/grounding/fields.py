@@ -17,7 +17,8 @@ def find_mismatches(reply: Reply, origins: Origins) -> Iterator[Mismatch]:
     if not subjects.readings:
         return
     sentences = list(subjects.sentences()) if words or subjects.is_any_named else []
-    states = StateCheck(reply, subjects, origins, [handle for sentence in sentences for handle in sentence.named])
+    named = [handle for sentence in sentences for handle in sentence.named]
+    states = StateCheck(reply, subjects, origins, named)
     for sentence in sentences:
         if sentence.text.endswith("?"):
             continue

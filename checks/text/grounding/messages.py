@@ -123,7 +123,8 @@ def _read_result(node: dict[str, Any], depth: int) -> Iterator[Part]:
     for wrapper in ("data", "kwargs"):
         if isinstance(node.get(wrapper), dict) and "content" in node[wrapper]:
             node = node[wrapper]
-    content = next((node[key] for key in ("content", "output", "result", "response", "parts") if key in node), None)
+    names = ("content", "output", "result", "response", "parts")
+    content = next((node[name] for name in names if name in node), None)
     blocks = content if isinstance(content, list) else []
     if not blocks or not all(isinstance(each, dict) and _is_block(each) for each in blocks):
         yield Part("tool", as_text(content), _tool_name(node), _call_id(node))
@@ -136,7 +137,8 @@ def _is_block(node: dict[str, Any]) -> bool:
     """As against a row of the tool's own data, which may have a type too."""
     block = _first_text(node, "type").replace("-", "_")
     is_text = "text" in block and len(node) <= 3
-    return is_text or block.endswith(_RESULT_TYPES) or "image" in block or any(key in node for key in _RESULT_KEYS)
+    is_result = block.endswith(_RESULT_TYPES) or any(key in node for key in _RESULT_KEYS)
+    return is_text or is_result or "image" in block
 
 
 def _tool_name(node: dict[str, Any]) -> str:

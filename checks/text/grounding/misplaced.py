@@ -12,19 +12,22 @@ from evidence_ledger.checks.text.records import Field
 
 _COUNTED = re.compile(r"\b(?:two|three|four|five|six|[2-9])\b(?![.)])")
 _MOST_READINGS = 12
+_FIELD_KINDS = ("money", "percent", "figure", "date", "time", "email")
 _COMPARING = word_set("records", "comparing")
 
 
 def may_be_misplaced(stated: Stated) -> bool:
-    return stated.ground is not None and stated.value.kind in ("money", "percent", "figure", "date", "time", "email")
+    return stated.ground is not None and stated.value.kind in _FIELD_KINDS
 
 
 def misplaced_values(sentence: Sentence, subjects: Subjects) -> Iterator[Mismatch]:
     handles = sentence.named or sentence.heading
     readings = [reading for handle in handles for reading in subjects.readings[handle][:_MOST_READINGS]]
+    if not readings:
+        return
     strays = [
         stated
-        for stated in filter(may_be_misplaced, sentence.stated if readings else ())
+        for stated in filter(may_be_misplaced, sentence.stated)
         if stated.value.keys[0] not in handles and not _is_own_value(stated, readings[0])
     ]
     if not strays or len(handles) > _MOST_READINGS:
@@ -64,7 +67,8 @@ def _field_with(row: Row | None, stated: Stated) -> Field | None:
     """In the row, or in one that it is part of."""
     while row:
         for key in stated.value.keys:
-            if field := row.field_with(key):
+            field = row.field_with(key)
+            if field:
                 return field
         row = row.owner
     return None
@@ -84,7 +88,10 @@ def _stale(stated: Stated, readings: list[Reading]) -> Mismatch | None:
         return None
     for earlier in readings[1:]:
         was = _field_with(earlier.row, stated)
-        if was and not earlier.row.record.is_row and (now := _same_field(latest.row, was)):
+        if was is None or earlier.row.record.is_row:
+            continue
+        now = _same_field(latest.row, was)
+        if now:
             return Mismatch(stated, latest, now, "an earlier reading")
     return None
 
@@ -97,7 +104,10 @@ def _of_another_row(stated: Stated, readings: list[Reading], subjects: Subjects)
         other = others[0].row
         is_sibling = other.noun == own.row.noun and other.handles[0] != own.row.handles[0]
         theirs = is_sibling and _field_with(other, stated)
-        if theirs and (field := _same_field(own.row, theirs)) and not _is_multiple(stated, field):
+        if not theirs:
+            continue
+        field = _same_field(own.row, theirs)
+        if field and not _is_multiple(stated, field):
             return Mismatch(stated, own, field, other.label)
     return None
 

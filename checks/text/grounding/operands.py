@@ -18,7 +18,8 @@ from evidence_ledger.checks.text.grounding.values.value import FIGURES, UNIT, is
 
 _PERCENT = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d{1,3})? ?%")
 _COUNTS = {word: number for word, number in NUMBER_WORDS.items() if 1 < number <= 12}
-_COUNTS |= {str(number): number for number in _COUNTS.values()} | {"both": 2, "twice": 2, "double": 2, "triple": 3}
+_COUNTS |= {str(number): number for number in _COUNTS.values()}
+_COUNTS |= {"both": 2, "twice": 2, "double": 2, "triple": 3}
 _COUNT = re.compile(rf"(?<![\w$.,:/-])({'|'.join(_COUNTS)})(?=\Z| ?[x×*]| [a-z(]|[,)\n])")
 _YEARLY = re.compile(r"year|annual")
 _REACH = 40
@@ -92,8 +93,9 @@ class Operands:
         counts = distinct(read.counts[::-1] + counts, _MOST_COUNTS)
         shown = distinct(after[:4][::-1] + before, 8)
         latest = distinct(self._spoken[-_FEW:] + self._latest_few(), 6)
+        count_terms = [] if self._is_money else self._small_counts
         if not (shown or latest or named or read.amounts or read.totals or self._standing):
-            yield arithmetic.pairs([] if self._is_money else self._small_counts)  # all that the rounds below could give
+            yield arithmetic.pairs(count_terms)  # all that the rounds below could give
             return
         yield named | arithmetic.remainders(latest, shown[-3:]) | arithmetic.shares(shown[-3:], self._percents)
         yield arithmetic.net_changes(before)
@@ -105,12 +107,13 @@ class Operands:
         yield read.totals | arithmetic.pairs(latest[-_FEW:]) | arithmetic.priced(shown[-2:], counts[-2:])
         totals = [*named, *read.totals][:8]
         yield arithmetic.multiples(distinct(latest + shown, 6) + totals[:_FEW], counts)
-        yield arithmetic.pairs(shown + ([] if self._is_money else self._small_counts))
+        yield arithmetic.pairs(shown + count_terms)
         yield arithmetic.remainders(totals, shown[-2:]) | arithmetic.shares(totals + latest, self._percents)
         known = distinct(self._spoken + latest + shown, 12)
         yield arithmetic.pairs(known) | arithmetic.multiples(known, counts)
         yield arithmetic.multiples_of_pairs(known[-5:], counts) | arithmetic.across(known, totals)
-        yield arithmetic.priced(shown[-_FEW:], counts) | arithmetic.quotients(known[-6:] + totals[:_FEW], counts)
+        quotients = arithmetic.quotients(known[-6:] + totals[:_FEW], counts)
+        yield arithmetic.priced(shown[-_FEW:], counts) | quotients
         yield arithmetic.multiples(read.amounts, counts) | arithmetic.across(known[-6:], read.amounts)
         yield arithmetic.pairs(read.amounts) | arithmetic.shares(read.amounts, self._percents)
         yield arithmetic.across(totals[:_FEW], read.amounts)
@@ -130,7 +133,9 @@ class Operands:
     def _counts(self) -> list[int]:
         """Beside the small ones, "40 units" multiplies a price."""
         near = [each.value for each in self._before[-3:] + self._after[:2]]
-        return self._small_counts + [each.amount for each in near if self._is_money and each.kind == "figure"][-2:]
+        if not self._is_money:
+            return self._small_counts
+        return self._small_counts + [each.amount for each in near if each.kind == "figure"][-2:]
 
     @cached_property
     def _grounds(self) -> list[Ground]:
@@ -141,7 +146,8 @@ class Operands:
         shown = [each.value.amount for each in self._before + self._after if each.value.kind == "percent"]
         if shown:
             return distinct(shown, 3)
-        written = (each for ground in self._grounds if "%" in ground.text for each in _PERCENT.finditer(ground.text))
+        texts = (ground.text for ground in self._grounds if "%" in ground.text)
+        written = (each for text in texts for each in _PERCENT.finditer(text))
         return [each.value.amount for each in find_values(" ; ".join(match[0] for match in islice(written, 3)))]
 
     @cached_property
@@ -158,7 +164,8 @@ class Operands:
 
     def _latest_few(self) -> list[int]:
         """A short result or message, such as an error that names the right total, is all about its figures."""
-        return [amount for each in self._results[:2][::-1] if len(each.amounts) <= _FEW for amount in each.amounts]
+        short = [each for each in self._results[:2] if len(each.amounts) <= _FEW]
+        return [amount for each in reversed(short) for amount in each.amounts]
 
     @cached_property
     def _read(self) -> Figures:
@@ -178,7 +185,9 @@ class Operands:
         for row in self._named_rows():
             for field in row.fields:
                 value = only_value(field.value)
-                if value and value.kind in FIGURES and not is_small_count(value) and value.keys[0] not in row.handles:
+                if value is None or value.kind not in FIGURES:
+                    continue
+                if not is_small_count(value) and value.keys[0] not in row.handles:
                     columns.setdefault(field.name, []).append(value.amount)
         return list(columns.values())[:8]
 
@@ -187,6 +196,7 @@ class Operands:
         rows = []
         for key in list(dict.fromkeys(each.value.keys[0] for each in names))[-2 * _MOST_ROWS :]:
             holders = (each for each in self._grounds if each.role == "tool" and each.holds(key))
-            if holder := next(holders, None):
+            holder = next(holders, None)
+            if holder:
                 rows += read_rows(holder.text).get(key, [])[:1]
         return rows[-_MOST_ROWS:]

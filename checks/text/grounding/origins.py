@@ -50,9 +50,8 @@ class Origins:
     def last_results(self, most: int) -> list[Ground]:
         """Newest first. Most steps need no more of the recent grounds than these."""
         for among in (2 * most + 2, RECENT_GROUNDS):
-            results = [
-                each for each in self._store.recent(RECENT_CHARS, among=among) if each.role in ("tool", "source")
-            ]
+            grounds = self._store.recent(RECENT_CHARS, among=among)
+            results = [each for each in grounds if each.role in ("tool", "source")]
             if len(results) >= most:
                 break
         for ground in results[:most]:
@@ -105,7 +104,8 @@ class Origins:
     def _repeats(self, later: Ground, earlier: Ground, key: str) -> bool:
         """Whether the later text has the value only as part of a copy of the earlier one."""
         is_same_attempt = (later.step_id, later.attempt) == (earlier.step_id, earlier.attempt)
-        if is_same_attempt and earlier.role == "source" and later.role == "tool":  # the source was taken from it
+        # The source was taken from that result.
+        if is_same_attempt and earlier.role == "source" and later.role == "tool":
             return True
         unread = [each for each in (later, earlier) if each.number not in self._words]
         self._copy_work += _CHECK_CHARS + sum(len(each.text) for each in unread)
@@ -117,7 +117,8 @@ class Origins:
         if is_whole_copy and len(places) < 2:
             return True
         text = unescaped(later.text)
-        return bool(places) and all(_is_copied(text, start, end, original) for start, end in places[:_MOST_PLACES])
+        copied = (_is_copied(text, start, end, original) for start, end in places[:_MOST_PLACES])
+        return bool(places) and all(copied)
 
     def words_of(self, ground: Ground) -> str:
         if ground.number not in self._words:
@@ -147,7 +148,9 @@ class Origins:
         """Whether a recent result or the user gave a value that differs from this one in one character."""
         half = len(key) // 2
         for ground in self.recent:
-            if ground.role != "system" and (f"\n{key[:half]}" in ground.keys or f"{key[half:]}\n" in ground.keys):
+            if ground.role == "system":
+                continue
+            if f"\n{key[:half]}" in ground.keys or f"{key[half:]}\n" in ground.keys:
                 others = (other for other in ground.keys.split("\n") if len(other) == len(key))
                 if any(sum(map(str.__ne__, key, other)) == 1 for other in others):
                     return True

@@ -53,11 +53,13 @@ class Predicate(msgspec.Struct, gc=False):
             return True
         if self.verb in ("your", "the"):  # "your pending order 1742"
             rest = "".join(WORD.findall(self.rest[:60])).removeprefix(row.noun)
-            return bool(row.noun) and row.noun in self.rest[: len(row.noun) + 2] and rest.startswith(row.handles[0])
+            has_noun = bool(row.noun) and row.noun in self.rest[: len(row.noun) + 2]
+            return has_noun and rest.startswith(row.handles[0])
         words = self.subject[-_SUBJECT_WORDS:]
         if "status" in words[-8:]:
             owner = words[: words.index("status")][-1:]
-            return not owner or owner[0] in _DETERMINERS | {row.noun, "its", "s", "current", "and", *row.handles}
+            own_words = {row.noun, "its", "s", "current", "and", *row.handles}
+            return not owner or owner[0] in _DETERMINERS | own_words
         for start in reversed(range(len(words))):
             end = _end_of_name(words, start, row)
             if end:
@@ -84,16 +86,19 @@ def read_predicates(sentence: str, words: Iterable[str]) -> Iterator[Predicate]:
             is_labelled=bool(match["label"]),
         )
         if predicate.verb == "to":
-            is_stated = predicate.subject[-1:] in (["updated"], ["changed"], ["set"]) and "been" in predicate.subject
+            is_changed = predicate.subject[-1:] in (["updated"], ["changed"], ["set"])
+            is_stated = is_changed and "been" in predicate.subject
         else:
-            is_stated = bool(match["verb"] or match["label"]) or not predicate.rest.lstrip(" ")[:1].strip(").*|")
+            ends_its_cell = not predicate.rest.lstrip(" ")[:1].strip(").*|")
+            is_stated = bool(match["verb"] or match["label"]) or ends_its_cell
         if is_stated and _UNREAL.isdisjoint(predicate.subject) and _MODALS.isdisjoint(predicate.subject[-2:]):
             yield predicate
 
 
 def has_lead_up(text: str, word: str) -> bool:
     """A quick test of a whole reply."""
-    matches = (_LEAD_UP.search(text, max(start - _LEAD_UP_CHARS, 0), start) for _, start in _places(text, [word]))
+    starts = (start for _, start in _places(text, [word]))
+    matches = (_LEAD_UP.search(text, max(start - _LEAD_UP_CHARS, 0), start) for start in starts)
     return any(matches)
 
 
@@ -103,7 +108,8 @@ def _places(text: str, words: Iterable[str]) -> Iterator[tuple[str, int]]:
         for _ in range(_MOST_PLACES):
             if start < 0:
                 break
-            if not text[start - 1 : start].isalnum() and not text[start + len(word) : start + len(word) + 1].isalnum():
+            end = start + len(word)
+            if not text[start - 1 : start].isalnum() and not text[end : end + 1].isalnum():
                 yield word, start
             start = text.find(word, start + 1)
 

@@ -60,7 +60,8 @@ def _read(encoded: bytes) -> tuple[list[Part], int]:
     """The parts, and the offset at which the last message ends, or 0 if there is no list of them."""
     value = parse_json(encoded)
     if isinstance(value, list):
-        return list(read_parts(value, "user")), _end_of_list(encoded) if value else 0
+        end = _end_of_list(encoded) if value else 0
+        return list(read_parts(value, "user")), end
     name = next((name for name in _MESSAGE_LISTS if _is_message_list(value.get(name))), None)
     if name is None or role_of(value):
         return list(read_parts(value, "user")), 0

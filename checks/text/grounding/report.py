@@ -49,7 +49,8 @@ class Report:
     def add_mismatch(self, mismatch: Mismatch) -> None:
         mismatch.stated.outcome = "misplaced"
         if self._has_room(mismatch.stated):
-            self.add_finding(mismatch.stated, "ungrounded_value", on_mismatch(mismatch), mismatch.reading.ground)
+            advice = on_mismatch(mismatch)
+            self.add_finding(mismatch.stated, "ungrounded_value", advice, mismatch.reading.ground)
 
     def _is_untrusted(self, stated: Stated, ground: Ground) -> bool:
         return stated.act or (stated.is_argument and ground.trust == "directions")
@@ -58,7 +59,8 @@ class Report:
         """The first finding on an act always has, as it is why the step fails."""
         if stated.act and not self.stops:
             return True
-        return len(self._findings) < MOST_FINDINGS and (stated.value.keys[0], stated.where) not in self._findings
+        is_new = (stated.value.keys[0], stated.where) not in self._findings
+        return is_new and len(self._findings) < MOST_FINDINGS
 
     def add_finding(self, stated: Stated, reason: str, advice: str, ground: Ground | None) -> None:
         self.stops |= stated.act

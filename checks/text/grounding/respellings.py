@@ -78,7 +78,10 @@ class Respellings:
 
     def _within(self, low: int, high: int) -> Iterator[tuple[int, Ground]]:
         for amount, ground in self._figures:
-            if low <= amount <= high and (origin := self._origins.of(amount_key(amount))):
+            if not low <= amount <= high:
+                continue
+            origin = self._origins.of(amount_key(amount))
+            if origin:
                 yield amount, ground if ground.trust == origin.trust else origin
 
     def _rounded(self, value: Value, bound: str) -> Ground | None:
@@ -86,7 +89,9 @@ class Respellings:
         target = value.amount
         if bound:
             slack = max(target // 10, value.step)
-            found = self._within(target - slack * (bound != "more"), target + slack * (bound != "less"))
+            low = target if bound == "more" else target - slack
+            high = target if bound == "less" else target + slack
+            found = self._within(low, high)
             return next((ground for _, ground in found), None)
         step = value.step
         if value.kind == "figure" and target >= 10_000 * UNIT and target % (1000 * UNIT) == 0:
@@ -97,17 +102,17 @@ class Respellings:
     def _rescaled(self, value: Value) -> Ground | None:
         """15% for 0.15, $48.00 for 4800 cents, and 4.2 billion for 4,200 in a table of millions."""
         origins = self._origins
+        low = value.amount - value.step // 2
+        high = value.amount + value.step // 2
         if value.kind == "percent":
-            found = self._within((value.amount - value.step // 2) // 100, (value.amount + value.step // 2) // 100)
+            found = self._within(low // 100, high // 100)
             return next((ground for amount, ground in found if amount % UNIT), None)
         in_cents = origins.of(amount_key(value.amount * 100))
         if in_cents and _MINOR_UNITS.search(in_cents.text):
             return in_cents
         for word, scale in (("thousands", 10**3), ("millions", 10**6), ("billions", 10**9)):
             if value.step > UNIT and origins.mentions(word):
-                found = self._within(
-                    (value.amount - value.step // 2) // scale, (value.amount + value.step // 2) // scale
-                )
+                found = self._within(low // scale, high // scale)
                 return next((ground for _, ground in found), None)
         return None
 

@@ -106,10 +106,12 @@ def _as_row(record: Record, owner: Row | None) -> Row | None:
                 id_field = id_field or field
             else:
                 name_field = name_field or field
-    if id_field is None and record.fields and (first := only_value(record.fields[0].value)) and first.kind == "id":
+    first = only_value(record.fields[0].value) if id_field is None and record.fields else None
+    if first and first.kind == "id":
         id_field = record.fields[0]
     handles = []
-    if id_field and (value := only_value(id_field.value)):
+    value = only_value(id_field.value) if id_field else None
+    if value:
         handles.append(value.keys[0])
     if name_field:
         name = WORD.findall(name_field.value.lower())

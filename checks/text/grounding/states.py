@@ -16,7 +16,11 @@ from evidence_ledger.checks.text.records import Field
 def _groups(name: str) -> dict[str, frozenset[str]]:
     """For each word, those that share a group with it."""
     groups = [frozenset(group.split()) for group in WORDS["records"][name]]
-    return {word: frozenset().union(*(each for each in groups if word in each)) for group in groups for word in group}
+    alike: dict[str, frozenset[str]] = {}
+    for group in groups:
+        for word in group:
+            alike[word] = alike.get(word, group) | group
+    return alike
 
 
 _ALIKE = _groups("states")
@@ -57,9 +61,9 @@ class StateCheck:
             if found and not self._was_said_since(predicate.word, found[0]):
                 start = sentence.start + predicate.start
                 value = Value("name", (predicate.word,), ())
-                stated = Stated(
-                    value, self._reply.prose, start, start + len(predicate.word), self._reply.where, required=True
-                )
+                end = start + len(predicate.word)
+                reply = self._reply
+                stated = Stated(value, reply.prose, start, end, reply.where, required=True)
                 yield Mismatch(stated, *found)
 
     def _latest(self, handles: list[str]) -> list[Reading]:
@@ -77,7 +81,8 @@ class StateCheck:
         if any(word[:_STEM] in f"{field.name} {field.value}".lower() for field in reading.row.fields):
             return True
         stems = [each[:_STEM] for each in _ALIKE.get(word, [word])]
-        later = [each for each in self._origins.recent if each.number > reading.ground.number and each.role == "tool"]
+        results = [each for each in self._origins.recent if each.role == "tool"]
+        later = [each for each in results if each.number > reading.ground.number]
         return any(stem in f"{ground.tool} {ground.text[:300]}".lower() for ground in later for stem in stems)
 
 
@@ -86,7 +91,7 @@ def _wrong_state(predicate: Predicate, readings: list[Reading], sentence: Senten
     ends_clause = not predicate.rest.lstrip("*")[:1].strip(".,")
     if predicate.word in _VAGUE and not (predicate.names_state or (predicate.verb and ends_clause)):
         return None
-    states = [(reading, state) for reading in readings if (state := reading.row.state)]
+    states = [(each, each.row.state) for each in readings if each.row.state]
     if not states or not all(_differs(predicate, state, sentence) for _, state in states):
         return None
     return next(((reading, state) for reading, state in states if predicate.is_about(reading.row)), None)

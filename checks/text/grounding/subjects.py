@@ -61,7 +61,8 @@ class Subjects:
         self.readings: dict[str, list[Reading]] = {}
         """By handle, newest first."""
         results = origins.last_results(_LAST_RESULTS)
-        names = [each.value.keys[0] for each in reply.stated if each.ground and each.value.kind in ("id", "name")]
+        traced = [each.value for each in reply.stated if each.ground]
+        names = [value.keys[0] for value in traced if value.kind in ("id", "name")]
         for key in list(dict.fromkeys(names))[:_MOST_IDS]:
             if not any(ground.holds(key) for ground in results):
                 results += [held for held in origins.holders(key)[-1:] if held.role == "tool"]
@@ -72,8 +73,10 @@ class Subjects:
                 for handle, rows in read_rows(ground.text).items():
                     self.readings.setdefault(handle, []).extend(Reading(row, ground) for row in rows)
         words = " ".join(reply.words)
-        self._names = [each for each in islice(self.readings, _MOST_NAMES) if each[-1].isalpha() and each in words]
-        self.is_any_named = bool(self._names) or any(each.value.keys[0] in self.readings for each in reply.stated)
+        handles = islice(self.readings, _MOST_NAMES)
+        self._names = [each for each in handles if each[-1].isalpha() and each in words]
+        keys = (each.value.keys[0] for each in reply.stated)
+        self.is_any_named = bool(self._names) or any(key in self.readings for key in keys)
 
     def sentences(self) -> Iterator[Sentence]:
         reply = self._reply

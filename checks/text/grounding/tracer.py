@@ -63,7 +63,9 @@ class Tracer:
         for each in reversed(figures):
             if each.outcome == "missing":
                 same = (each.value.amount, each.act)
-                each.working = workings.get(same) or (self._working(each) if self._may_search() else "")
+                each.working = workings.get(same, "")
+                if not each.working and self._may_search():
+                    each.working = self._working(each)
                 workings[same] = each.working
                 if each.working:
                     each.outcome = "traced"
@@ -89,7 +91,9 @@ class Tracer:
                 return "left_alone"
         if not self._may_search():
             is_sure = each.act or value.kind in ("id", "email", "url")
-            return "missing" if is_sure and not self._was_allowed(each) else "left_alone"
+            if is_sure and not self._was_allowed(each):
+                return "missing"
+            return "left_alone"
         if value.kind in FIGURES:
             each.working = self._working(each)
             if each.working:
@@ -97,7 +101,9 @@ class Tracer:
         each.ground = self._respellings.origin_of(each)
         if each.ground:
             return "traced"
-        return "left_alone" if self._was_allowed(each) or self._may_be_right(each) else "missing"
+        if self._was_allowed(each) or self._may_be_right(each):
+            return "left_alone"
+        return "missing"
 
     def _working(self, each: Stated) -> str:
         traced = [other.outcome for other in self._stated].count("traced")
@@ -116,9 +122,9 @@ class Tracer:
         key = each.value.keys[0]
         if self.origins.holders(WORKED_OUT + key):
             return True
-        return (not each.act or each.value.kind in ("path", "date", "time")) and bool(
-            self.origins.holders(ALLOWED + key)
-        )
+        if each.act and each.value.kind not in ("path", "date", "time"):
+            return False
+        return bool(self.origins.holders(ALLOWED + key))
 
     def _may_be_right(self, each: Stated) -> bool:
         value = each.value
@@ -141,4 +147,6 @@ class Tracer:
 
 def _chance_for(figure: Stated) -> int:
     is_worked = figure.is_argument or not _WORKED_WORDS.isdisjoint(WORD.findall(figure.sentence))
-    return _CHANCE_IF_WORKED if is_worked or figure.value.kind != "money" else _CHANCE_OTHERWISE
+    if is_worked or figure.value.kind != "money":
+        return _CHANCE_IF_WORKED
+    return _CHANCE_OTHERWISE

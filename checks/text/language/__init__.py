@@ -1,1 +1,1 @@
-"""Comparison claims and passages: words, quotes, values, support and citations."""
+"""Reads claims and passages: words, quotes, values, support and citations."""

@@ -56,7 +56,8 @@ def _numbers_agree(a: Quantity, b: Quantity) -> bool:
     if a.unit != b.unit:
         if a.unit and b.unit:
             return False
-        a, b = _at_face_value(a), _at_face_value(b)
+        a = _at_face_value(a)
+        b = _at_face_value(b)
     gap = max(EXACT.subtract(a.low, b.high), EXACT.subtract(b.low, a.high))
     if a.low != a.high and b.low != b.high:
         return gap < 0 or (gap == 0 and not (_is_strict(a) or _is_strict(b)))
@@ -89,7 +90,8 @@ def establishes(found: Quantity, claimed: Quantity) -> bool:
         return False
     found, claimed = _as_one_kind(found, claimed)
     if claimed.kind != "number":
-        return all(i < len(found.parts) and found.parts[i] for i, part in enumerate(claimed.parts) if part.strip("0"))
+        places = (place for place, part in enumerate(claimed.parts) if part.strip("0"))
+        return all(place < len(found.parts) and found.parts[place] for place in places)
     if found.low == found.high:
         return True
     if claimed.low == claimed.high:

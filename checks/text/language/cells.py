@@ -12,7 +12,7 @@ from evidence_ledger.checks.identity.tokens import tokenize
 from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.language.claim_terms import terms_outside
 from evidence_ledger.checks.text.language.lexicon import entries, word_set
-from evidence_ledger.checks.text.language.terms import TERMS
+from evidence_ledger.checks.text.language.terms import TERMS, terms_of
 from evidence_ledger.checks.text.language.text import Text
 from evidence_ledger.checks.text.records import Field, Record, may_hold_records, read_document
 
@@ -49,7 +49,7 @@ def _label_words(name: str) -> list[str]:
 
 
 def _terms(words: list[str]) -> set[str]:
-    return set(map(TERMS.__getitem__, words)) - {""}
+    return set(terms_of(words))
 
 
 class Cell:
@@ -61,7 +61,8 @@ class Cell:
         self.label_words = _label_words(field.name)
         self.label = _terms(self.label_words)
         self.path = _terms(path)  # the keys that enclose it
-        self.periods = [mention[0] for mention in find_quantities(tokenize(" ".join([*path, ",", *self.label_words])))]
+        heading = tokenize(" ".join([*path, ",", *self.label_words]))
+        self.periods = [mention[0] for mention in find_quantities(heading)]
         value = field.value[:_LONGEST_VALUE].strip()
         self.words = split_words(value)
         self.value = keys_of(self.words)
@@ -73,9 +74,10 @@ class Cell:
         self.qualifiers: set[str] = set()  # the words beside its figures
         if mentions:
             self.qualifiers.update(terms_outside(tokens, mentions))
-        is_first = field is record.fields[0] and len(record.fields) > 1 and not self.is_generic and self.truth is None
+        is_first = field is record.fields[0] and len(record.fields) > 1
+        may_name = is_first and not self.is_generic and self.truth is None
         is_measure = any(quantity.unit for quantity in self.quantities) and not self.qualifiers
-        leads = is_first and not is_measure and (record.is_row or not self.quantities)
+        leads = may_name and not is_measure and (record.is_row or not self.quantities)
         self.is_identity = leads or not _IDENTIFYING.isdisjoint(self.label_words[-1:])
 
 

@@ -152,7 +152,9 @@ class CitationReader:
             follows_punctuation = before.rstrip().endswith((".", ",", "。", '"', "”"))
             if _BEFORE_A_POWER.search(before) and not self._is_after_a_year(before):
                 return []
-            return names if self._are_known(names) or (follows_punctuation and form != "digits") else []
+            if self._are_known(names) or (follows_punctuation and form != "digits"):
+                return names
+            return []
         if form in ("round", "other") and not self._cites_in_round_brackets(block, match, before, names):
             return []
         return names

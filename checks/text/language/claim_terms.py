@@ -11,7 +11,7 @@ from evidence_ledger.checks.identity.tokens import tokenize
 from evidence_ledger.checks.identity.values import BOOLEANS, Value
 from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.language.polarity import is_negated
-from evidence_ledger.checks.text.language.terms import NEGATION_CUES, TERMS, TOKEN_TERMS
+from evidence_ledger.checks.text.language.terms import NEGATION_CUES, TERMS, TOKEN_TERMS, terms_of
 
 _OPENING_NAME = re.compile(
     r"(?:(?:In|On) [^,]{1,20}+,(?: \d{4} ?,)? )?[A-Z][\w'’-]*+(?: (?:of |the )?[A-Z][\w'’.-]*+)*+"
@@ -89,7 +89,9 @@ class ClaimTerms:
     def opening_name(self) -> list[str]:
         """The terms of the capitalized words that the claim begins with."""
         name = _OPENING_NAME.match(self.raw)
-        return [term for term in map(TERMS.__getitem__, split_words(name[0])) if term in self.terms] if name else []
+        if name is None:
+            return []
+        return [term for term in terms_of(split_words(name[0])) if term in self.terms]
 
     @cached_property
     def subject_terms(self) -> set[str]:

@@ -85,7 +85,8 @@ class Comparison:
         if len(self.words) > _TERSE_WORDS or self.sentence.endswith("."):
             return False
         if claim_terms.required:
-            return claim_terms.required < self.shared or len(claim_terms.required & self.shared) == len(self.words)
+            required = claim_terms.required
+            return required < self.shared or len(required & self.shared) == len(self.words)
         if not claim_terms.quantities:
             return False
         figures = self.page.figures(self.place).all
@@ -119,7 +120,8 @@ class Comparison:
             return reason, False
         is_whole = len(self.shared) == len(claim_terms.terms)
         if wrong:
-            return "other_quantity", is_whole and not (turned or claim_terms.negated) and self._gives_another(wrong)
+            is_plain = is_whole and not (turned or claim_terms.negated)
+            return "other_quantity", is_plain and self._gives_another(wrong)
         if turned:
             return "opposite_polarity", is_whole and self._adds_only(set())
         if language != ENGLISH and has_unreadable_difference(claim_terms.raw, self.sentence, language):
@@ -175,7 +177,9 @@ class Comparison:
         claim_terms = self.claim_terms
         if has_roles_reversed(claim_terms, self.words):
             return "roles_reversed"
-        if lacks_signed_name(claim_terms, self.sentence) or has_other_subject(claim_terms, self.sentence, self.words):
+        if lacks_signed_name(claim_terms, self.sentence):
+            return "other_name"
+        if has_other_subject(claim_terms, self.sentence, self.words):
             return "other_name"
         if len(claim_terms.words) > _MOST_ALIGNED_WORDS:
             return None
@@ -184,7 +188,8 @@ class Comparison:
             return "roles_reversed"
         if has_other_small_word(claim_terms, self.words):
             return "other_term"
-        has_clauses = len(found) > len(self.shared) or ";" in self.sentence or not CONJUNCTIONS.isdisjoint(self.words)
+        has_joint = ";" in self.sentence or not CONJUNCTIONS.isdisjoint(self.words)
+        has_clauses = has_joint or len(found) > len(self.shared)
         if has_clauses and not is_paired and mixes_clauses(claim_terms, self.sentence, self.shared):
             return "other_case"
         reason = set_aside(claim_terms, self.sentence, self.words, self.shared)
@@ -214,6 +219,6 @@ class Comparison:
         clause = bearing_clauses(self.sentence, self.shared)[0]
         added = {TERMS[word] for word in clause if word not in NEGATION_CUES}
         added -= {"", *map(TERMS.__getitem__, self.claim_terms.words)}
-        return (
-            added <= expected and bool(added) == bool(expected) and self.shared <= set(map(TERMS.__getitem__, clause))
-        )
+        if not added <= expected or bool(added) != bool(expected):
+            return False
+        return self.shared <= set(map(TERMS.__getitem__, clause))

@@ -9,7 +9,7 @@ from evidence_ledger.checks.identity.tokens import tokenize
 from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.language.agreement import establishes
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
-from evidence_ledger.checks.text.language.terms import ACTIONS, STAND_INS, TERMS, TOKEN_TERMS
+from evidence_ledger.checks.text.language.terms import ACTIONS, STAND_INS, TERMS, TOKEN_TERMS, terms_of
 
 CONJUNCTIONS = frozenset(["and", "but", "while", "whereas"])
 _JOINT = re.compile(r";|,? (?:and|but|while|whereas) |, ")
@@ -97,7 +97,7 @@ def _takes_another_verbs_object(claim_terms: ClaimTerms, clauses: list[list[str]
     has_own_object = False
     has_own_verb = False
     for clause, held in zip(clauses, holdings, strict=True):
-        terms = list(filter(None, map(TERMS.__getitem__, clause)))
+        terms = terms_of(clause)
         if verb in held:
             has_own_object |= not claim_terms.terms.issuperset(terms[terms.index(verb) :][:2])
         elif taken in held:
@@ -107,10 +107,12 @@ def _takes_another_verbs_object(claim_terms: ClaimTerms, clauses: list[list[str]
 
 def _is_another_case(claim_terms: ClaimTerms, head_words: list[str], tail_words: list[str]) -> bool:
     """Whether the claim starts in one clause and ends in another that has a subject of its own."""
-    head = list(filter(None, map(TERMS.__getitem__, head_words)))
-    tail = list(filter(None, map(TERMS.__getitem__, tail_words)))
+    head = terms_of(head_words)
+    tail = terms_of(tail_words)
     in_one_only = [term for term in claim_terms.sequence if (term in head) != (term in tail)]
-    if not in_one_only or in_one_only[0] not in head or in_one_only[-1] not in tail or tail_words[0] in _REFERRING:
+    if not in_one_only or in_one_only[0] not in head or in_one_only[-1] not in tail:
+        return False
+    if tail_words[0] in _REFERRING:
         return False
     harmless = STAND_INS.union(map(TERMS.__getitem__, claim_terms.words))
     if max(len(head), len(tail)) > _LONGEST_CLAUSE or harmless.issuperset(head[head.index(in_one_only[0]) :]):

@@ -111,7 +111,8 @@ def _is_closer(claim_terms: ClaimTerms, index: int, other: Figure, match: Figure
         return True
     if counted in match.after[:2] and counted not in other.context:
         # Unless the other leaves the word out: "Borealis has 900 staff, and Acme has 400".
-        is_alike = not other.after and other.quantity.unit == match.quantity.unit and not as_year(other.quantity)
+        has_same_unit = other.quantity.unit == match.quantity.unit
+        is_alike = has_same_unit and not other.after and not as_year(other.quantity)
         return is_alike and other.context <= terms and bool(other.context - match.context)
     if _is_for_the_claimed_case(terms, other, match):
         return True
@@ -122,7 +123,8 @@ def _is_closer(claim_terms: ClaimTerms, index: int, other: Figure, match: Figure
         return anchor in other.context and not _is_for_the_claimed_case(terms, match, other)
     if match.context and match.context <= terms and not other.context <= terms:
         return False
-    return (other.context & terms) > (match.context & terms) and not _is_for_the_claimed_case(terms, match, other)
+    shares_more = (other.context & terms) > (match.context & terms)
+    return shares_more and not _is_for_the_claimed_case(terms, match, other)
 
 
 def _is_for_the_claimed_case(terms: set[str], one: Figure, other: Figure) -> bool:

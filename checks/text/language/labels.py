@@ -52,7 +52,9 @@ class Labels:
         wrapped = _WRAPPED_NUMBERS.fullmatch(mark)
         if wrapped:
             mark = wrapped[1]
-        whole = self.known(mark) if "," not in mark or not mark[:1].isdigit() else None
+        whole = None
+        if "," not in mark or not mark[:1].isdigit():
+            whole = self.known(mark)
         if whole is not None:
             return [whole]
         names: list[str] = []

@@ -82,7 +82,8 @@ def link_cites(url: str, anchor: str, before: str, after: str, *, was_read: bool
         is_a_statement = len(before.split()) >= _SHORTEST_STATEMENT_WORDS and not names_a_place
         return not points and (is_a_statement or (was_read and len(before.split()) > 2))
     if is_a_place:
-        return not points and (before.lower().endswith("see ") or (was_read and before.endswith(("via ", "from "))))
+        is_credited = was_read and before.endswith(("via ", "from "))
+        return not points and (is_credited or before.lower().endswith("see "))
     is_inside_the_sentence = any(map(str.isalpha, after))
     return was_read or not (points or is_inside_the_sentence)
 
@@ -98,8 +99,7 @@ def _anchor_cites(anchor: str, before: str, after: str, *, points: bool, is_a_pl
     if points:
         return was_read and not is_a_place and any(map(str.isalpha, after))
     is_a_title = not any(map(str.isalpha, before)) and after.lstrip("* ")[:1] in ("", "-", "–", "—", ":")
-    is_a_destination = _LEADS_TO_OUR_PLACE.search(before[-_LOOKS_JUST_BEFORE:]) or (
-        is_a_place and _OUR_PLACE.match(anchor)
-    )
+    is_our_place = is_a_place and _OUR_PLACE.match(anchor)
+    is_a_destination = is_our_place or _LEADS_TO_OUR_PLACE.search(before[-_LOOKS_JUST_BEFORE:])
     has_a_caption = before.rstrip("* ").endswith(":") and not any(map(str.isalpha, after))
     return was_read or not (is_a_title or has_a_caption or is_a_destination)

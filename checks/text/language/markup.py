@@ -28,6 +28,7 @@ def _unescape(match: re.Match[str]) -> str:
     if control:
         return " " if control.islower() else control
     try:
-        return bytes.fromhex(high + low if high else single or "").decode("utf-16-be")
+        code_units = high + low if high else single
+        return bytes.fromhex(code_units or "").decode("utf-16-be")
     except ValueError:
         return " "

@@ -51,13 +51,16 @@ def _is_miscopied(claim_terms: ClaimTerms, index: int, sentences: list[_Sentence
     if claimed.key == "1":  # the word "one" is often just an article
         return False
     giving = [each for each in sentences if _gives(claim_terms, index, each.figures)]
-    against = [each for each in sentences if each not in giving and _gives_another(claim_terms, index, each.figures)]
+    others = [each for each in sentences if each not in giving]
+    against = [each for each in others if _gives_another(claim_terms, index, each.figures)]
     if not against:
         return False
     nearest = max(against, key=lambda each: len(each.shared))
     if len(nearest.shared) * 100 < _LEAST_SHARED_PERCENT * len(claim_terms.terms):
         return False
-    understood = nearest.shared | claim_terms.name_terms if nearest.refers_back else nearest.shared
+    understood = nearest.shared
+    if nearest.refers_back:
+        understood = understood | claim_terms.name_terms
     return all(each.shared < understood for each in giving)
 
 

@@ -54,7 +54,8 @@ def in_positive_terms(tokens: list[str]) -> tuple[list[str], str]:
 
 
 def _turned_adjective(word: str, after: str) -> tuple[str, str] | None:
-    is_followed_by_a_noun = after.isalpha() and after not in FUNCTION_WORDS and after not in ("anymore", "yet", "today")
+    is_content = after.isalpha() and after not in FUNCTION_WORDS
+    is_followed_by_a_noun = is_content and after not in ("anymore", "yet", "today")
     if is_followed_by_a_noun or (word in _PREPOSITIONS_TOO and after not in ("", "by", "for", "in", "anymore")):
         return None
     if word in _ADJECTIVES:
@@ -67,8 +68,14 @@ def _turned_verb(word: str, after: str) -> tuple[str, str] | None:
     stem = STEMS[word]
     is_past = TENSED[word] != stem or word == "shrank"
     if (stem in _UP or stem in _DOWN) and (after in _AFTER_A_CHANGE or not after.isalpha()):
-        return ("rose" if is_past else "rise"), (DOWN if stem in _DOWN else "")
+        verb = "rose" if is_past else "rise"
+        if stem in _DOWN:
+            return verb, DOWN
+        return verb, ""
     if stem in _VERBS and after not in _COPULAS and after != "of":
         present, _, past = _VERBS[stem].partition("/")
-        return (past if is_past else present), ("" if stem in _SYNONYMS else OPPOSITE)
+        verb = past if is_past else present
+        if stem in _SYNONYMS:
+            return verb, ""
+        return verb, OPPOSITE
     return None

@@ -95,7 +95,8 @@ class Passage:
         if any(map(raw.__contains__, _MARKUP_SIGNS)):
             self.bare = list(map(_bare, self.sentences))
         self.words = split_each(self.bare)
-        if self.bare is self.sentences and raw is text.raw and len(raw) <= _LONGEST_SENTENCE:  # no word was changed
+        is_unchanged = self.bare is self.sentences and raw is text.raw
+        if is_unchanged and len(raw) <= _LONGEST_SENTENCE:
             text.words = sum(self.words, [])  # noqa: RUF017
         self._figures: dict[int, Figures] = {}
 

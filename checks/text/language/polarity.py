@@ -49,7 +49,9 @@ def _negated_terms(words: list[str]) -> set[str]:
 def _denies(word: str, after: str, then: str) -> bool:
     if word in _DENIALS:
         return after == "that" or (word.startswith("den") and bool(after))
-    return word in ("no", "not", "t") and after in ("true", "evidence", "proof", "sign", "indication") and bool(then)
+    if word not in ("no", "not", "t") or not then:
+        return False
+    return after in ("true", "evidence", "proof", "sign", "indication")
 
 
 def _negates(before: str, word: str, after: str, then: str) -> bool:

@@ -112,7 +112,8 @@ def _sentences(block: str, citations: list[Citation]) -> Iterator[tuple[str, lis
         if citation.is_link and _begins_a_sentence(block, citation):
             pieces.append(_NEW_SENTENCE)
         pieces += [words, _MARK]
-        placed.append(citation._replace(anchor=words, is_link=citation.is_link and not is_a_note(citation.anchor)))
+        is_link = citation.is_link and not is_a_note(citation.anchor)
+        placed.append(citation._replace(anchor=words, is_link=is_link))
         end = citation.end
     pieces.append(block[end:])
     # A mark after a full stop belongs to the sentence before it.
@@ -149,7 +150,9 @@ def _without_marks(
 ) -> tuple[str, list[Citation]]:
     """The sentence as a claim, and those of its citations that cite. Links that stand alone go with `previous`."""
     between = marked.split(_MARK)
-    lead_in = "" if any(map(str.isalpha, _clean(marked))) else f"{previous[-_LOOKS_AROUND:].rstrip('.')} "
+    lead_in = ""
+    if not any(map(str.isalpha, _clean(marked))):
+        lead_in = f"{previous[-_LOOKS_AROUND:].rstrip('.')} "
     plain = lead_in + "".join(between)
     place = len(lead_in)
     pieces = []

@@ -43,9 +43,14 @@ def judge_rows(claim_terms: ClaimTerms, rows: Rows) -> Support:
         return SUPPORTED
     if supporting:
         return unconfirmed(OTHER_ROW)
-    # The row that the claim names has the say.
-    answer, _ = max(answers, key=lambda pair: (_is_identified(pair[1]), pair[0].stance == "refutes", pair[0].score))
+    answer, _ = max(answers, key=_precedence)
     return answer
+
+
+def _precedence(judged: tuple[Support, RowMatch]) -> tuple[bool, bool, float]:
+    """The row that the claim names has the say."""
+    answer, match = judged
+    return _is_identified(match), answer.stance == "refutes", answer.score
 
 
 def _is_identified(match: RowMatch) -> bool:
@@ -149,7 +154,8 @@ def _subject_terms(match: RowMatch, asserted: list[Cell]) -> set[str]:
     """The terms before the first value that the claim asserts, and a counted noun right after it."""
     keys = match.claim.whole.keys
     starts = {cell.value[0] for cell in asserted if cell.value and cell.truth is None}
-    switches = set[str]().union(*[match.claim.naming(cell.label) for cell in asserted if cell.truth is not None])
+    labels = [cell.label for cell in asserted if cell.truth is not None]
+    switches = set[str]().union(*map(match.claim.naming, labels))
     for place, key in enumerate(keys):
         if key in starts or key in switches or (key.isdigit() and not _is_in_identity(key, match)):
             is_counted = key.isdigit() and not _is_identified(match)
@@ -176,7 +182,8 @@ def _judge_other_figure(match: RowMatch, rows: Rows, named: list[Cell], unmet: l
     if len(unmet) == 1 == len(named) and unmet[0] in claim_terms.asserted and not claim.whole.is_negated:
         cell = named[0]
         left = claim_terms.terms - match.explained - claim.naming(cell.label | cell.path) - _LINKING
-        is_same_sort = len(cell.quantities) == 1 and comparable(cell.quantities[0], claim_terms.quantities[unmet[0]])
+        claimed = claim_terms.quantities[unmet[0]]
+        is_same_sort = len(cell.quantities) == 1 and comparable(cell.quantities[0], claimed)
         is_one_row = _is_identified(match) or len(rows.rows) == 1
         if is_same_sort and is_one_row and not left and cell.label <= claim.keys and not cell.qualifiers:
             return Support("refutes", "other_quantity", hedged=False, score=1.0)

@@ -96,7 +96,9 @@ class ReferenceList:
         if entry and entry["name"]:
             name = entry["name"].casefold()
             is_numbered = name.lstrip("^").isdigit()
-            return name if self._in_list or entry["colon"] or (is_numbered and has_url) else None
+            if self._in_list or entry["colon"] or (is_numbered and has_url):
+                return name
+            return None
         number = line.number or (entry and (entry["linked"] or entry["number"]))
         if not number:
             return None
@@ -107,7 +109,9 @@ class ReferenceList:
         title = _LINK_OR_URL.sub("", text)
         is_short = len(title.split()) <= _LONGEST_TITLE_WORDS and not title.rstrip().endswith(").")
         is_bare_url = not any(map(str.isalpha, title)) and LINK_END not in text
-        return number if has_url and (is_bare_url or (is_short and number in self._cited_numbers)) else None
+        if has_url and (is_bare_url or (is_short and number in self._cited_numbers)):
+            return number
+        return None
 
     def _define(self, name: str, text: str) -> None:
         first, *others = _NEXT_ENTRY.split(text)
@@ -130,4 +134,6 @@ class ReferenceList:
 def _belongs_to_a_list(line: Line) -> bool:
     if line.is_heading:
         return False
-    return line.is_item or not line.starts_block or line.text.startswith(("•", "|")) or bool(_URL.search(line.text))
+    if line.is_item or not line.starts_block:
+        return True
+    return line.text.startswith(("•", "|")) or bool(_URL.search(line.text))

@@ -63,4 +63,5 @@ class RowClaim:
 def _is_variant(label: str, term: str) -> bool:
     """Whether one is the other with an ending, as "departure" and "departs" are."""
     short, long = sorted((label, term), key=len)
-    return len(short) >= _SHORTEST_STEM and short.isalpha() and long.startswith(short) and not long.endswith("les")
+    is_stem = len(short) >= _SHORTEST_STEM and short.isalpha()
+    return is_stem and long.startswith(short) and not long.endswith("les")

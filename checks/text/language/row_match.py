@@ -50,9 +50,10 @@ class RowMatch:
             return not cell.is_identity or cell.qualifiers <= claim.keys
         if cell.value == ["0"] and claim.whole.is_negated:
             return bool(claim.naming(cell.label)) and not {"no", "without"}.isdisjoint(claim.whole.words)
-        if cell.quantities and not cell.qualifiers and cell.value[-1].isdigit():
+        if _is_bare_figure(cell):
             return False
-        if cell.is_identity and len(cell.value) > 1 and claim.keys.issuperset(cell.value) and cell.value[-1].isalpha():
+        is_heading = cell.is_identity and len(cell.value) > 1 and cell.value[-1].isalpha()
+        if is_heading and claim.keys.issuperset(cell.value):
             return True  # a row's heading, such as "Monthly price", in any order
         if cell.is_generic and cell.quantities and cell.value[0].isalpha():
             return cell.value[0] in claim.keys  # "Up 3 hours"
@@ -67,7 +68,9 @@ class RowMatch:
     def _names_switch(self, cell: Cell) -> bool:
         essential = cell.label - _SWITCHED_ON
         if not essential:
-            return self.claim.whole.is_switched_off or not _SWITCHED_ON.isdisjoint(self.claim.keys) or not cell.label
+            if self.claim.whole.is_switched_off or not cell.label:
+                return True
+            return not _SWITCHED_ON.isdisjoint(self.claim.keys)
         return all(self.claim.naming({label}) for label in essential)
 
     @cached_property
@@ -97,7 +100,7 @@ class RowMatch:
         if any(establishes(found, claimed) for found in [*cell.quantities, *cell.periods]):
             return True
         claim_terms = self.claim.claim_terms
-        if index >= len(claim_terms.mentions) or (cell.quantities and not cell.qualifiers and cell.value[-1].isdigit()):
+        if index >= len(claim_terms.mentions) or _is_bare_figure(cell):
             return False
         _, start, end = claim_terms.mentions[index]
         written = keys_of(split_words(" ".join(claim_terms.tokens[start:end])))
@@ -129,7 +132,8 @@ class RowMatch:
         """Whether the claim has the cell's value, but gives it to another field."""
         part = self.part_of(cell)
         names = self.claim.naming(cell.label)
-        if names and len(self.claim.parts) > 1 and names.isdisjoint(part.keys) and self._names_another(part, cell):
+        is_named_elsewhere = names and len(self.claim.parts) > 1 and names.isdisjoint(part.keys)
+        if is_named_elsewhere and self._names_another(part, cell):
             return True
         if not cell.value:
             return False
@@ -144,7 +148,9 @@ class RowMatch:
             return True
         # "The manager of Bo" is not what `manager: Bo` says.
         value = " ".join(cell.value)
-        return any(f"the {name} of {value} " in part.spaced or f" {value} s {name} " in part.spaced for name in names)
+        phrases = [f"the {name} of {value} " for name in names]
+        phrases += [f" {value} s {name} " for name in names]
+        return any(phrase in part.spaced for phrase in phrases)
 
     def _stands_for_the_row(self, cell: Cell) -> bool:
         """Whether the claim makes this value its subject, and so speaks of another thing than the row's."""
@@ -160,6 +166,10 @@ class RowMatch:
     def _names_another(self, part: ClaimPart, cell: Cell) -> bool:
         others = [other for other in self.given if not other.is_identity and other.value != cell.value]
         return any(not self.claim.naming(other.label).isdisjoint(part.keys) for other in others)
+
+
+def _is_bare_figure(cell: Cell) -> bool:
+    return bool(cell.quantities) and not cell.qualifiers and cell.value[-1].isdigit()
 
 
 def _holds_value(part: ClaimPart, cell: Cell) -> bool:

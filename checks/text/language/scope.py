@@ -6,7 +6,7 @@ from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.lexicon import word_set
 from evidence_ledger.checks.text.language.swaps import has_opposite
-from evidence_ledger.checks.text.language.terms import TERMS
+from evidence_ledger.checks.text.language.terms import TERMS, terms_of
 
 _CONDITIONS = word_set("scope", "conditions")
 _CONDITION = re.compile(
@@ -80,7 +80,7 @@ def takes_back(sentence: str) -> bool:
 
 
 def _terms_of(text: str) -> set[str]:
-    return set(map(TERMS.__getitem__, split_words(text))) - {""}
+    return set(terms_of(split_words(text)))
 
 
 def _has_condition(claim_terms: ClaimTerms, sentence: str, shared: set[str]) -> bool:

@@ -47,7 +47,14 @@ def read_statement(text: str, subject: str | None, predicate: str | None, value:
 
 def _read(text: str, subject: str | None, predicate: str | None, value: str | None) -> Statement:
     parsed = parse_claim(text, subject, predicate, value)
-    claim_terms = ClaimTerms(text, parsed.subject, parsed.tokens, parsed.mentions, parsed.quantities, parsed.asserted)
+    claim_terms = ClaimTerms(
+        raw=text,
+        subject=parsed.subject,
+        tokens=parsed.tokens,
+        mentions=parsed.mentions,
+        quantities=parsed.quantities,
+        asserted=parsed.asserted,
+    )
     if value and not parsed.is_sentence:
         claim_terms.require(value, parsed.value)
     return Statement(

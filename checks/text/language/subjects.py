@@ -8,7 +8,7 @@ from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms
 from evidence_ledger.checks.text.language.lexicon import word_set
 from evidence_ledger.checks.text.language.passages import Passage
-from evidence_ledger.checks.text.language.terms import STAND_INS, TERMS
+from evidence_ledger.checks.text.language.terms import STAND_INS, TERMS, terms_of
 
 _PRONOUNS = word_set("support", "pronouns")
 _OPENING_PHRASE = re.compile(r"(?:In|On|As|After|At|By|From|During|Following|Since|\w+ed)\b[^,]{0,80}+,(?: \d{4} ?,)? ")
@@ -27,12 +27,14 @@ def implied_terms(claim_terms: ClaimTerms, page: Passage, place: int, shared: se
         return set()
     # What comes before says who is meant. A passage that starts here leaves it to its source.
     earlier = [word for words in page.words[max(place - 3, 0) : place] for word in words]
-    return set(name) if not earlier or name[-1] in map(TERMS.__getitem__, earlier) else set()
+    if not earlier or name[-1] in map(TERMS.__getitem__, earlier):
+        return set(name)
+    return set()
 
 
 def _stands_alone(surname: str, sentence: str) -> bool:
     """ "Ann Lee" may be called "Lee", but is not "Bo Lee"."""
-    names = (list(filter(None, map(TERMS.__getitem__, split_words(name)))) for name in _CAPITALIZED.findall(sentence))
+    names = (terms_of(split_words(name)) for name in _CAPITALIZED.findall(sentence))
     return [surname] in names
 
 

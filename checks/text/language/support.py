@@ -53,7 +53,9 @@ def _restates(claim: str, passage: str) -> bool:
         return any(map(str.isalnum, claim))
     claim = claim.removesuffix(".")
     start = passage.find(claim, 0, _LONGEST_SEARCHED)
-    if start < 0 or not claim[:1].isupper() or (start and not passage.endswith((". ", ".\n", "\n\n"), 0, start)):
+    if start < 0 or not claim[:1].isupper():
+        return False
+    if start and not passage.endswith((". ", ".\n", "\n\n"), 0, start):
         return False
     end = start + len(claim)
     if passage[end : end + 2] not in ("", ".", ". ", ".\n") or "<" in passage[:start]:
@@ -127,7 +129,9 @@ def _judge_sentence(comparison: Comparison, threshold: float) -> Support:
     reason, is_rival = comparison.objection(language)
     if reason is None:
         return Support("supports", None, hedged, score)
-    return Support("refutes" if is_rival and not hedged else "unconfirmed", reason, hedged, score)
+    if is_rival and not hedged:
+        return Support("refutes", reason, hedged, score)
+    return Support("unconfirmed", reason, hedged, score)
 
 
 def _restyled(comparison: Comparison, language: str) -> Comparison:
@@ -141,7 +145,9 @@ def _restyled(comparison: Comparison, language: str) -> Comparison:
         claim_terms = read_statement(claim, None, None, None).claim_terms
     page = Passage(Text(sentence))
     ranked = page.ranked(claim_terms.terms)
-    return Comparison(claim_terms, page, ranked, ranked[0]) if ranked else comparison
+    if ranked:
+        return Comparison(claim_terms, page, ranked, ranked[0])
+    return comparison
 
 
 def _judge_bare_value(claim_terms: ClaimTerms, page: Passage, threshold: float) -> Support:

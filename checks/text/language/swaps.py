@@ -10,7 +10,8 @@ def has_opposite(claim_terms: ClaimTerms, missing: set[str], words: list[str]) -
     if OPPOSITES.keys().isdisjoint(missing):
         return False
     terms = set(map(TERMS.__getitem__, words))
-    return any(not (OPPOSITES[term] - claim_terms.terms).isdisjoint(terms) for term in missing if term in OPPOSITES)
+    opposites = (OPPOSITES[term] - claim_terms.terms for term in missing if term in OPPOSITES)
+    return any(not each.isdisjoint(terms) for each in opposites)
 
 
 def replacements(claim_terms: ClaimTerms, missing: set[str], words: list[str]) -> list[tuple[str, str]]:

@@ -73,6 +73,11 @@ NEGATION_CUES = NEGATIONS.union(
 )
 
 
+def terms_of(words: list[str]) -> list[str]:
+    """In order, without the words that carry no content."""
+    return list(filter(None, map(TERMS.__getitem__, words)))
+
+
 def hedge_places(words: list[str]) -> list[int]:
     """Where the words hedge. The month of May does not."""
     if HEDGE_CUES.isdisjoint(words):
@@ -85,7 +90,8 @@ def hedge_places(words: list[str]) -> list[int]:
 def _hedges(before: str, word: str, after: str) -> bool:
     if word == "may":
         return bool(after) and not (before in _BEFORE_THE_MONTH or after[0].isdigit() or _is_day(before))
-    return word in _HEDGES or not _HEDGING_PHRASES.isdisjoint([(word, after), (before, word), (before, word, after)])
+    phrases = [(word, after), (before, word), (before, word, after)]
+    return word in _HEDGES or not _HEDGING_PHRASES.isdisjoint(phrases)
 
 
 def _is_day(word: str) -> bool:

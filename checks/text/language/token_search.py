@@ -21,7 +21,8 @@ _GLUED_LENGTH = 20
 def find(text: str, sought: str, start: int = 0) -> int:
     """`str.find`, charged for as far as it read."""
     found = text.find(sought, start)
-    charge(prices.SEARCHED_CHAR, max(found if found >= 0 else len(text), start) - start + len(sought))
+    end = found if found >= 0 else len(text)
+    charge(prices.SEARCHED_CHAR, max(end - start, 0) + len(sought))
     return found
 
 

@@ -45,7 +45,8 @@ def says_which_one(tokens: list[str], mention: Mention) -> bool:
         return quantity.unit not in _NO_SIZES
     if not before or not nouns or not _ONLY_ONE.isdisjoint(nouns):
         return False
-    if len(before) > 1 and before[-2] in _ARTICLES and before[-1].isalpha() and before[-1] not in FUNCTION_WORDS:
+    follows_an_article = len(before) > 1 and before[-2] in _ARTICLES
+    if follows_an_article and before[-1].isalpha() and before[-1] not in FUNCTION_WORDS:
         before.pop()  # "a new 13-inch laptop"
     if before[-1] not in _ARTICLES:
         # "sells 13-inch laptops", but not "sells 500 laptops" or "makes $5 profit"

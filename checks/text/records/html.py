@@ -26,7 +26,9 @@ def without_unseen(page: str) -> str:
     unclosed = set()
     while start := _UNSEEN_START.search(page, searched):
         name = (start[1] or "").lower()
-        end = None if name in unclosed else _UNSEEN_END[name].search(page, start.end())
+        end = None
+        if name not in unclosed:
+            end = _UNSEEN_END[name].search(page, start.end())
         if end is None:
             unclosed.add(name)
             searched = start.end()
@@ -87,7 +89,9 @@ def _read_table(table: LexborNode, heading: str) -> list[Record]:
     else:
         header_rows = max(header_rows, 1)
         header = [" ".join(dict.fromkeys(column)).strip() for column in zip(*rows[:header_rows], strict=False)]
-    return table_records(_text(caption) if caption else heading, header, rows[header_rows:])
+    if caption:
+        heading = _text(caption)
+    return table_records(heading, header, rows[header_rows:])
 
 
 def _grid(row_nodes: list[LexborNode]) -> list[list[str]]:

@@ -79,7 +79,8 @@ def _fields_of(line: str) -> list[Field]:
         found.insert(0, ("", " ".join(_SETTING.sub("", line).split())))
         found = [pair for pair in found if pair[1]]
     else:
-        found = [pair.groups() for part in _INLINE_BREAK.split(line) if (pair := _PAIR.match(part))]
+        pairs = map(_PAIR.match, _INLINE_BREAK.split(line))
+        found = [pair.groups() for pair in pairs if pair]
     return [Field(name, value.strip().strip("\"'")) for name, value in found]
 
 

@@ -67,7 +67,9 @@ def _read_barred(lines: list[str], start: int) -> tuple[Rows, int]:
     if len(rows) != len(block) - 1:
         rows = [_split_at_bars(line) for line in block if not is_rule(line)]
         is_ruled = len(rows) < len(block)
-        if len(rows) < 2 or any(len(row) != len(rows[0]) for row in rows) or not (is_ruled or _is_header(rows[0])):
+        if len(rows) < 2 or any(len(row) != len(rows[0]) for row in rows):
+            return [], end
+        if not (is_ruled or _is_header(rows[0])):
             return [], end
         if not is_ruled and any(cell[:1].isdigit() or cell[:1] == "$" for cell in rows[0]):
             rows.insert(0, [""] * len(rows[0]))  # rows that were quoted without their header
@@ -102,7 +104,10 @@ def _read_delimited(lines: list[str], start: int, delimiter: str) -> tuple[Rows,
     try:
         for cells in reader:
             row = [cell.strip() for cell in cells]
-            fits = len(row) == len(rows[0]) if rows else _is_header(row) and reader.line_num == 1
+            if rows:
+                fits = len(row) == len(rows[0])
+            else:
+                fits = _is_header(row) and reader.line_num == 1
             if not fits:
                 break
             rows.append(row)

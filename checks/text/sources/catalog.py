@@ -52,7 +52,7 @@ class Catalog:
                 self._owners.setdefault(publisher, []).append(min(publishers))
 
     def is_own(self, address: Address) -> bool:
-        """T1. An archive's copy of our page is not our own observation."""
+        """Whether one of `own_hosts` served it (T1). An archive's copy of our page is not ours."""
         places = self._own.on(address.served_by.removeprefix("www."))
         return bool(places) and any(place.port in ("", address.port) for place in places)
 
@@ -67,7 +67,7 @@ class Catalog:
         return False
 
     def is_primary(self, address: Address, subject: str | None, claim: Text) -> bool:
-        """T2."""
+        """Whether the address is a primary source for this claim, and so level B (T2)."""
         return self._primary.include(address, subject, claim)
 
     def origins(
@@ -80,7 +80,7 @@ class Catalog:
         content: Text | None,
         claim: Text,
     ) -> list[bytes]:
-        """C2. Pieces with a key in common, first byte aside, are one source."""
+        """A piece's origin keys. Pieces that share one, first byte aside, are one source (C2)."""
         found = self._of_address(address) if address else []
         if locator:
             found += self._of_locator(locator, address, publisher)

@@ -62,7 +62,8 @@ def pair_voices(passage: Text, claim: Text) -> bytes:
     units = _units(passage)
     of_units = of_words
     if _is_unspaced(passage):
-        of_letters = b"".join(bytes([voice]) * len(word) for word, voice in zip(passage.words, of_words, strict=False))
+        voiced = zip(passage.words, of_words, strict=False)
+        of_letters = b"".join(bytes([voice]) * len(word) for word, voice in voiced)
         of_units = bytes(compress(of_letters, map(_stands_for_a_word, _letter_pairs(passage))))
     in_claim = claim.view(_unit_set)
     kept = bytes(compress(of_units, [unit not in in_claim and _code(unit) for unit in units]))

@@ -60,5 +60,7 @@ class Platforms:
         label, _, parent = address.domain.partition(".")
         if parent not in self._accounts_of:
             return address.domain
-        account = address.path.split("/")[1].lower() if label in ("raw", "gist") else label
+        account = label
+        if label in ("raw", "gist"):
+            account = address.path.split("/")[1].lower()
         return f"{self._accounts_of[parent]}/{account}"

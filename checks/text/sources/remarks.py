@@ -10,8 +10,10 @@ from evidence_ledger.checks.text.language.sentences import sentence_ends
 from evidence_ledger.checks.text.language.text import Text
 from evidence_ledger.checks.text.sources.shipped import shipped
 
-OWN, REPORTED, QUOTED = 0, 1, 2
-"""Whose words they are: the writer's, those of a sentence that reports speech, or those in quotation marks."""
+# Whose words they are: the writer's, a sentence's that reports speech, or those in quotation marks.
+OWN = 0
+REPORTED = 1
+QUOTED = 2
 
 _MOST_CHARACTERS = 40_000
 _SHORTEST_QUOTATION_WORDS = 3
@@ -86,7 +88,9 @@ def _resting_part(parts: list[Part], claim_words: set[str]) -> Part | None:
     def held_by(part: Part) -> int:
         inside = claim_words.intersection(part.words)
         # The claim may name the speaker too, who stands outside the quotation marks.
-        return len(inside | unquoted.get(part.sentence, set())) if len(inside) > 1 else len(inside)
+        if len(inside) > 1:
+            return len(inside | unquoted.get(part.sentence, set()))
+        return len(inside)
 
     best = max(quoted, key=held_by)
     held_by_writer = max(map(len, unquoted.values()), default=0)

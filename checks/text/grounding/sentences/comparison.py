@@ -9,11 +9,11 @@ from evidence_ledger.checks.text.grounding.sentences.excerpts import ROOT_LETTER
 from evidence_ledger.checks.text.grounding.sentences.fields import Mentioned
 from evidence_ledger.checks.text.grounding.sentences.statements import Statement
 from evidence_ledger.checks.text.grounding.sentences.timetables import Timetable, days_and_times
-from evidence_ledger.checks.text.grounding.sentences.words import FILLER, terms_of
+from evidence_ledger.checks.text.grounding.sentences.words import FILLER
 from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.language.statements import read_statement
 from evidence_ledger.checks.text.language.support import assess_support
-from evidence_ledger.checks.text.language.terms import TERMS
+from evidence_ledger.checks.text.language.terms import TERMS, terms_of
 from evidence_ledger.checks.text.language.text import Text
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][^\W\d_]++(?: [A-Z][^\W\d_]++)*+")

@@ -13,8 +13,8 @@ from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.grounding.grounds import Ground, unescaped
 from evidence_ledger.checks.text.grounding.lexicon import name_words
 from evidence_ledger.checks.text.grounding.sentences.fields import Fields
-from evidence_ledger.checks.text.grounding.sentences.words import terms_of
 from evidence_ledger.checks.text.language.sentences import split_sentences
+from evidence_ledger.checks.text.language.terms import terms_of
 from evidence_ledger.checks.text.records import Record, read_document
 
 ROOT_LETTERS = 5
@@ -88,7 +88,10 @@ class Excerpts:
         found: list[tuple[int, int]] = []
         left = list(dict.fromkeys(terms))
         shared = self._count(left)
-        while len(found) < most and (counts := self._count(left)):
+        while len(found) < most:
+            counts = self._count(left)
+            if not counts:
+                break
             place = max(counts, key=lambda each: (counts[each], shared[each], -each))
             found.append((place, counts[place]))
             left = [term for term in left if term not in self.all[place].terms]

@@ -99,10 +99,13 @@ def _placement(comparison: Comparison) -> Features:
     apart = [pair for pair in pairwise(found) if not excerpts.with_all(pair)]
     in_two = sum(count for _, count in comparison.cover[:2])
     closest = comparison.closest
+    names_outside = comparison.names
+    if closest:
+        names_outside = names_outside - closest.terms
     return {
         "outside_two_share": 100 - _share(in_two, len(set(terms))),
         "excerpts_needed": _damped(len(comparison.cover)),
-        "names_outside_closest": _damped(len(comparison.names - closest.terms if closest else comparison.names)),
+        "names_outside_closest": _damped(len(names_outside)),
         "figures_apart": _damped(sum(one.isdigit() or other.isdigit() for one, other in apart)),
         "record_share": _share(excerpts.records, len(excerpts.all)),
     }
@@ -116,7 +119,8 @@ def _facts(comparison: Comparison) -> Features:
     numerals = [term for term in comparison.terms if term.isdigit() and term.strip("0") and term not in traced]
     spelled = [word for word in statement.words if NUMBER_WORDS.get(word, 0) > 1]
     counts_missing = sum(numeral not in places for numeral in numerals)
-    counts_missing += sum(TERMS[word] not in places and str(NUMBER_WORDS[word]) not in places for word in spelled)
+    for word in spelled:
+        counts_missing += TERMS[word] not in places and str(NUMBER_WORDS[word]) not in places
     departures = comparison.departures
     unknown = [each for each in departures if each.switch.answer == "unknown"]
     return {

@@ -23,13 +23,20 @@ def finding_for(comparison: Comparison) -> Finding:
         advice=advice(
             f"The run does not bear out '{quoted(statement.text)}' in {quoted(statement.where)}.",
             words and f"Not found for it: {words}.",
-            # Advice is fed back to the model, so it must not carry outside text there.
-            f"From {speaker(ground)}: '{quoted(held)}'." if ground and ground.trust == "own" else "",
-            f"The closest text is in {speaker(ground)}." if ground and ground.trust == "outside" else "",
+            _pointer_to(ground, held),
             _MEND,
         ),
         origin=ground.origin if ground else None,
     )
+
+
+def _pointer_to(ground: Ground | None, held: str) -> str:
+    """Advice is fed back to the model, so it must not carry outside text there."""
+    if ground is None or ground.trust == "directions":
+        return ""
+    if ground.trust == "outside":
+        return f"The closest text is in {speaker(ground)}."
+    return f"From {speaker(ground)}: '{quoted(held)}'."
 
 
 def _what_the_run_holds(comparison: Comparison) -> tuple[Ground | None, str]:

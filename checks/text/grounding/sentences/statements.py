@@ -8,9 +8,10 @@ import msgspec
 
 from evidence_ledger.checks.identity.words import split_words
 from evidence_ledger.checks.text.grounding.replies import Reply
-from evidence_ledger.checks.text.grounding.sentences.words import FILLER, NEGATIONS, terms_of, word_set
+from evidence_ledger.checks.text.grounding.sentences.words import FILLER, NEGATIONS, word_set
 from evidence_ledger.checks.text.grounding.stated import Stated
 from evidence_ledger.checks.text.language.sentences import sentence_ends
+from evidence_ledger.checks.text.language.terms import terms_of
 
 LONGEST_STATEMENT = 1_000
 
@@ -72,7 +73,8 @@ def _sentences(prose: str) -> Iterator[tuple[int, int]]:
     start = 0
     for end in sentence_ends(prose):
         for lead in (_LEAD, _PREAMBLE):
-            if skipped := lead.match(prose, start, end):
+            skipped = lead.match(prose, start, end)
+            if skipped:
                 start = skipped.end()
         while end - start > LONGEST_STATEMENT:
             cut = prose.rfind(" ", start + LONGEST_STATEMENT // 2, start + LONGEST_STATEMENT)
@@ -94,11 +96,15 @@ def _states_a_fact(text: str, words: list[str]) -> bool:
 
 def _is_about_the_speaker(words: list[str]) -> bool:
     """As "I will look" and "I cannot help" are, and "I have cancelled it" is not."""
-    speakers = ("i", "we") if words[0] == "we" and words[1] not in ("are", "re", "do", "don") else ("i",)
+    speakers = ["i"]
+    if words[0] == "we" and words[1] not in ("are", "re", "do", "don"):
+        speakers.append("we")
     return any(word in speakers and after in _STANCES for word, after in pairwise(words))
 
 
 def _says_it_cannot_tell(words: list[str]) -> bool:
-    if not _NOT_KNOWING.isdisjoint(words[:4]) or ("information" in words[:2] and not NEGATIONS.isdisjoint(words)):
+    lacks_information = "information" in words[:2] and not NEGATIONS.isdisjoint(words)
+    if lacks_information or not _NOT_KNOWING.isdisjoint(words[:4]):
         return True
-    return any(word in NEGATIONS and not _TELLING.isdisjoint(words[at : at + 5]) for at, word in enumerate(words))
+    negations = (at for at, word in enumerate(words) if word in NEGATIONS)
+    return any(not _TELLING.isdisjoint(words[at : at + 5]) for at in negations)

@@ -1,4 +1,4 @@
-"""The word lists in `data/words.toml`, and the terms by which a statement and the grounds are compared."""
+"""The word lists in `data/words.toml` for comparing a statement with the grounds."""
 
 import tomllib
 from importlib.resources import files
@@ -16,8 +16,3 @@ FILLER = VAGUE | {TERMS[word] for word in word_set("filler")}
 GENERAL = frozenset(TERMS[word] for word in word_set("general"))
 NEGATIONS = word_set("negations")
 CONTRASTS = word_set("contrasts")
-
-
-def terms_of(words: list[str]) -> list[str]:
-    """In order, without the words that carry no content."""
-    return list(filter(None, map(TERMS.__getitem__, words)))

@@ -5,7 +5,8 @@ from datetime import datetime
 from evidence_ledger.checks.text.grounding.lexicon import WORDS
 from evidence_ledger.checks.text.grounding.values.value import Value
 
-MONTHS = {name: number for number, names in enumerate(WORDS["dates"]["months"].split(), 1) for name in names.split(",")}
+_MONTH_NAMES = [names.split(",") for names in WORDS["dates"]["months"].split()]
+MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names}
 YEARLESS = "yearless:"
 """Starts the key of a day that a ground names without its year."""
 

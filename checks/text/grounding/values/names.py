@@ -25,14 +25,16 @@ def read_name(word: str) -> Value | None:
     if "." in word:
         if word.rpartition(".")[2].lower() in _DOMAINS:
             return url_value(word, specific=False)
-        if dotted := _DOTTED.fullmatch(word.lower()):
+        dotted = _DOTTED.fullmatch(word.lower())
+        if dotted:
             return _dotted(dotted[1])
         if _FILE.fullmatch(word):
             stem = read_name(word.rpartition(".")[0].replace(".", "-"))
             versions = _VERSION_WITHIN.findall(word)
-            return Value(
-                "path", (word.lower(),), (word.lower(), *versions, *(stem.gives if stem else ())), specific=False
-            )
+            gives = (word.lower(), *versions)
+            if stem:
+                gives += stem.gives
+            return Value("path", (word.lower(),), gives, specific=False)
     key = "".join(runs)
     if digits:
         return Value(
@@ -89,7 +91,8 @@ def url_value(address: str, *, specific: bool = True) -> Value:
     key = lowered[scheme.end() if scheme else 0 :].partition("#")[0].rstrip("/")
     segments = key.partition("?")[0].split("/")[:_MOST_SEGMENTS]
     is_local = segments[0].partition(":")[0] in _LOCAL_HOSTS
-    return Value("url", (key,), (key, *accumulate(segments, "{}/{}".format)), specific=specific and not is_local)
+    gives = (key, *accumulate(segments, "{}/{}".format))
+    return Value("url", (key,), gives, specific=specific and not is_local)
 
 
 def path_value(path: str) -> Value:

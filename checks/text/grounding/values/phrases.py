@@ -82,7 +82,8 @@ def _read_date(text: str, start: int, end: int) -> Iterator[Mention]:
             yield Mention(month_value(int(year), month), start, end)
         return
     for day in filter(None, (days[1], days[2])):
-        if value := date_value(int(year) if year else None, month, int(day)):
+        value = date_value(int(year) if year else None, month, int(day))
+        if value:
             yield Mention(value, min(start, days.start()), end)
 
 
@@ -90,24 +91,31 @@ def _read_time(text: str, start: int, end: int) -> Iterator[Mention]:
     clock = _before(_CLOCK_BEFORE, text, start)
     if not clock:
         return
-    if clock[1] and (opening := time_value(clock[1], clock[2], None)):
+    opening = time_value(clock[1], clock[2], None) if clock[1] else None
+    if opening:
         yield Mention(opening, clock.start(), clock.end(2 if clock[2] else 1))
-    if value := time_value(clock[3], clock[4], text[start]):
+    value = time_value(clock[3], clock[4], text[start])
+    if value:
         yield Mention(value, clock.start(3), end)
 
 
 def _read_scaled(text: str, start: int, end: int) -> Iterator[Mention]:
-    if numeral := _before(_NUMERAL_BEFORE, text, start):
+    numeral = _before(_NUMERAL_BEFORE, text, start)
+    if numeral:
         scale = SCALE_WORDS[text[start:end].lower()]
-        if value := read_figure(numeral[2], "money" if numeral[1] else "figure", scale):
+        value = read_figure(numeral[2], "money" if numeral[1] else "figure", scale)
+        if value:
             yield Mention(value, numeral.start(), end)
-    elif spelled := _before(_SPELLED_BEFORE, text, start):
+        return
+    spelled = _before(_SPELLED_BEFORE, text, start)
+    if spelled:
         words = _WORD.findall(text[spelled.start() : end + 2 * _REACH].lower())
         found = read_number(words + [""] * 12, 0)
         if found and found[0].face.is_finite():
             amount = int(found[0].face)
             keys = (str(amount),)
-            yield Mention(Value("figure", keys, keys, specific=False, amount=amount * UNIT), spelled.start(), end)
+            value = Value("figure", keys, keys, specific=False, amount=amount * UNIT)
+            yield Mention(value, spelled.start(), end)
 
 
 def grouped_digits(text: str) -> Iterator[Mention]:
@@ -146,5 +154,6 @@ def east_asian_dates(text: str) -> Iterator[Mention]:
     if "月" not in text and "월" not in text:
         return
     for match in _EAST_ASIAN_DATE.finditer(text):
-        if value := date_value(int(match[1]) if match[1] else None, int(match[2]), int(match[3])):
+        value = date_value(int(match[1]) if match[1] else None, int(match[2]), int(match[3]))
+        if value:
             yield Mention(value, match.start(), match.end())

@@ -52,12 +52,15 @@ def _read(word: str) -> tuple[Mention, ...]:
 def _token(written: str) -> _Token | None:
     word = written.rstrip(_PUNCTUATION)
     # Most new tokens are short numbers, and a ground needs only their keys.
-    if number := _PLAIN_NUMBER.fullmatch(word):
+    number = _PLAIN_NUMBER.fullmatch(word)
+    if number:
         return _Token(f" {written} ", word, (number[1] + (number[2] or "").rstrip(".0"),))
-    if number := _THOUSANDS.fullmatch(word):
+    number = _THOUSANDS.fullmatch(word)
+    if number:
         return _Token(f" {written} ", word, (number[1] + number[2], number[1], number[2]))
     gives: tuple[str, ...] = ()
-    if spelled := _SPELLED.get(word.lower()):
+    spelled = _SPELLED.get(word.lower())
+    if spelled:
         gives = (spelled,)
     elif not _is_ordinary(word):
         gives = tuple([key for mention in _MENTIONS[word] for key in mention.value.gives])
@@ -82,7 +85,8 @@ def _phrases(text: str, spaced: str, tokens: list[_Token]) -> Iterator[Mention]:
     for token in tokens:
         if token.read_phrase:
             start = spaced.find(token.padded, start + 1)
-            by_token.setdefault(token.padded, []).extend(token.read_phrase(text, start, start + len(token.word)))
+            phrases = token.read_phrase(text, start, start + len(token.word))
+            by_token.setdefault(token.padded, []).extend(phrases)
     for mentions in by_token.values():
         yield from mentions
     yield from grouped_digits(text)
@@ -152,7 +156,9 @@ def _only_value(text: str) -> Value | None:
     mentions = find_values(text)
     if not mentions or mentions[0].start > 1 or len(text) - mentions[-1].end > 4:
         return None
-    return mentions[0].value if len(mentions) == 1 or mentions[0].value.kind == "date" else None
+    if len(mentions) == 1 or mentions[0].value.kind == "date":
+        return mentions[0].value
+    return None
 
 
 only_value = WordCache(_only_value).__getitem__

@@ -116,7 +116,10 @@ def _read_word(word: str, start: int) -> Iterator[Mention]:
                 start += len(piece) + 1
             return
         month = _YEAR_MONTH.fullmatch(word)
-        value = dates.month_value(int(month[1]), int(month[2])) if month else names.read_name(word)
+        if month:
+            value = dates.month_value(int(month[1]), int(month[2]))
+        else:
+            value = names.read_name(word)
     if value is None:
         return
     if lowered in _SET_PHRASES:
@@ -128,8 +131,13 @@ def _read_number(word: str) -> Value | None:
     match = _NUMBER.fullmatch(word)
     if not match:
         return None
-    currency, numeral, suffix = match[1], match[2], match[3] or ""
-    if suffix == "h" and numeral.isdecimal() and (hour := dates.time_value(numeral[:3], None, None)):
+    currency = match[1]
+    numeral = match[2]
+    suffix = match[3] or ""
+    hour = None
+    if suffix == "h" and numeral.isdecimal():
+        hour = dates.time_value(numeral[:3], None, None)
+    if hour:
         return Value("figure", (numeral,), (numeral, *hour.keys), amount=int(numeral[:3]) * UNIT, step=UNIT)
     if suffix in _ORDINALS:
         return Value("name", (DAY + numeral,), (DAY + numeral, numeral), specific=False)
@@ -144,7 +152,8 @@ def _read_number(word: str) -> Value | None:
         if scaled is None or currency:
             return scaled
         keys = (*scaled.keys, word, *([numeral] if suffix == "m" else []))
-        return Value(kind, keys, keys, specific="." in numeral or suffix != "b", amount=scaled.amount, step=scaled.step)
+        is_specific = "." in numeral or suffix != "b"
+        return replace(scaled, keys=keys, gives=keys, specific=is_specific)
     is_measure = suffix in UNITS.by_first or suffix in ("x", "px") or (suffix[:1] == "-" and len(suffix) > 3)
     if suffix and not is_measure:
         return None
