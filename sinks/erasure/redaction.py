@@ -192,7 +192,7 @@ def _emptied(attempt: Attempt) -> Attempt:
         return replace(blanked(claim, *_WORDING), evidence=evidence)
 
     return replace(
-        _as_text(blanked(attempt, "agent", *FREE_TEXT)),
+        _as_text(blanked(attempt, "agent", "agent_version", *FREE_TEXT)),
         producer=attempt.producer and blanked(attempt.producer, "name", "version"),
         policy_decisions=[PolicyDecision(policy=ERASED, decision=ERASED) for _ in attempt.policy_decisions],
         checks=[Check(verifier=ERASED, result=check.result) for check in attempt.checks],

@@ -2,6 +2,7 @@
 
 import json
 import re
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -51,6 +52,7 @@ GROUP BY name
 _REQUEST_TEXT = ("evidence", "reason", "subject", "text", "arguments")
 _REQUESTS_WITH_TEXT = f"kind NOT IN ('policy', 'scores') AND isNotNull(coalesce({', '.join(_REQUEST_TEXT)}))"
 _URL = re.compile(r"https?://[^\s\"<>\\]+", re.IGNORECASE)
+_TRACE_ID = re.compile(r"[0-9a-f]{32}")
 
 
 class Sweep:
@@ -134,10 +136,8 @@ class Sweep:
         with suppress(InvalidEvent):
             text = msgspec.json.encode(codec.decode(rejection.original)).decode()
         text = unescaped(f"{rejection.message}\n{text}")
-        if self._what == "run":
-            run = re.escape(unescaped(json.dumps(self._target, ensure_ascii=False)))
-            if rejection.run_id == self._target or re.search(rf'"run_id"\s*:\s*{run}', text):
-                return True
+        if self._what == "run" and (rejection.run_id == self._target or _names_run(text, self._target)):
+            return True
         names_source = self._what == "source" and self._target in map(document_of, _URL.findall(text))
         return names_source or self._redactor.matcher.found_in(text)
 
@@ -183,6 +183,18 @@ class Sweep:
             return change.request_id != self._request_id
         is_of_run = self._what == "run" and change.run_id == self._target
         return is_of_run or (change.claim_id, change.run_id, change.step_id, change.attempt) in self._wordings
+
+
+def _names_run(text: str, run_id: str) -> bool:
+    """In JSON that may be broken. A span's run is its trace, whose id may lack leading zeros or be in base64."""
+    quoted = re.escape(unescaped(json.dumps(run_id, ensure_ascii=False)))
+    if re.search(rf'"run_id"\s*:\s*{quoted}', text):
+        return True
+    if not _TRACE_ID.fullmatch(run_id):
+        return False
+    in_hex = f"(?:0x)?0*{run_id.lstrip('0')}"
+    in_base64 = re.escape(b64encode(bytes.fromhex(run_id)).decode())
+    return bool(re.search(rf'"trace_?id"\s*:\s*"(?:{in_hex}|{in_base64})"', text, re.IGNORECASE))
 
 
 def _next(stream: str, row: Row | None, **parts: object) -> Iterator[Change]:

@@ -50,7 +50,11 @@ ALTER TABLE rejection_log
     ADD COLUMN IF NOT EXISTS named_run String MATERIALIZED if(run_id != '', run_id, leftUTF8(toValidUTF8(coalesce(
         nullIf(JSONExtractString(original, 'run_id'), ''),
         nullIf(JSONExtractString(extract(original, '"run_id"\\s*:\\s*("(?:[^"\\\\]|\\\\.)*")')), ''),
-        lower(extract(original, '"(?:traceId|traceID|trace_id)"\\s*:\\s*"(?:0x)?([0-9a-fA-F]{32})"'))
+        -- Jaeger drops leading zeros, and a span that came in protobuf has its id in base64.
+        nullIf(leftPad(
+            lower(extract(original, '"(?:traceId|traceID|trace_id)"\\s*:\\s*"(?:0x)?([0-9a-fA-F]{16,32})"')), 32, '0'
+        ), repeat('0', 32)),
+        lower(hex(tryBase64Decode(extract(original, '"(?:traceId|trace_id)"\\s*:\\s*"([0-9A-Za-z+/]{22}==)"'))))
     )), 512)),
     ADD INDEX IF NOT EXISTS by_named_run named_run TYPE bloom_filter(0.005);
 

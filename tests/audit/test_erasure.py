@@ -1,6 +1,7 @@
 """E1: after an erasure a marker is nowhere, a resend does not bring it back, and the chains are whole."""
 
 import json
+from base64 import b64encode
 from contextlib import closing
 
 import pytest
@@ -13,6 +14,7 @@ from evidence_ledger.sinks.database import Database
 from evidence_ledger.sinks.erasure import apply
 from evidence_ledger.sinks.erasure.erased_text import ErasedTextMatcher
 from evidence_ledger.sinks.tenancy import TenantDatabase
+from tests.importers.exports import export, span
 from tests.support.events import attempt, claim, evidence
 
 MARKER = "zq7marker42"
@@ -135,6 +137,23 @@ def test_cited_prose_and_reported_instructions_go_too(folder):
         assert not in_tables(site.rows)
     assert not in_state(folder.path / "state")
     folder.evidence("integrity", "check")
+
+
+def test_a_run_takes_its_rejected_spans_and_its_agents_version_with_it(folder, tmp_path):
+    trace = "00fbff" + "5e" * 13
+    spellings = [trace.upper(), trace.lstrip("0"), b64encode(bytes.fromhex(trace)).decode()]
+    tool = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.call.result": SECRET}
+    spans = [span(tool, traceId=each, spanId="") for each in spellings]
+    file = tmp_path / "spans.jsonl"
+    file.write_text("\n".join(json.dumps(export(each)) for each in spans))
+    folder.evidence("verify", file, status=1)
+    with folder.open() as site:
+        ledger = site.connect()
+        ledger.submit(attempt(run_id=trace, agent="guard", agent_version=MARKER))
+        assert site.rows("SELECT named_run FROM rejections") == [{"named_run": trace}] * 3
+        assert in_tables(site.rows) == ["attempt_log", "rejection_log"]
+        ledger.erase(run=trace)
+        assert in_tables(site.rows) == []
 
 
 def test_it_shows_what_will_go_and_does_nothing_without_a_yes(folder):
