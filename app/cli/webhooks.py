@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
-import aiohttp
 import click
 import uvloop
 
@@ -16,7 +15,7 @@ from evidence_ledger.app.logs import log_as_json
 from evidence_ledger.app.target import Target
 from evidence_ledger.app.webhooks.config import FILE_VARIABLE, Webhook, read_webhooks
 from evidence_ledger.app.webhooks.messages import TrialMessage
-from evidence_ledger.app.webhooks.posting import NotDelivered, post
+from evidence_ledger.app.webhooks.posting import NotDelivered, new_session, post
 
 
 @click.command()
@@ -56,7 +55,7 @@ def webhooks(
 
 async def _try_each(configured: Mapping[str, Webhook], *, as_json: bool) -> bool:
     all_taken = True
-    async with aiohttp.ClientSession() as session:
+    async with new_session() as session:
         for name, webhook in configured.items():
             message = TrialMessage(id=f"msg_{uuid.uuid4().hex}", time=datetime.now(UTC), tenant="", reasons=[])
             failure = None

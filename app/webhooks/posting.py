@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 import aiohttp
 import msgspec
 import standardwebhooks
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from evidence_ledger.app.webhooks.config import Webhook
 from evidence_ledger.app.webhooks.messages import Message
@@ -21,6 +23,11 @@ class NotDelivered(LedgerError):
     def __init__(self, cause: str, retry_after: float = 0) -> None:
         super().__init__(cause)
         self.retry_after = retry_after
+
+
+def new_session() -> aiohttp.ClientSession:
+    """It heeds HTTPS_PROXY and NO_PROXY, as many networks reach Slack in no other way."""
+    return aiohttp.ClientSession(trust_env=True)
 
 
 async def post(session: aiohttp.ClientSession, webhook: Webhook, message: Message) -> None:
@@ -57,6 +64,7 @@ def _headers(webhook: Webhook, message_id: str, body: bytes) -> dict[str, str]:
 
 def _retry_after(response: aiohttp.ClientResponse) -> float:
     try:
-        return min(int(response.headers.get("Retry-After", 0)), _LONGEST_RETRY_AFTER_SECONDS)
-    except ValueError:  # a date, for which the usual pause will do
+        seconds = Retry().parse_retry_after(response.headers.get("Retry-After", ""))
+    except (InvalidHeader, ValueError, OverflowError):
         return 0
+    return min(seconds, _LONGEST_RETRY_AFTER_SECONDS)

@@ -6,12 +6,12 @@ import signal
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
-import aiohttp
 from prometheus_client import start_http_server
 
 from evidence_ledger.app.webhooks.config import Webhook
 from evidence_ledger.app.webhooks.feeds import DependencyFeed, Feed, VerdictFeed
 from evidence_ledger.app.webhooks.lookups import Lookups
+from evidence_ledger.app.webhooks.posting import new_session
 from evidence_ledger.app.webhooks.sender import Sender
 from evidence_ledger.connections.kafka_clients import Consumer
 from evidence_ledger.schemas.errors import LedgerError
@@ -31,7 +31,7 @@ async def send_webhooks(
 ) -> None:
     """Until SIGTERM or SIGINT. The metrics port opens once every webhook has its place in the topics."""
     partitions = await check_topics(kafka)
-    async with admin_client(kafka) as admin, Consumer(kafka) as consumer, aiohttp.ClientSession() as session:
+    async with admin_client(kafka) as admin, Consumer(kafka) as consumer, new_session() as session:
         senders = [
             Sender(name, feed, kafka, session, skipped)
             for name, webhook in webhooks.items()

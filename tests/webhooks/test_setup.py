@@ -60,6 +60,12 @@ def test_the_test_message_needs_no_ledger_and_says_which_receiver_failed(receive
     assert (received.json["type"], received.is_signed) == ("test", True)
 
 
+def test_a_message_goes_through_the_proxy_that_the_environment_names(receiver, tmp_path):
+    file = receiver.write_file(tmp_path / "webhooks.toml", far={**CHOSEN, "url": "http://receiver.invalid/far"})
+    command("webhooks", file, "--test", variables={"http_proxy": receiver.url.removesuffix("/private-path")})
+    assert [each.headers["Host"] for each in receiver.received["far"]] == ["receiver.invalid"]
+
+
 OUTSIDE = st.text("<>&!@*`\n\x1b\u202eaü", min_size=1).map(lambda text: text * 100)
 
 
