@@ -130,6 +130,12 @@ def spare_state_dir(root: Path) -> Path:
     return folder
 
 
+def cache_dir() -> Path:
+    """For what can be fetched or built again, and is shared by all of a user's ledgers."""
+    root = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(root) / "evidence-ledger"
+
+
 def write_private(path: Path, text: str) -> None:
     """All at once, and for the owner's eyes only."""
     draft = path.with_name(f"{path.name}.{os.getpid()}.new")

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import logging
 import os
-import signal
 import time
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -14,6 +13,7 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from evidence_ledger.app.judges import Judges
+from evidence_ledger.app.services import on_stop_signal
 from evidence_ledger.checks.stages.pipeline import STAGES
 from evidence_ledger.checks.stages.state import DiskFailure
 from evidence_ledger.connections.failover import silent_brokers
@@ -47,8 +47,7 @@ async def run_worker(
     listen: tuple[str, int] | None,
 ) -> NoReturn:
     stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    on_stop_signal(stop.set)
     try:
         undrained = await _work(settings, clickhouse, names, listen, stop)
     except Exception as error:

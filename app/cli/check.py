@@ -44,7 +44,7 @@ _OF_THE_EVIDENCE = ("kind", "url", "locator", "publisher", "passage", "published
 @click.option("--consequence", type=click.Choice(["low", "high"], case_sensitive=False), default="low")
 @click.option("--if-false", help="What goes wrong if the claim is false.")
 @click.option("--use", type=click.Choice(["note", "decision"], case_sensitive=False), default="note")
-@click.option("--policy", metavar="FILE", help="Put this policy in force first: for --tenant, else for all.")
+@options.policy
 @options.data_dir
 @options.any_tenant
 @options.as_json

@@ -35,7 +35,7 @@ _ADVICE = {
 @click.option("--watch", is_flag=True, help="Go on, every two seconds, until Ctrl-C.")
 @click.option("--top", is_flag=True, help="Name the tenants, agents, runs and subjects that fill the backlog.")
 @click.option("--metrics-port", type=click.IntRange(1, 65_535), help="Serve lag to Prometheus instead, until SIGTERM.")
-@click.option("--metrics-host", default="127.0.0.1", show_default=True, envvar="EVIDENCE_METRICS_HOST", help="Where.")
+@options.metrics_host
 @options.data_dir
 @options.as_json
 def lag(

@@ -47,7 +47,7 @@ def init(file: str, acts: Sequence[str], outside: Sequence[str], force: bool) ->
 def _tool_names(given: Sequence[str], question: str) -> list[str]:
     if not given and sys.stdin and sys.stdin.isatty():
         given = [click.prompt(question, default="", show_default=False, prompt_suffix=" ", err=True)]
-    return list(dict.fromkeys(" ".join(given).replace(",", " ").split()))
+    return list(dict.fromkeys(options.split_names(given)))
 
 
 def _write(file: str, text: str, *, force: bool) -> None:

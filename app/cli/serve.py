@@ -2,7 +2,6 @@
 
 import asyncio
 import resource
-import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from evidence_ledger.app.api.limits import TenantLimits
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import print_json, say
 from evidence_ledger.app.logs import log_as_json
+from evidence_ledger.app.services import on_stop_signal
 from evidence_ledger.app.target import Target
 from evidence_ledger.app.web.tokens import Tokens
 
@@ -50,8 +50,7 @@ async def _serve(target: Target, tokens: Tokens, limits: TenantLimits, host: str
 
     stop = asyncio.Event()
     async with listening(application(target, tokens, limits), host, port) as url:
-        for ending in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(ending, stop.set)
+        on_stop_signal(stop.set)
         if as_json:
             print_json({"type": "ready", "http": url})
         else:

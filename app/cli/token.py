@@ -10,7 +10,7 @@ from evidence_ledger.app.web.tokens import SCOPES, Scope, Tokens
 
 
 def _scopes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[Scope]:
-    names = set(" ".join(given).lower().replace(",", " ").split())
+    names = {name.lower() for name in options.split_names(given)}
     if not names or names.difference(SCOPES):
         raise click.BadParameter(f"give some of {', '.join(SCOPES)}")
     return [scope for scope in SCOPES if scope in names]

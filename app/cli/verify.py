@@ -32,7 +32,6 @@ _MOST_AWAITED = 5_000
 
 _files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 _tenant = click.option("--tenant", envvar="EVIDENCE_TENANT", help="For events that name none.  [default: default]")
-_policy = click.option("--policy", metavar="FILE", help="Put this policy in force first: for --tenant, else for all.")
 _timeout = click.option(
     "--timeout", type=click.FloatRange(0, min_open=True), default=60, show_default=True, help="Seconds for each answer."
 )
@@ -104,7 +103,7 @@ def _answer_all(transport: Transport, files: _Files, timeout: float, *, as_json:
 
 @click.command()
 @_files
-@_policy
+@options.policy
 @options.data_dir
 @_tenant
 @options.as_json
@@ -129,7 +128,7 @@ def verify(
 
 @click.command("import")
 @_files
-@_policy
+@options.policy
 @_timeout
 @options.data_dir
 @_tenant

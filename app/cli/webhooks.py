@@ -23,7 +23,7 @@ from evidence_ledger.app.webhooks.posting import NotDelivered, new_session, post
 @click.option("--test", is_flag=True, help="Post one test message to each receiver, and exit with 1 if one fails.")
 @click.option("--skip", multiple=True, metavar="ID", help="Leave out a message that a receiver will never take.")
 @click.option("--metrics-port", type=click.IntRange(1, 65535), help="Serve /metrics.")
-@click.option("--metrics-host", default="127.0.0.1", show_default=True, envvar="EVIDENCE_METRICS_HOST", help="Where.")
+@options.metrics_host
 @options.data_dir
 @options.as_json
 def webhooks(

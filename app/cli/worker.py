@@ -22,7 +22,7 @@ _PARTS = ("classify", "weigh", "gate", "sink", "judge")
 
 
 def _parts(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
-    names = [name for each in given for name in each.lower().replace(",", " ").split()]
+    names = [name.lower() for name in options.split_names(given)]
     unknown = [name for name in names if name not in _PARTS]
     if unknown:
         raise click.BadParameter(f"{unknown[0]!r} is not one of {', '.join(_PARTS)}")
@@ -43,7 +43,7 @@ def _default_parts() -> list[str]:
 )
 @click.option("--state-dir", type=click.Path(file_okay=False), help="Where to keep a local copy of the state.")
 @click.option("--metrics-port", type=int, envvar="EVIDENCE_METRICS_PORT", help="Serve /metrics, /healthz and /readyz.")
-@click.option("--metrics-host", default="127.0.0.1", show_default=True, envvar="EVIDENCE_METRICS_HOST", help="Where.")
+@options.metrics_host
 @options.data_dir
 @click.option("--json", is_flag=True, expose_value=False, help="Logs are JSON lines in any case.")
 def worker(
@@ -67,4 +67,5 @@ def worker(
     root = Path(state_dir or (target.folder.state if target.folder else settings.state_dir))
     clickhouse = target.clickhouse() if "sink" in stages else None
     settings = msgspec.structs.replace(settings, state_dir=str(spare_state_dir(root)))
-    uvloop.run(run_worker(settings, clickhouse, stages, None if metrics_port is None else (metrics_host, metrics_port)))
+    listen = None if metrics_port is None else (metrics_host, metrics_port)
+    uvloop.run(run_worker(settings, clickhouse, stages, listen))

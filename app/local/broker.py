@@ -1,6 +1,5 @@
 """Apache Kafka in KRaft mode, as a child process on loopback."""
 
-import os
 import shutil
 import subprocess
 import tempfile
@@ -11,6 +10,7 @@ from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 
+from evidence_ledger.app.folder import cache_dir
 from evidence_ledger.app.local.child import LOOPBACK, Child, free_port, listens
 from evidence_ledger.schemas.errors import LedgerError
 
@@ -19,8 +19,7 @@ _COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:2.8:copy-
 
 
 def _jars() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "evidence-ledger" / f"kafka-{KAFKA_VERSION}"
+    return cache_dir() / f"kafka-{KAFKA_VERSION}"
 
 
 def missing_tool() -> str | None:
@@ -37,7 +36,8 @@ def kafka_classpath(say: Callable[[str], object] = lambda _: None) -> str:
     tool = missing_tool()
     if tool:
         raise LedgerError(f"a local Kafka needs {tool}, which is not on the PATH")
-    if not (jars := _jars()).exists():
+    jars = _jars()
+    if not jars.exists():
         say(f"fetching Apache Kafka {KAFKA_VERSION} with Maven, once (about 45 MB)")
         jars.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=jars.parent) as scratch:

@@ -2,11 +2,10 @@
 
 import asyncio
 import logging
-import signal
-from contextlib import suppress
 
-from prometheus_client import CollectorRegistry, start_http_server
+from prometheus_client import CollectorRegistry
 
+from evidence_ledger.app.services import run_until_stopped, serve_metrics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.streams.lag import LagMonitor
 from evidence_ledger.streams.lag.metrics import LagCollector
@@ -22,16 +21,9 @@ async def export_lag(settings: StreamSettings, host: str, port: int) -> None:
     collector = LagCollector()
     registry = CollectorRegistry()
     registry.register(collector)
-    try:
-        start_http_server(port, host, registry)
-    except OSError as error:
-        raise LedgerError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+    serve_metrics(host, port, registry)
     log.info("serving lag on %s:%d/metrics", host, port)
-    sampling = asyncio.create_task(_keep_sampling(settings, collector))
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, sampling.cancel)
-    with suppress(asyncio.CancelledError):
-        await sampling
+    await run_until_stopped(_keep_sampling(settings, collector))
 
 
 async def _keep_sampling(settings: StreamSettings, collector: LagCollector) -> None:

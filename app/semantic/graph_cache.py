@@ -7,13 +7,14 @@ under a lock, so workers that start together build it once and none reads half o
 import inspect
 import json
 import logging
-import os
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import xxhash
 from filelock import FileLock
+
+from evidence_ledger.app.folder import cache_dir
 
 from . import encoders, graph
 from .model_files import ModelFiles
@@ -46,8 +47,7 @@ def cached_graph(files: ModelFiles, build: Callable[[], bytes]) -> bytes:
 def _path_of(files: ModelFiles) -> Path:
     """The code that writes graphs is part of the name, so no release runs the graph of another."""
     recipe = json.dumps([files.config, inspect.getsource(graph), inspect.getsource(encoders)], sort_keys=True)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "evidence-ledger" / "graphs" / f"{files.digest}-{xxhash.xxh3_64_hexdigest(recipe.encode())}.graph"
+    return cache_dir() / "graphs" / f"{files.digest}-{xxhash.xxh3_64_hexdigest(recipe.encode())}.graph"
 
 
 def _read(path: Path) -> bytes | None:

@@ -2,19 +2,15 @@
 
 import asyncio
 import logging
-import signal
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 
-from prometheus_client import start_http_server
-
+from evidence_ledger.app.services import run_until_stopped, serve_metrics
 from evidence_ledger.app.webhooks.config import Webhook
 from evidence_ledger.app.webhooks.feeds import DependencyFeed, Feed, VerdictFeed
 from evidence_ledger.app.webhooks.lookups import Lookups
 from evidence_ledger.app.webhooks.posting import new_session
 from evidence_ledger.app.webhooks.sender import Sender
 from evidence_ledger.connections.kafka_clients import Consumer
-from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.database import ClickHouseSettings
 from evidence_ledger.streams.admin import admin_client, check_topics
 from evidence_ledger.streams.settings import StreamSettings
@@ -39,13 +35,9 @@ async def send_webhooks(
         ]
         await asyncio.gather(*(sender.mark_start(partitions) for sender in senders))
         if listen:
-            _serve_metrics(*listen)
+            serve_metrics(*listen)
         log.info("ready: sending to %s", ", ".join(webhooks))
-        sending = asyncio.gather(*(sender.run() for sender in senders))
-        for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, sending.cancel)
-        with suppress(asyncio.CancelledError):
-            await sending
+        await run_until_stopped(asyncio.gather(*(sender.run() for sender in senders)))
 
 
 def _feeds(webhook: Webhook, new_lookups: Callable[[], Lookups]) -> list[Feed]:
@@ -55,10 +47,3 @@ def _feeds(webhook: Webhook, new_lookups: Callable[[], Lookups]) -> list[Feed]:
     if webhook.dependencies:
         feeds.append(DependencyFeed(webhook, new_lookups()))
     return feeds
-
-
-def _serve_metrics(host: str, port: int) -> None:
-    try:
-        start_http_server(port, host)
-    except OSError as error:
-        raise LedgerError(f"cannot listen on {host}:{port}: {error.strerror}") from None

@@ -20,8 +20,8 @@ FOLDERS = {
 }
 CHECKS_LAYERS = [{"identity", "budget"}, {"text"}, {"judging"}, {"stages"}]
 APP_LAYERS = [
-    {"formatting", "logs", "text_files"},
-    {"demo", "excerpts", "files", "folder", "grounding_text", "rejection_text", "semantic"},
+    {"folder", "formatting", "logs", "services", "text_files"},
+    {"demo", "excerpts", "files", "grounding_text", "rejection_text", "semantic"},
     {"audit", "engine_store", "importers", "judges"},
     {"engine", "policies", "worker"},
     {"target"},
