@@ -30,7 +30,7 @@ class EngineStore:
     def commit(self, changes: Changes, rows: list[tuple[str, bytes, bytes]], *, erasing: bool) -> None:
         if rows:
             key = _OWED + self._next.to_bytes(8)
-            self._next = self._next + 1
+            self._next += 1
             changes[key] = owed = msgspec.msgpack.encode(rows)
             self._owed.append(key)
             self._owed_bytes += len(owed)

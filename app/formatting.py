@@ -23,10 +23,10 @@ def counted(number: int, noun: str) -> str:
 
 
 def corroboration(independent_sources: int, level: str | None) -> str:
+    if independent_sources == 0:
+        return "no supporting source"
     if independent_sources == 1 and level == "A":
         return "needs no second source"
-    if independent_sources < 2:
-        if independent_sources:
-            return SINGLE_SOURCE
-        return "no supporting source"
+    if independent_sources == 1:
+        return SINGLE_SOURCE
     return counted(independent_sources, "independent source")

@@ -72,7 +72,8 @@ def _token_of(request: web.Request) -> Token:
 
 def _log_refusal(request: web.Request, problem: Problem) -> None:
     """Only the route and the token's id: a path, a query or a header may hold a secret."""
-    resource, token = request.match_info.route.resource, request.get(TOKEN)
+    resource = request.match_info.route.resource
+    token = request.get(TOKEN)
     route = resource.canonical if resource else "an unknown route"
     log.info("%d for %s from %s, token %s", problem.status, route, request.remote, token.id if token else "none")
 

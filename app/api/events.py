@@ -44,16 +44,19 @@ async def post_rejections(request: web.Request) -> web.StreamResponse:
 
 
 def wait_seconds(request: web.Request, otherwise: float) -> float:
-    if unknown := request.query.keys() - {"wait"}:
+    unknown = request.query.keys() - {"wait"}
+    if unknown:
         raise Problem(400, f"{min(unknown)[:40]!a} is not a parameter; the only one is wait")
     with suppress(ValueError):
-        if 0 <= (seconds := float(request.query.get("wait", otherwise))) <= MAX_WAIT_SECONDS:
+        seconds = float(request.query.get("wait", otherwise))
+        if 0 <= seconds <= MAX_WAIT_SECONDS:
             return seconds
     raise Problem(400, f"wait: must be a number of seconds from 0 to {MAX_WAIT_SECONDS}")
 
 
 async def _take(request: web.Request, read: Callable[[bytes, Token], list[Sourced]], wait: float) -> web.StreamResponse:
-    intake, token = request.app[INTAKE], request[TOKEN]
+    intake = request.app[INTAKE]
+    token = request[TOKEN]
     async with intake.batch_of(request, lambda body: read(body, token)) as batch:
         events = batch.events
         # Only a token that may emit can leave bytes of its choice in the ledger.

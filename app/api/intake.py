@@ -119,7 +119,7 @@ class Intake:
         try:
             async with asyncio.timeout(_UPLOAD_SECONDS):
                 async for chunk in request.content.iter_chunked(2**18):
-                    size = size + len(chunk)
+                    size += len(chunk)
                     if size > MAX_BODY_BYTES:
                         raise too_large()
                     if load.size + len(chunk) > self.most_bytes - self._bytes:

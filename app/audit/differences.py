@@ -10,6 +10,8 @@ from evidence_ledger.schemas.printing import answer_json, plain
 
 
 class Difference(msgspec.Struct):
+    """One field in which two verdicts disagree."""
+
     field: str
     """Such as claims[0].level."""
     recorded: Any
@@ -18,7 +20,8 @@ class Difference(msgspec.Struct):
 
 def differences(recorded: Verdict, recomputed: Verdict) -> list[Difference]:
     """In all but their places in the log and the names of their policy and rules."""
-    before, after = answer_json(recorded), answer_json(recomputed)
+    before = answer_json(recorded)
+    after = answer_json(recomputed)
     for fields in (before, after):
         del fields["policy"], fields["rules"], fields["advice"]
         fields["grounding"] = fields["grounding"] or plain(Grounding())

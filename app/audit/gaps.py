@@ -44,7 +44,8 @@ class Gaps:
 
     def arrive(self, step: Step, policy: Policy) -> Gap | None:
         """Call it for every step, in order. Returns the gap if the step itself is one."""
-        run, own = step.identity[:2], self._own_gap(step)
+        run = step.identity[:2]
+        own = self._own_gap(step)
         if own:
             self._runs.setdefault(run, own)
         elif self._cut and step.time < self._cut + timedelta(policy.runs.idle_days):
@@ -65,7 +66,8 @@ class Gaps:
         return "erased" if any((step.verdict.tenant, name) in self._erased for name in names) else None
 
     def spread(self, verdict: Verdict) -> None:
-        if gap := self._runs.get((verdict.tenant, verdict.run_id)):
+        gap = self._runs.get((verdict.tenant, verdict.run_id))
+        if gap:
             for claim in verdict.claims:
                 self._subjects.setdefault((verdict.tenant, claim.claim_id[:SUBJECT_DIGITS]), gap)
 

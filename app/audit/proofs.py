@@ -30,7 +30,8 @@ class Hashes:
             place = _place(row.record)
             if not previous:
                 self._unlinked.add(place)
-            if faults := [*_chain_faults(row.record, previous), *_text_faults(row)]:
+            faults = [*_chain_faults(row.record, previous), *_text_faults(row)]
+            if faults:
                 self._faults[place] = faults
 
     def faults(self, verdict: Verdict) -> list[Difference]:

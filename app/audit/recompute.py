@@ -23,6 +23,8 @@ Identity = tuple[str, str, str, int]
 
 
 class Comparison(NamedTuple):
+    """How one attempt's recorded verdict stands against its recomputed one."""
+
     identity: Identity
     result: Literal["same", "differs"] | Gap
     recorded: Verdict | None
@@ -38,7 +40,8 @@ class Recomputation:
         self._scope = scope
         self._policy = policy
         self._log = ReplayLog(database, scope)
-        self._gaps, self._policies = Gaps(database), _policies(database)
+        self._gaps = Gaps(database)
+        self._policies = _policies(database)
         self._awaited: dict[Identity, tuple[Step, Gap | None]] = {}
         self.events = 0
 

@@ -1,6 +1,6 @@
 """A run's history, for people. The caller makes each line safe to print."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from evidence_ledger.app.formatting import corroboration
@@ -12,7 +12,7 @@ from evidence_ledger.schemas.requests import Request
 from evidence_ledger.sinks.erasure.redaction import FREE_TEXT
 from evidence_ledger.sinks.queries.root_causes import RootCause
 from evidence_ledger.sinks.queries.run_history import Entry, Refused
-from evidence_ledger.sinks.records import Asked, Step
+from evidence_ledger.sinks.records import ERASED, Asked, Step
 
 Line = tuple[str, str]
 """A label and its text."""
@@ -45,7 +45,7 @@ def heading(entry: Entry) -> str:
 
 def details(entry: Entry) -> Iterator[Line]:
     if isinstance(entry, Refused):
-        yield "cause", entry.rejection.message or "[erased]"
+        yield "cause", entry.rejection.message or ERASED
     elif isinstance(entry, Asked):
         yield from _request(entry.request, entry.outcome)
     else:
@@ -59,6 +59,13 @@ def what_it_stopped(cause: RootCause) -> str:
 
 def _joined(*parts: object, by: str = ", ") -> str:
     return by.join(str(part) for part in parts if part)
+
+
+def _filled_in(event: Attempt | Request, fields: Iterable[str]) -> Iterator[Line]:
+    for name in fields:
+        text = getattr(event, name)
+        if text:
+            yield name, text
 
 
 def _named(step: StepRef) -> str:
@@ -94,7 +101,7 @@ def _attempt(attempt: Attempt) -> Iterator[Line]:
         yield "fed by", _joined(*map(_named, attempt.inputs_from))
     if attempt.compensates:
         yield "compensates", _named(attempt.compensates)
-    yield from ((name, text) for name in FREE_TEXT if (text := getattr(attempt, name)))
+    yield from _filled_in(attempt, FREE_TEXT)
     for call in attempt.calls:
         yield "calls", _joined(call.name, call.arguments, by=" ")
     if attempt.let_through:
@@ -111,12 +118,8 @@ def _attempt(attempt: Attempt) -> Iterator[Line]:
 def _claim(claim: Claim, judged: ClaimVerdict, read: datetime) -> Iterator[Line]:
     flags = [flag for flag in judged.flags if flag != "single_source"]
     yield "claim", claim.text
-    yield (
-        "",
-        _joined(
-            f"level {judged.level}", judged.decision, corroboration(judged.independent_sources, judged.level), *flags
-        ),
-    )
+    support = corroboration(judged.independent_sources, judged.level)
+    yield "", _joined(f"level {judged.level}", judged.decision, support, *flags)
     yield "", _joined(f"id {judged.claim_id}", judged.rivals and f"rivals {' '.join(judged.rivals)}")
     for piece, graded in zip(claim.evidence, judged.evidence, strict=False):
         yield from _evidence(piece, graded, read)
@@ -133,7 +136,7 @@ def _evidence(piece: Evidence, graded: EvidenceVerdict, read: datetime) -> Itera
 
 def _verdict(verdict: Verdict) -> Iterator[Line]:
     for found in verdict.instructions:
-        yield "instructions", f"in {found.where}: {' … '.join(found.words) or '[erased]'}"
+        yield "instructions", f"in {found.where}: {' … '.join(found.words) or ERASED}"
     if verdict.grounding:
         yield from (("traced", describe_value(value)) for value in verdict.grounding.values)
         yield from (("finding", describe_finding(finding)) for finding in verdict.grounding.findings)
@@ -143,7 +146,7 @@ def _verdict(verdict: Verdict) -> Iterator[Line]:
 
 
 def _request(request: Request, outcome: Outcome | None) -> Iterator[Line]:
-    yield from ((name, text) for name in _REQUEST_FIELDS if (text := getattr(request, name)))
+    yield from _filled_in(request, _REQUEST_FIELDS)
     if outcome is None:
         yield "outcome", "none yet"
         return

@@ -31,14 +31,18 @@ _MOST_KEYS_IN_MEMORY = 4_000
 
 
 class Rerun:
+    """Feeds ledgered events to one partition of each stage, and collects the verdicts."""
+
     def __init__(
         self, states: dict[str, State], save: Callable[[], None], was_scored: Callable[[Question], bool]
     ) -> None:
         self._pipeline = Pipeline(lambda name, _: states[name])
         classify = self._pipeline.stages["classify", 0]
         assert isinstance(classify, Classify)
-        self._classify, self._weigh = classify, self._pipeline.stages["weigh", 0]
-        self._save, self._was_scored = save, was_scored
+        self._classify = classify
+        self._weigh = self._pipeline.stages["weigh", 0]
+        self._save = save
+        self._was_scored = was_scored
         self._places: dict[bytes, Sequence[int]] = {}
         self._held: list[tuple[int, bytes]] = []
         self.verdicts: deque[Verdict] = deque()
@@ -59,13 +63,15 @@ class Rerun:
         self._deliver()
 
     def finish(self) -> None:
-        while self._held or (unanswered := self._open_questions()):
-            if self._held:
+        while True:
+            while self._held:
                 self._release(self._held[0][0])
-            else:
-                self._pipeline.outbox.questions += unanswered
-                self._was_scored = lambda _: False
-                self._deliver()
+            unanswered = self._open_questions()
+            if not unanswered:
+                return
+            self._pipeline.outbox.questions += unanswered
+            self._was_scored = lambda _: False
+            self._deliver()
 
     def _open_questions(self) -> list[Question]:
         return [*questions.open_questions(self._classify), *questions.open_questions(self._weigh)]
@@ -87,7 +93,10 @@ class Rerun:
     def _deliver(self) -> None:
         outbox = self._pipeline.outbox
         while outbox.items or outbox.questions:
-            items, asked, outbox.items, outbox.questions = outbox.items, outbox.questions, [], []
+            items = outbox.items
+            asked = outbox.questions
+            outbox.items = []
+            outbox.questions = []
             for stage, _, encoded in items:
                 self._pass_on(stage, encoded)
             for question in asked:

@@ -54,6 +54,8 @@ _MODULES = {name: module for section in _SECTIONS.values() for name, (module, _)
 
 
 class _Commands(click.Group):
+    """Lists the subcommands in sections, and turns their errors into one line and exit status 2."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 

@@ -43,16 +43,21 @@ def impact(name: str, is_value: bool, data_dir: Path | None, tenant: str, as_jso
 
     With --value, list the steps of all runs that used the value, each with where it came from.
     """
-    if is_value:
-        with Target(data_dir) as target, target.tenant_database(tenant) as database:
-            _show_uses(list(uses_of(database, name)), as_json=as_json)
-        return
     with Target(data_dir) as target, target.tenant_database(tenant) as database:
-        found = impact_of(database, name)
+        if is_value:
+            found = list(uses_of(database, name))
+        else:
+            found = impact_of(database, name)
     if as_json:
         for each in found:
             print_json(each)
-        return
+    elif is_value:
+        _print_uses(found)
+    else:
+        _print_impact(name, found)
+
+
+def _print_impact(name: str, found: list[Found]) -> None:
     by_type = {kind: [each for each in found if each["type"] == kind] for kind in _COLUMNS}
     for kind, rows in by_type.items():
         if rows:
@@ -60,14 +65,11 @@ def impact(name: str, is_value: bool, data_dir: Path | None, tenant: str, as_jso
             click.echo()
     what, known_as = subject_of(name)
     tally = ", ".join(counted(len(rows), kind) for kind, rows in by_type.items() if rows) or "Nothing"
-    click.echo(safe(f"{tally} rested on {f'the domain {known_as}' if what == 'domain' else f'this {what}'}."))
+    subject = f"the domain {known_as}" if what == "domain" else f"this {what}"
+    click.echo(safe(f"{tally} rested on {subject}."))
 
 
-def _show_uses(uses: list[Found], *, as_json: bool) -> None:
-    if as_json:
-        for use in uses:
-            print_json(use)
-        return
+def _print_uses(uses: list[Found]) -> None:
     columns = ("run_id", "step_id", "attempt", "verdict", "location", "text", "how")
     if uses:
         print_table((*columns, "origin"), ([*(use[column] for column in columns), _origin(use)] for use in uses))

@@ -67,6 +67,8 @@ def lag(
 
 
 class _Display:
+    """Prints each sample, and keeps the exit status that the last one calls for."""
+
     def __init__(self, settings: StreamSettings, *, top: bool, as_json: bool) -> None:
         self._settings = settings
         self._top = top

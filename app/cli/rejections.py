@@ -38,6 +38,8 @@ _since = click.option("--since", type=options.TIME, help="Only those from this t
 
 
 class _ListsByDefault(click.Group):
+    """Runs `list` when no subcommand is named."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
         return super().parse_args(ctx, ["list", *args] if is_bare else args)

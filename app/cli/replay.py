@@ -75,13 +75,11 @@ def replay(
     tenant = tenant or (DEFAULT_TENANT if run else None)
     with Target(data_dir) as target, target.database() as database:
         if run and tenant and not (check or other):
-            _tell(TenantDatabase(database, tenant), run, step, as_json=as_json)
+            _print_history(TenantDatabase(database, tenant), run, step, as_json=as_json)
             return
         if run and tenant and step:
-            end = (
-                max(entry.time for entry in run_history(TenantDatabase(database, tenant), run, step))
-                + datetime.resolution
-            )
+            history = run_history(TenantDatabase(database, tenant), run, step)
+            end = max(entry.time for entry in history) + datetime.resolution
             until = min(until or end, end)
         scope = Scope(tenant, run, since, until)
         recomputation = Recomputation(database, scope, other)
@@ -94,7 +92,7 @@ def replay(
     sys.exit(1 if check and differing else 0)
 
 
-def _tell(database: TenantDatabase, run: str, last_step: str | None, *, as_json: bool) -> None:
+def _print_history(database: TenantDatabase, run: str, last_step: str | None, *, as_json: bool) -> None:
     causes = {(cause.step_id, cause.attempt): cause for cause in root_causes_in(database, run)}
     for entry in run_history(database, run, last_step):
         cause = causes.get(entry.identity[2:]) if isinstance(entry, Step) else None
@@ -122,10 +120,16 @@ def _compare(
             continue
         result = word if comparison.result == "differs" else comparison.result
         results[result] += 1
-        if result == word and (before := _word(comparison.recorded)) != (after := _word(comparison.recomputed)):
+        before = _word(comparison.recorded)
+        after = _word(comparison.recomputed)
+        if result == word and before != after:
             moves[f"{before} -> {after}"] += 1
-        if result != "same":
-            (_print_json if as_json else _print_text)(comparison, result)
+        if result == "same":
+            continue
+        if as_json:
+            _print_json(comparison, result)
+        else:
+            _print_text(comparison, result)
     if as_json:
         summary = {"type": "summary", "verdicts": results.total(), **results, "moves": moves}
         if marked:
@@ -153,7 +157,9 @@ def _print_json(comparison: Comparison, result: str) -> None:
 
 def _print_text(comparison: Comparison, result: str) -> None:
     tenant, run, step, attempt = comparison.identity
-    name = f"{tenant} / " * (tenant != DEFAULT_TENANT) + f"{run} / {step} #{attempt}"
+    name = f"{run} / {step} #{attempt}"
+    if tenant != DEFAULT_TENANT:
+        name = f"{tenant} / {name}"
     click.echo(click.style(f"{result.replace('_', ' '):<10} ", bold=True) + safe(name))
     for each in comparison.differences:
         if each.field == "grounding.findings":
@@ -179,7 +185,9 @@ def _sum_up(results: Counter[str], moves: Counter[str], word: str) -> None:
     differing = f"{results[word]:,} {'different' if word == 'differs' else 'would change'}"
     gaps = [f"{results[gap]:,} {meaning}" for gap, meaning in _GAPS.items() if results[gap]]
     tally = ", ".join([f"{results['same']:,} the same", differing, *gaps])
-    click.echo("\n" * (results.total() > results["same"]) + f"{counted(results.total(), 'verdict')}: {tally}")
+    if results.total() > results["same"]:
+        click.echo()
+    click.echo(f"{counted(results.total(), 'verdict')}: {tally}")
     for move, count in moves.most_common():
         click.echo(f"  {count:,} × {move}")
 

@@ -47,7 +47,7 @@ def review(reason: str | None, limit: int, precision: bool, data_dir: Path | Non
     if not items:
         say("nothing waits for a review")
     if len(items) > limit:
-        say("more are waiting; work these off, or raise --limit")
+        say("more are waiting; review these, or raise --limit")
 
 
 def _as_json(database: TenantDatabase, items: list[Item]) -> list[Row]:

@@ -17,6 +17,8 @@ _LONGEST_ADVICE = 300
 
 
 class _Example(NamedTuple):
+    """A run's gravest finding, with the words around it."""
+
     gravity: tuple[bool, bool, float]
     verdict: Verdict
     finding: Finding

@@ -9,8 +9,8 @@ from aiohttp import web
 
 from evidence_ledger.app.console import pages, sessions
 from evidence_ledger.app.console.pipeline import Pipeline
+from evidence_ledger.app.console.query_runner import QueryRunner
 from evidence_ledger.app.console.query_string import QueryString
-from evidence_ledger.app.console.reading import Reading
 from evidence_ledger.app.console.rendering import render
 from evidence_ledger.app.target import Target
 from evidence_ledger.app.web.access import TOKEN, TOKENS, require
@@ -41,7 +41,7 @@ class Console:
 
     def __init__(self, target: Target) -> None:
         self._pipeline = Pipeline(None if target.in_process else target.streams())
-        self._reading = Reading(target)
+        self._queries = QueryRunner(target)
         self._rendering = ThreadPoolExecutor(2, "console-render")  # so that a large page never holds up events
 
     def add_to(self, app: web.Application) -> None:
@@ -53,7 +53,7 @@ class Console:
 
     async def _closing(self, _: web.Application) -> AsyncIterator[None]:
         yield
-        self._reading.close()
+        self._queries.close()
         self._rendering.shutdown(wait=False, cancel_futures=True)
 
     async def _page(self, page: pages.Page, request: web.Request) -> web.Response:
@@ -86,4 +86,4 @@ class Console:
 
     async def _read(self, page: pages.Page, request: web.Request) -> Row:
         tenant = require(request[TOKEN], "read").tenant
-        return await self._reading.read(tenant, lambda reader: page(reader, QueryString(request.query)))
+        return await self._queries.read(tenant, lambda reader: page(reader, QueryString(request.query)))

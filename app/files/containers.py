@@ -42,6 +42,8 @@ def read_container(content: io.BufferedReader, name: str, tenant: str) -> Iterat
 
 
 class _Records:
+    """Decodes a container's blocks into attempts."""
+
     def __init__(self, writer: codec.Writer, tenant: str) -> None:
         self._writer = writer
         self._tenant = tenant

@@ -57,6 +57,8 @@ def split_texts(stream: io.BufferedIOBase, limit: int) -> Iterator[Text]:
 
 
 class _Splitter:
+    """Takes one text after another from the window, and knows which array it is in."""
+
     def __init__(self, window: Window, limit: int) -> None:
         self._window = window
         self._limit = limit

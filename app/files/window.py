@@ -64,7 +64,7 @@ class Window:
         self.start = end
         lines = taken.count("\n")
         if lines:
-            self.line = self.line + lines
+            self.line += lines
             self.column = len(taken) - taken.rindex("\n") - 1
         else:
             self.column += len(taken)
@@ -82,8 +82,8 @@ class Window:
             else:
                 end = max(self.start, len(self.text) - (0 if is_whole else _OVERLAP_BYTES))
             piece = self.take(end).rstrip() if found or is_whole else self.take(end)
-            kept = kept + piece[: most_kept - len(kept)]
-            size = size + len(piece)
+            kept += piece[: most_kept - len(kept)]
+            size += len(piece)
             if found or is_whole:
                 return kept, size
             is_whole = not self.more()

@@ -56,7 +56,8 @@ class AgentLog:
         return LogLine(self._session, _aside(line))
 
     def _read_transcript(self, line: Object) -> list[LogLine]:
-        if session := first_text(line, "sessionId", "session_id"):
+        session = first_text(line, "sessionId", "session_id")
+        if session:
             # A subagent has a file of its own, under its parent's session.
             subagent = first_text(line, "agentId") if line.get("isSidechain") else None
             self._session = f"{session}-{subagent}" if subagent else session

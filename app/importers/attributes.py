@@ -33,7 +33,8 @@ def metadata_of(span: Span, attributes: Object) -> Object:
 def find(attributes: Object, names: tuple[str, ...]) -> tuple[Any, Object]:
     """The first of these attributes that is set, and all the others."""
     for name in names:
-        if (found := nested(attributes, name)) is not None:
+        found = nested(attributes, name)
+        if found is not None:
             below = () if attributes.get(name) is found else (f"{name}.",)
             return found, {key: value for key, value in attributes.items() if key != name and not key.startswith(below)}
     return None, attributes

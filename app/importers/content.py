@@ -74,7 +74,8 @@ def of_model(attributes: Object, span: Span) -> tuple[Object, Object]:
     if not history:
         return reply_fields(reply, None) | {"sources": reply.sources + _pages(hosted)}, attributes
     request = as_object(structured(given))
-    if settings := without(request, *_HISTORY):
+    settings = without(request, *_HISTORY)
+    if settings:
         rest = rest | {"request": settings}
     system = structured(attributes.get("gen_ai.system_instructions"))
     preamble = read_preamble({"system": system, "tools": find(attributes, _TOOLS)[0]})

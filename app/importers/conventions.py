@@ -64,9 +64,11 @@ def attempt_of(span: Span) -> Object | None:
         fields, rest = content.of_agent(attributes, span)
     else:
         fields, rest = _of_other(kind, attributes)
-    if listed := find(attributes, _DOCUMENTS)[0]:
+    listed = find(attributes, _DOCUMENTS)[0]
+    if listed:
         fields["sources"] = documents_retrieved(listed)
-    if error := _error(kind, span, fields):
+    error = _error(kind, span, fields)
+    if error:
         fields |= {"status": "failed", "error": error, "sources": []}
     fields |= {
         "run_id": span.trace_id,
@@ -112,7 +114,8 @@ def _of_other(kind: Kind, attributes: Object) -> tuple[Object, Object]:
 
 def _error(kind: Kind, span: Span, fields: Object) -> object:
     """Many instrumentations leave the status unset, or see no failure in a tool that returns its error."""
-    if told := error_of(span) or first_text(span.attributes, "error.type"):
+    told = error_of(span) or first_text(span.attributes, "error.type")
+    if told:
         return told
     if span.attributes.get("langfuse.observation.level") == "ERROR":
         return first_text(span.attributes, "langfuse.observation.status_message") or "the span has the level ERROR"

@@ -41,7 +41,8 @@ def conversation_in(value: Any) -> Conversation | None:
     record = as_object(value)
     former = format1.conversation_in(record)
     details = _with_request_opened(record)
-    if key := _message_key(details):
+    key = _message_key(details)
+    if key:
         details = dict(details)
         messages = details.pop(key)
         return Conversation([*messages, *_response_in(details)], details, former)

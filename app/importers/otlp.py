@@ -112,6 +112,7 @@ def _value(wrapped: Any, depth: int) -> Any:
         return spans.whole_number(value, "intValue")
     if kind.startswith("double") and not isinstance(value, dict | list):
         with suppress(ValueError):
-            if math.isfinite(number := float(str(value))):
+            number = float(str(value))
+            if math.isfinite(number):
                 return number
     return value

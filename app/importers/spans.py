@@ -21,6 +21,8 @@ _HEX = re.compile(r"(?:0x)?([0-9a-f]+)")
 
 @dataclass(frozen=True, kw_only=True)
 class Span:
+    """The fields that OTLP, Jaeger and the console exporter have in common."""
+
     trace_id: str
     span_id: str
     parent_id: str | None
@@ -50,13 +52,15 @@ def optional_id(value: object, digits: int, where: str) -> str | None:
     if found and len(found[1]) <= digits:
         return found[1].zfill(digits) if found[1].strip("0") else None
     with suppress(ValueError):
-        if len(decoded := b64decode(text, altchars=b"-_", validate=True).hex()) == digits:
+        decoded = b64decode(text, altchars=b"-_", validate=True).hex()
+        if len(decoded) == digits:
             return decoded if decoded.strip("0") else None
     raise InvalidEvent("invalid_field", f"{where}: {text[:60]!a} is not {digits} hex digits")
 
 
 def required_id(value: object, digits: int, where: str) -> str:
-    if found := optional_id(value, digits, where):
+    found = optional_id(value, digits, where)
+    if found:
         return found
     raise InvalidEvent("missing_field", f"{where}: is required, and must not be all zeros")
 
@@ -79,7 +83,8 @@ def required_objects(value: object, where: str) -> list[Object]:
 def whole_number(value: Any, where: str) -> int:
     """A 64-bit count, which JSON holds as a number or as text. A missing one is 0."""
     with suppress(ArithmeticError, TypeError, ValueError):
-        if abs(number := Decimal(value or 0)) < 2**64:
+        number = Decimal(value or 0)
+        if abs(number) < 2**64:
             return int(number)
     raise InvalidEvent("invalid_field", f"{where}: must be a number of at most 64 bits, not {str(value)[:60]!a}")
 

@@ -27,7 +27,8 @@ def attempts_of(conversation: Conversation, tenant: str) -> Iterator[tuple[int, 
         for fields in run.read(number, message):
             yield number, fields | {"formerly": former.holding(conversation.former_number(number), fields["step_id"])}
     count = len(conversation.messages)
-    if ending := run.ending(count):
+    ending = run.ending(count)
+    if ending:
         yield count, ending | {"formerly": former.last()}
 
 

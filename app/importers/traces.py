@@ -20,7 +20,8 @@ def events_of(spans: Iterable[Found], tenant: str, origin: str = "") -> list[Sou
         where = f"{origin}, span {number}".removeprefix(", ")
         try:
             span = found.read()
-            if fields := attempt_of(span):
+            fields = attempt_of(span)
+            if fields:
                 attempt = read_attempt(fields | {"formerly": former_of_span(span, tenant)}, tenant)
                 timed.append((span.finished_at or span.started_at or EPOCH, (where, attempt)))
         except InvalidEvent as error:

@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from evidence_ledger.app.folder import DataFolder
+from evidence_ledger.app.formatting import counted
 from evidence_ledger.app.local.broker import Broker, kafka_classpath
 from evidence_ledger.app.local.child import LOOPBACK, Child, free_port, listens, python_module
 from evidence_ledger.app.semantic.settings import JudgeSettings
@@ -111,7 +112,7 @@ class Stack:
             self.add(child)
         self.folder.announce(msgspec.to_builtins({"streams": self.streams, "clickhouse": self.clickhouse}))
         if started:
-            self._say(f"starting {workers} workers" if workers > 1 else f"starting {workers} worker")
+            self._say(f"starting {counted(workers, 'worker')}")
         for worker in started:
             worker.wait_until(worker.is_ready, seconds=3600)  # restoring a large state takes its time
         if api:

@@ -24,8 +24,9 @@ def decode_kept(rejection: Rejection, registry: Registry) -> Attempt:
     else:
         event = read_line(kept, rejection.tenant or DEFAULT_TENANT)
     if isinstance(event, Unreadable):
-        is_no_json = event.code == "invalid_json"  # then the first cause says more
-        raise InvalidEvent(*((rejection.code, rejection.message) if is_no_json else (event.code, event.message)))
+        if event.code == "invalid_json":  # then the first cause says more
+            raise InvalidEvent(rejection.code, rejection.message)
+        raise InvalidEvent(event.code, event.message)
     if not isinstance(event, Attempt):
         raise InvalidEvent(rejection.code, "only attempts are resent; a request must be made again by its caller")
     return event

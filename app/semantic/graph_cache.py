@@ -28,13 +28,15 @@ _LOCK_SECONDS = 300
 def cached_graph(files: ModelFiles, build: Callable[[], bytes]) -> bytes:
     """The serialized graph. Where the cache cannot be written, it is built all the same."""
     path = _path_of(files)
-    if kept := _read(path):
+    kept = _read(path)
+    if kept:
         return kept
     with ExitStack() as held:
         with suppress(OSError):  # then the write fails too, or the holder hangs and we go on without it
             path.parent.mkdir(parents=True, exist_ok=True)
             held.enter_context(FileLock(path.with_suffix(".lock"), timeout=_LOCK_SECONDS))
-        if kept := _read(path):
+        kept = _read(path)
+        if kept:
             return kept
         built = build()
         try:

@@ -10,11 +10,11 @@ from evidence_ledger.app.web.problems import Problem
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.console.reader import NotFound, Reader, Row
 
-PATIENCE_SECONDS = 2.0
-PROBE_SECONDS = 4.0
+_PATIENCE_SECONDS = 2.0
+_PROBE_SECONDS = 4.0
 
 
-class Reading:
+class QueryRunner:
     """A query may be slow, so time alone proves nothing. Meanwhile a trivial one shows whether the server lives."""
 
     def __init__(self, target: Target) -> None:
@@ -31,7 +31,7 @@ class Reading:
         result = asyncio.wrap_future(self._threads.submit(self._read, tenant, queries))
         try:
             while True:
-                await asyncio.wait([result], timeout=PATIENCE_SECONDS)
+                await asyncio.wait([result], timeout=_PATIENCE_SECONDS)
                 is_alive = result.done() or self._target.in_process or await self._server_answers(tenant, result)
                 if result.done():
                     return result.result()
@@ -53,7 +53,7 @@ class Reading:
             self._probe = self._probe_thread.submit(self._ping, tenant)
         probe = asyncio.wrap_future(self._probe)
         either: list[asyncio.Future[Any]] = [probe, result]
-        await asyncio.wait(either, timeout=PROBE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait(either, timeout=_PROBE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         return probe.done() and probe.result()
 
     def _ping(self, tenant: str) -> bool:
