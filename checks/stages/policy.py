@@ -150,7 +150,8 @@ def _check_fail_on(names: tuple[str, ...], text: str) -> None:
 def _explain(message: str, text: str) -> str:
     cause, _, where = message.partition(" - at `$")
     path = re.findall(r"\w+", where)
-    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
+    unknown = re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL)
+    if unknown:
         close = difflib.get_close_matches(unknown[1], _keys_of(path), n=1)
         cause = "unknown key; " + (f"did you mean {close[0]}?" if close else f"known are {', '.join(_keys_of(path))}")
         path.append(unknown[1])
@@ -169,7 +170,8 @@ def _keys_of(path: list[str]) -> list[str]:
 def _line_of(path: list[str], value: str, text: str) -> int:
     """tomllib keeps no positions: find the shortest start of the text that holds the faulty key and value."""
     lines = text.split("\n")
-    statement_start, key_line = 1, 0
+    statement_start = 1
+    key_line = 0
     room = _MOST_PARSED_AGAIN
     for count in range(1, len(lines) + 1):
         start = "\n".join(lines[:count]) + "\n"

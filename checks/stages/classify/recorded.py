@@ -163,7 +163,8 @@ def _hashed(name: str) -> str:
 
 
 def expire_run(stage: Stage, key: bytes) -> None:
-    if run := stage.state.get(key, _run):
+    run = stage.state.get(key, _run)
+    if run:
         if run.expires < stage.now:
             forget_run(stage, key.removeprefix(ClassifyKeys.RUN))
         else:
@@ -189,7 +190,8 @@ def forget_texts(stage: Stage, tenant: str, document_or_claim: str) -> bool:
 
 
 def _forget(stage: Stage, key: bytes) -> None:
-    if recorded := stage.state.get(key, _recorded):
+    recorded = stage.state.get(key, _recorded)
+    if recorded:
         for name in recorded.documents + recorded.claims:
             stage.state.delete(ClassifyKeys.ERASED_WITH + name.encode() + key.removeprefix(ClassifyKeys.TEXT))
         stage.state.delete(key)

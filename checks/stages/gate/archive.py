@@ -101,11 +101,13 @@ class Archive:
 
     def erase_run(self, run: bytes) -> list[Verdict]:
         """Returns the verdicts whose claims memory must be told to withdraw."""
-        event_keys = [key.removeprefix(GateKeys.VERDICT) for key in self._state.keys(GateKeys.VERDICT + run)]
-        fresh = [
-            event_key for event_key in event_keys if (stored := self.stored_verdict(event_key)) and not stored.disowned
-        ]
-        return [self._strip(event_key, disowned=True) for event_key in fresh]
+        verdicts = []
+        for key in self._state.keys(GateKeys.VERDICT + run):
+            event_key = key.removeprefix(GateKeys.VERDICT)
+            stored = self.stored_verdict(event_key)
+            if stored and not stored.disowned:
+                verdicts.append(self._strip(event_key, disowned=True))
+        return verdicts
 
     def close_run(self, run: bytes, start: bytes) -> bytes | None:
         """Drop some of a run's verdicts, from the event key `start` on. Returns where to go on, if any are left."""

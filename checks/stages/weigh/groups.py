@@ -52,13 +52,15 @@ class Groups(msgspec.Struct, array_like=True):
         if self.spilled:
             self._spill(state, prefix).delete()
         self.count = self.spilled = self.paged_entries = 0
-        self.inline, self.labels = [], []
+        self.inline = []
+        self.labels = []
 
     def _spill(self, state: State, prefix: bytes) -> Spill:
         return Spill(state, prefix, self.spilled, self.paged_entries)
 
     def _has_room(self, pieces: Sequence[Piece]) -> bool:
-        count, size = len(self.inline), 0
+        count = len(self.inline)
+        size = 0
         for piece in pieces:
             if piece not in self.inline:
                 count += 1
@@ -85,7 +87,10 @@ class Groups(msgspec.Struct, array_like=True):
 
     def _add_spilled(self, spill: Spill, pieces: Sequence[Piece]) -> list[Joined]:
         if self.inline:
-            earlier, self.inline, self.labels, self.count = self.inline, [], [], 0
+            earlier = self.inline
+            self.inline = []
+            self.labels = []
+            self.count = 0
             for piece in earlier:
                 self._insert(spill, piece)
         joined = [self._insert(spill, piece) for piece in pieces]

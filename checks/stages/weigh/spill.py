@@ -24,6 +24,8 @@ _NODE = msgspec.msgpack.Decoder(_Node)
 
 
 class Spill:
+    """The pieces of one claim, numbered from 0."""
+
     def __init__(self, state: State, prefix: bytes, pieces: int, paged_entries: int) -> None:
         self._state = state
         self._nodes = prefix + b"n"
@@ -34,12 +36,15 @@ class Spill:
         """The piece's number, and its links; None for those if the very same piece is there already."""
         number = self.pieces
         value = DOCUMENT + number.to_bytes(4)
-        if known := self._index.claim([xxh3_64_digest(b"\0piece" + _encode(piece))], value, 1):
+        known = self._index.claim([xxh3_64_digest(b"\0piece" + _encode(piece))], value, 1)
+        if known:
             return int.from_bytes(known[0][1:]), None
         self.pieces += 1
         self._put(number, _Node(piece, number))
         links = self._shared_origins(piece, value)
-        return number, links + self._copies(piece, value) if piece.sketch else links
+        if piece.sketch:
+            links += self._copies(piece, value)
+        return number, links
 
     def _shared_origins(self, piece: Piece, value: bytes) -> list[Link]:
         why = {key[1:] if len(key) == 9 else xxh3_64_digest(key[1:]): key[:1] for key in piece.origins}
@@ -52,7 +57,8 @@ class Spill:
 
     def _copies(self, piece: Piece, value: bytes) -> list[Link]:
         sketch = piece.sketch
-        if same := self._index.claim([xxh3_64_digest(b"\0sketch" + sketch)], value, 1):
+        same = self._index.claim([xxh3_64_digest(b"\0sketch" + sketch)], value, 1)
+        if same:
             return [(int.from_bytes(same[0][1:]), COPIED_PASSAGE)]
         hashes = [(anchor * _SPREAD).to_bytes(8) for anchor in sorted(anchors(sketch))]
         found = self._index.claim(hashes, value, PASSAGES_AN_ANCHOR)
@@ -69,11 +75,12 @@ class Spill:
 
     def unite(self, one: int, other: int) -> bool:
         """Whether they were apart. The smaller tree goes under the larger, which keeps trees shallow."""
-        one, other = self.root(one), self.root(other)
-        if one == other:
+        roots = [self.root(one), self.root(other)]
+        if roots[0] == roots[1]:
             return False
-        small, large = sorted((one, other), key=lambda number: self._get(number).size)
-        child, parent = self._get(small), self._get(large)
+        small, large = sorted(roots, key=lambda number: self._get(number).size)
+        child = self._get(small)
+        parent = self._get(large)
         child.parent = large
         parent.size += child.size
         self._put(small, child)
