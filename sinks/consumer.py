@@ -63,7 +63,8 @@ class Sink:
             max_partition_fetch_bytes=512 * 1024,
         )
         self._database: Database | None = None
-        self._stopping = self.ready = False
+        self._stopping = False
+        self.ready = False
         self._progressed = time.monotonic()
         for stream in self._streams.values():  # a series that begins above 0 would hide its first rise
             ROWS.labels(stream)
@@ -110,10 +111,13 @@ class Sink:
         first = (await self._consumer.beginning_offsets([tp]))[tp]
         if first <= offset and await self._consumer.log_reaches(tp, offset):
             return
-        lost = f"Kafka has deleted offsets {offset} to {first - 1} of {tp.topic} partition {tp.partition}"
+        where = f"{tp.topic} partition {tp.partition}"
+        if offset < first:
+            lost = f"Kafka has deleted offsets {offset} to {first - 1} of {where}, which the sink had not read"
+        else:
+            lost = f"{where} has lost records: it now ends before offset {offset}, which the sink had reached"
         if not self._accept_loss:
-            mend = "To go on without them, start one worker with EVIDENCE_ACCEPT_LOSS=true"
-            raise LedgerError(f"{lost}, which the sink had not read. {mend}")
+            raise LedgerError(f"{lost}. To go on without them, start one worker with EVIDENCE_ACCEPT_LOSS=true")
         log.error("%s; going on without them", lost)
         self._consumer.seek(tp, first)
 
