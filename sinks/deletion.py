@@ -37,9 +37,11 @@ def remove_replaced_parts(database: Database, table: str) -> None:
         # No partition has this id. Dropping one is what makes a table clear its old parts now, not in minutes.
         database.command(f"ALTER TABLE {table} DROP PARTITION ID '0'")
         waiting &= _replaced_parts(database, table)
-        if waiting and time.monotonic() > deadline:
+        if not waiting:
+            return
+        if time.monotonic() > deadline:
             raise QueryFailed(f"ClickHouse still holds old parts of {table}; a long query may be reading them")
-        time.sleep(0.2 if waiting else 0)
+        time.sleep(0.2)
 
 
 def _replaced_parts(database: Database, table: str) -> set[str]:

@@ -20,6 +20,8 @@ def unescaped(text: str) -> str:
 
 
 class _Text:
+    """A text as the words and tokens by which it is compared."""
+
     def __init__(self, text: str) -> None:
         text = unescaped(text)
         self.words = _WORD.findall(text.casefold())

@@ -17,7 +17,10 @@ Quoting = TypeVar("Quoting", Finding, TracedValue)
 
 
 class FindingRedactor:
-    """Give it the steps of each run in their order: a finding may quote a page that an earlier step read."""
+    """Takes the quotes of erased text out of findings.
+
+    Give it the steps of each run in their order: a finding may quote a page that an earlier step read.
+    """
 
     def __init__(self, matcher: ErasedTextMatcher) -> None:
         self._matcher = matcher

@@ -48,7 +48,7 @@ LEFT JOIN (SELECT tenant, request_id, finished FROM erasure_log FINAL) AS swept 
 
 
 class Receipts:
-    """Only those count whose erasure is itself in the hash chain."""
+    """All receipts in the ledger. Only those count whose erasure is itself in the hash chain."""
 
     def __init__(self, database: Database) -> None:
         self.valid: set[Receipt] = set()

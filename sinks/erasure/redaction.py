@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, repeat
+from itertools import chain, filterfalse, repeat
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -25,7 +25,9 @@ R = TypeVar("R", bound=Record)
 
 
 def texts(record: Record, *fields: str) -> list[str]:
-    return [_SCHEME.sub("", text) for name in fields if (text := getattr(record, name)) and text != ERASED]
+    """What is left in these fields. An address is given without its scheme, which a repeat may lack."""
+    values = [getattr(record, name) for name in fields]
+    return [_SCHEME.sub("", text) for text in values if text and text != ERASED]
 
 
 def blanked(record: R, *fields: str) -> R:
@@ -39,7 +41,10 @@ def scrubbed(record: R, matcher: ErasedTextMatcher, *fields: str, loosely: bool 
 
 
 class Redactor:
-    """Show it every step with `collect`, then with `spare`; then `redact` the steps of each run in their order."""
+    """Takes one erasure's text out of attempts and verdicts.
+
+    Show it every step with `collect`, then with `spare`; then `redact` the steps of each run in their order.
+    """
 
     def __init__(self, what: str, target: str) -> None:
         self._what = what
@@ -86,7 +91,9 @@ class Redactor:
         if step.attempt and self._reads_source(step.attempt):
             self.matcher.add(texts(step.attempt, "output"))
             for read in filter(self._is_source, _readings(step.attempt)):
-                self.matcher.add(texts(read, "url", "content", *(["passage"] if isinstance(read, Evidence) else [])))
+                self.matcher.add(texts(read, "url", "content"))
+                if isinstance(read, Evidence):
+                    self.matcher.add(texts(read, "passage"))
 
     def spare(self, step: Step) -> None:
         if self._is_run(step):
@@ -98,8 +105,9 @@ class Redactor:
             if self._what == "source" or self._keeps_wording(step, judged):
                 for piece in filter(self._stands_alone, claim.evidence):
                     self.matcher.spare(texts(piece, "passage", *pages))
-        for source in step.attempt.sources if step.attempt else ():
-            self.matcher.spare([] if self._is_source(source) else texts(source, *pages))
+        if step.attempt:
+            for source in filterfalse(self._is_source, step.attempt.sources):
+                self.matcher.spare(texts(source, *pages))
 
     def _keeps_wording(self, step: Step, judged: ClaimVerdict | None) -> bool:
         """Memory holds it on other grounds."""
@@ -123,7 +131,9 @@ class Redactor:
             self._derived.add(step.identity)
         matcher = self.matcher
         left = scrubbed(attempt, matcher, "input", loosely=is_fed)
-        left = scrubbed(blanked(left, "output") if has_read else left, matcher, *FREE_TEXT[1:], loosely=is_derived)
+        if has_read:
+            left = blanked(left, "output")
+        left = scrubbed(left, matcher, "output", "error", "metadata", loosely=is_derived)
         return replace(
             _as_text(left),
             policy_decisions=[scrubbed(each, matcher, "reason") for each in attempt.policy_decisions],
@@ -157,12 +167,12 @@ class Redactor:
 
     def _derived_claim(self, step: Step, claim: ClaimVerdict) -> ClaimVerdict:
         is_lost = self.loses_wording(step, claim)
-        evidence = [
-            blanked(piece, "url", "passage")
-            if piece.document == self._target or (is_lost and self._what != "source")
-            else scrubbed(piece, self.matcher, "passage")
-            for piece in claim.evidence
-        ]
+        evidence = []
+        for piece in claim.evidence:
+            if piece.document == self._target or (is_lost and self._what != "source"):
+                evidence.append(blanked(piece, "url", "passage"))
+            else:
+                evidence.append(scrubbed(piece, self.matcher, "passage"))
         left = blanked(claim, "text") if is_lost else scrubbed(claim, self.matcher, "text")
         return replace(left, evidence=evidence)
 

@@ -94,7 +94,8 @@ class Sweep:
         runs = {self._target} if self._what == "run" else self._column(_RUNS_THAT_TOUCH)
         if self._what == "source":
             for row in map(msgspec.json.decode, self._database.json_lines(_OTHER_NAMES, self._given)):
-                runs.update(row["runs"] if document_of(row["name"]) == self._target else ())
+                if document_of(row["name"]) == self._target:
+                    runs.update(row["runs"])
         return runs
 
     def _steps(self) -> Iterator[Step]:
