@@ -18,6 +18,8 @@ _SERVER = re.compile(r"(?:[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|\[[0-9A-Fa-f:.]+\])(?
 
 
 class KafkaSettings(msgspec.Struct, kw_only=True, frozen=True):
+    """Where a deployment's brokers and topics are, and how to sign in."""
+
     kafka: str = ""
     topic_prefix: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9._-]{1,100}$")] = "evidence"
     kafka_tls: bool = False

@@ -25,7 +25,8 @@ from evidence_ledger.sinks.tenancy import Readable
 ERASED = "[erased]"
 """What stands in place of erased text."""
 IN_RUN = "run_id = {run:String}"
-_NAMES_IN_A_QUERY = 200  # a server takes 128 KiB for one parameter
+IN_ATTEMPT = IN_RUN + " AND step_id = {step:String} AND attempt = {attempt:UInt32}"
+_NAMES_IN_A_QUERY = 200
 _ABSENT_RECORD = re.compile(rb'":\{(?:"\w+":(?:null|\[\]),?)+\}')
 """A field that is a tuple of nulls and empty arrays. Outside text cannot look like one, as its quotes are escaped."""
 
@@ -153,6 +154,6 @@ def requests(database: Readable, where: str, parameters: Parameters = None) -> I
 
 
 def in_batches(names: Iterable[str]) -> Iterator[list[str]]:
-    """Few enough at a time to be one parameter."""
+    """A few at a time, which bounds the size of one query and of its result."""
     ordered = sorted(names)
     return (ordered[start : start + _NAMES_IN_A_QUERY] for start in range(0, len(ordered), _NAMES_IN_A_QUERY))

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from evidence_ledger.sinks.console.reader import NEWEST, Cursor, NotFound, Reader, Row, Slice
+from evidence_ledger.checks.identity.ids import SKILL_PREFIX
+from evidence_ledger.sinks.console.reader import NEWEST, Cursor, Reader, Row, Slice, not_in_ledger
 from evidence_ledger.sinks.queries.claim_history import wordings
 from evidence_ledger.sinks.records import IN_RUN, in_batches
 
@@ -68,7 +69,7 @@ def of_run(reader: Reader, run_id: str, number: int) -> Slice:
 def action(reader: Reader, plan_id: str, number: int) -> Row:
     found = _plans(reader, [plan_id])
     if not found:
-        raise NotFound("This plan is not in this tenant's ledger. If it is new, it shows within seconds.")
+        raise not_in_ledger("This plan")
     [plan] = found
     part = Slice.of(plan["refusals"][::-1], number, REFUSALS_A_PAGE)
     plan["shown_refusals"] = list(part.rows)
@@ -88,10 +89,22 @@ def _plans(reader: Reader, ids: list[str]) -> list[Row]:
     """In the order of the ids. One that was never prepared has nothing but its refusals."""
     known = {row["plan_id"]: row for row in reader.rows(_PLANS, ids=ids)}
     strays = [each for each in ids if each not in known]
-    for row in reader.rows(_STRAY_REFUSALS, ids=strays) if strays else ():
-        stray: Row = {"plan_id": row["id"], "status": "refused", "prepared_at": None, "refusals": []}
-        known.setdefault(row["id"], stray | {"depends_on": [], "relied_on": []})["refusals"].append(row)
+    if strays:
+        for row in reader.rows(_STRAY_REFUSALS, ids=strays):
+            plan = known.setdefault(row["id"], _never_prepared(row["id"]))
+            plan["refusals"].append(row)
     return [known[each] for each in ids if each in known]
+
+
+def _never_prepared(plan_id: str) -> Row:
+    return {
+        "plan_id": plan_id,
+        "status": "refused",
+        "prepared_at": None,
+        "refusals": [],
+        "depends_on": [],
+        "relied_on": [],
+    }
 
 
 def _explain(reader: Reader, plans: list[Row], most_grounds: int | None) -> None:
@@ -141,7 +154,7 @@ def _objections(plan: Row) -> dict[str, tuple[str, str | None]]:
 
 def _texts(reader: Reader, ids: set[str]) -> dict[str, str]:
     texts = {claim_id: said[-1][1] for claim_id, said in wordings(reader.database, ids).items()}
-    for batch in in_batches(each for each in ids if each.startswith("skill-")):
+    for batch in in_batches(each for each in ids if each.startswith(SKILL_PREFIX)):
         texts |= {row["skill_id"]: row["text"] for row in reader.rows(_SKILLS, ids=batch)}
     return texts
 

@@ -4,22 +4,22 @@ from evidence_ledger.schemas.answers import Grounding
 from evidence_ledger.sinks import records
 from evidence_ledger.sinks.console.names import step_names
 from evidence_ledger.sinks.console.passages import passages
-from evidence_ledger.sinks.console.reader import NotFound, Reader, Row, Slice
+from evidence_ledger.sinks.console.reader import Reader, Row, Slice, not_in_ledger
 from evidence_ledger.sinks.console.runs import CLAIM_COLUMNS, Links, RunView, links_of
 from evidence_ledger.sinks.queries.run_outline import Node, Ref
+from evidence_ledger.sinks.records import IN_ATTEMPT
 
 CLAIMS_A_PAGE = 20
 SOURCES_A_PAGE = 50
-_IN_ATTEMPT = f"{records.IN_RUN} AND step_id = {{step:String}} AND attempt = {{attempt:UInt32}}"
-_CLAIMS = f"SELECT {CLAIM_COLUMNS} FROM claims WHERE {_IN_ATTEMPT} ORDER BY position"
-_OF_CLAIMS = f"{_IN_ATTEMPT} AND claim_position BETWEEN {{first:UInt32}} AND {{last:UInt32}}"
+_CLAIMS = f"SELECT {CLAIM_COLUMNS} FROM claims WHERE {IN_ATTEMPT} ORDER BY position"
+_OF_CLAIMS = f"{IN_ATTEMPT} AND claim_position BETWEEN {{first:UInt32}} AND {{last:UInt32}}"
 
 
 def attempt(reader: Reader, run_id: str, ref: Ref, *, claims_page: int, sources_page: int) -> Row:
     which = {"run": run_id, "step": ref.step_id, "attempt": ref.attempt}
-    step = next(records.steps(reader.database, _IN_ATTEMPT, which), None)
+    step = next(records.steps(reader.database, IN_ATTEMPT, which), None)
     if step is None or step.attempt is None:
-        raise NotFound("This attempt is not in this tenant's ledger. If it is new, it shows within seconds.")
+        raise not_in_ledger("This attempt")
     view = RunView(reader, run_id)
     node = view.outline.nodes[ref]
     links = _links(view, node, [Ref(each.step_id, each.attempt) for each in step.attempt.inputs_from])

@@ -4,6 +4,7 @@ import re
 
 from evidence_ledger.sinks.console.names import run_names, step_names
 from evidence_ledger.sinks.console.reader import NEWEST, Cursor, NotFound, Reader, Row, in_context
+from evidence_ledger.sinks.records import IN_ATTEMPT
 
 CARRIERS_A_PAGE = 10
 WORDINGS_A_PAGE = 10
@@ -42,7 +43,6 @@ _SIGHTINGS = f"""
 SELECT DISTINCT key, run_id, step_id, attempt, recorded_at {_OF_KEYS}
 ORDER BY recorded_at DESC, run_id, step_id, attempt
 """
-_IN_ATTEMPT = "run_id = {run:String} AND step_id = {step:String} AND attempt = {attempt:UInt32}"
 _PIECE = "claims[{place:Array(UInt32)}[1] + 1].evidence[{place:Array(UInt32)}[2] + 1]"
 _SOURCE = "sources[{place:Array(UInt32)}[1] + 1]"
 _NAME_AND_TEXT = {
@@ -51,7 +51,7 @@ _NAME_AND_TEXT = {
     "claims": f"(ifNull({_PIECE}.url, {_PIECE}.locator), ifNull({_PIECE}.content, {_PIECE}.passage))",
 }
 """By the field that a verdict's `where` begins with, such as `claims[0].evidence[2]`."""
-_CITED_BY_PROSE = f"SELECT {_PIECE}.url AS name FROM verdict_log FINAL WHERE {_IN_ATTEMPT}"
+_CITED_BY_PROSE = f"SELECT {_PIECE}.url AS name FROM verdict_log FINAL WHERE {IN_ATTEMPT}"
 
 
 def instructions(reader: Reader, before: Cursor) -> Row:
@@ -93,7 +93,7 @@ def _in_its_text(reader: Reader, wording: Row) -> Row:
     sql = f"""
     WITH {_NAME_AND_TEXT[field]} AS carrier, replaceRegexpAll(ifNull(carrier.2, ''), '[[:space:]]+', ' ') AS spaced
     SELECT carrier.1 AS name, arrayMap(words -> {in_context("spaced", "words", 140)}, {{words:Array(String)}}) AS around
-    FROM attempt_log FINAL WHERE {_IN_ATTEMPT}
+    FROM attempt_log FINAL WHERE {IN_ATTEMPT}
     """
     place = [int(digits) for digits in re.findall(r"\d+", where)]
     which = {"run": run_id, "step": step_id, "attempt": attempt, "place": place}

@@ -18,6 +18,10 @@ class NotFound(Exception):
     """The tenant's ledger does not hold what a page is about."""
 
 
+def not_in_ledger(what: str) -> NotFound:
+    return NotFound(f"{what} is not in this tenant's ledger. If it is new, it shows within seconds.")
+
+
 class Cursor(NamedTuple):
     """Where the last page of a list ended."""
 
@@ -77,7 +81,7 @@ class Reader:
     def one(self, missing: str, sql: str, **parameters: object) -> Row:
         found = self.rows(sql, **parameters)
         if not found:
-            raise NotFound(f"{missing} is not in this tenant's ledger. If it is new, it shows within seconds.")
+            raise not_in_ledger(missing)
         return found[0]
 
     def slice(self, sql: str, number: int, size: int, **parameters: object) -> Slice:

@@ -1,6 +1,6 @@
 """Rejected records, selected and read as `evidence rejections` does it."""
 
-from evidence_ledger.sinks.console.reader import Cursor, NotFound, Reader, Row, matches
+from evidence_ledger.sinks.console.reader import Cursor, Reader, Row, matches, not_in_ledger
 from evidence_ledger.sinks.queries import rejections as rejected
 
 _FOUND = f"""
@@ -24,7 +24,7 @@ def rejections(reader: Reader, before: Cursor, selection: rejected.Selection, se
 def rejection(reader: Reader, rejection_id: str) -> Row:
     found = rejected.load(reader.database, [rejected.Key(reader.database.tenant, rejection_id)])
     if not found:
-        raise NotFound("This rejection is not in this tenant's ledger. If it is new, it shows within seconds.")
+        raise not_in_ledger("This rejection")
     return {"rejection": found[0], "repeats": _repeats(reader, [rejection_id])[rejection_id]}
 
 

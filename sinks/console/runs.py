@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evidence_ledger.sinks.console import actions
 from evidence_ledger.sinks.console.names import IS_PROMPT, MESSAGES, run_names, step_names
-from evidence_ledger.sinks.console.reader import NotFound, Reader, Row, Slice
+from evidence_ledger.sinks.console.reader import Reader, Row, Slice, not_in_ledger
 from evidence_ledger.sinks.queries import rejections
 from evidence_ledger.sinks.queries.root_causes import Failures
 from evidence_ledger.sinks.queries.run_outline import Node, Placed, Ref, RunOutline
@@ -16,7 +16,6 @@ STEPS_A_PAGE = 100
 CAUSES_A_PAGE = 5
 LINKS_A_LIST = 8
 """How many steps a list of links names here. The attempt's own page has them all."""
-_STEPS_IN_A_QUERY = 50  # a server takes 128 KiB for one parameter, and an id may have 2 KiB
 _FIRST_CLAIMS = 5
 _FIRST_CALLS = 5
 _FIRST_MESSAGES = 5
@@ -96,7 +95,7 @@ def run(reader: Reader, run_id: str, *, page: int, causes_page: int, actions_pag
     plans = actions.of_run(reader, run_id, actions_page)
     rejected = rejections.count_by_code(reader.database, rejections.Selection(run=run_id))
     if not (view.tree or plans.total or rejected):
-        raise NotFound("This run is not in this tenant's ledger. If it is new, it shows within seconds.")
+        raise not_in_ledger("This run")
     part = Slice.of(view.tree, page, STEPS_A_PAGE)
     roots = Slice.of(view.failures.root_causes(), causes_page, CAUSES_A_PAGE)
     causes = [_cause(view, node) for node in roots.rows]
@@ -139,19 +138,22 @@ def _span(view: RunView) -> tuple[int, int] | None:
 
 def _details(reader: Reader, run_id: str, nodes: list[Node]) -> dict[Ref, Row]:
     """An attempt that has expired has none."""
+    if not nodes:
+        return {}
+    chosen = {"run": run_id, "steps": [node.step_id for node in nodes], "attempts": [node.attempt for node in nodes]}
     found: dict[Ref, Row] = {}
-    distinct = list(dict.fromkeys(nodes))
-    for start in range(0, len(distinct), _STEPS_IN_A_QUERY):
-        batch = distinct[start : start + _STEPS_IN_A_QUERY]
-        chosen = {"steps": [node.step_id for node in batch], "attempts": [node.attempt for node in batch]}
-        for row in reader.rows(_DETAILS, run=run_id, **chosen):
-            found[Ref(row["step_id"], row["attempt"])] = row | {"claims": [], "findings": []}
-        lists = {"claims": _CLAIMS} if any(node.claim_count for node in batch) else {}
-        if any(node.reasons for node in batch):
-            lists["findings"] = _FINDINGS
-        for name, sql in lists.items():
-            for row in reader.rows(sql, run=run_id, **chosen):
-                found.get(Ref(row["step_id"], row["attempt"]), {}).get(name, []).append(row)
+    for row in reader.rows(_DETAILS, **chosen):
+        found[Ref(row["step_id"], row["attempt"])] = row | {"claims": [], "findings": []}
+    lists = {}
+    if any(node.claim_count for node in nodes):
+        lists["claims"] = _CLAIMS
+    if any(node.reasons for node in nodes):
+        lists["findings"] = _FINDINGS
+    for name, sql in lists.items():
+        for row in reader.rows(sql, **chosen):
+            details = found.get(Ref(row["step_id"], row["attempt"]))
+            if details:
+                details[name].append(row)
     return found
 
 

@@ -38,8 +38,10 @@ def claims_about(
     """Rivals next to each other, best first, each with a few of its passages. For now, with the gate's answer."""
     parameters = selection(subject=subject_key, at=at, known_at=known_at)
     claims: dict[str, Row] = {row["claim_id"]: row | {"evidence": []} for row in database.rows(_CLAIMS, parameters)}
+    if not claims:
+        return []
     if at is None and known_at is None:
         add_gate_answers(database, claims.values())
-    for row in database.rows(_PASSAGES, parameters | {"ids": list(claims)}) if claims else ():
+    for row in database.rows(_PASSAGES, parameters | {"ids": list(claims)}):
         claims[row.pop("claim_id")]["evidence"].append(row)
     return [{name: claim[name] for name in claim if name not in _PRIVATE_COLUMNS} for claim in claims.values()]

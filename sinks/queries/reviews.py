@@ -74,7 +74,7 @@ class Item(NamedTuple):
 
 
 class ReviewQueue:
-    """One tenant's, as it stands when it is made."""
+    """What awaits one tenant's reviewers. Its contradictions are read once, when it is made."""
 
     def __init__(self, database: TenantDatabase) -> None:
         self._database = database

@@ -13,11 +13,10 @@ import msgspec
 from evidence_ledger.sinks.queries.run_outline import Node, RunOutline
 from evidence_ledger.sinks.tenancy import TenantDatabase
 
-_NO_FAULT_OF_ITS_OWN = frozenset(
-    # What a failure elsewhere explains, and findings, which a blocked verdict lists though they only flag.
-    {"input_failed", "attempt_failed", "instructions_found", "ungrounded_value", "ungrounded_sentence"}
-    | {"untrusted_argument"}
-)
+_EXPLAINED_ELSEWHERE = {"input_failed", "attempt_failed"}
+_FINDINGS = {"instructions_found", "ungrounded_value", "ungrounded_sentence", "untrusted_argument"}
+"""A blocked verdict lists them, though they only flag."""
+_NO_FAULT_OF_ITS_OWN = _EXPLAINED_ELSEWHERE | _FINDINGS
 
 Links = dict[Node, list[Node]]
 
