@@ -43,7 +43,7 @@ def read_name(word: str) -> Value | None:
             (key, *_parts(key, runs, digits), *_VERSION_WITHIN.findall(word)),
             specific=_is_serial(word, runs, digits),
         )
-    if "_" in word.strip("_") or (len(word) > 2 and word.isupper()):
+    if key and ("_" in word.strip("_") or (len(word) > 2 and word.isupper())):
         return Value("name", (key,), (key,), specific=False)
     return None
 
@@ -89,6 +89,8 @@ def url_value(address: str, *, specific: bool = True) -> Value:
     lowered = address.lower()
     scheme = _SCHEME.match(lowered)
     key = lowered[scheme.end() if scheme else 0 :].partition("#")[0].rstrip("/")
+    if not key:  # only the start of an address, such as https://www./
+        return Value("url", (lowered,), (lowered,), specific=False)
     segments = key.partition("?")[0].split("/")[:_MOST_SEGMENTS]
     is_local = segments[0].partition(":")[0] in _LOCAL_HOSTS
     gives = (key, *accumulate(segments, "{}/{}".format))
