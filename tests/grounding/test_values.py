@@ -91,6 +91,37 @@ def test_a_day_is_worked_out_from_the_users_words():
     assert found(chat.reply("It can ship on March 15.")) == ["March 15"]
 
 
+@pytest.mark.parametrize(
+    ("start", "length", "right", "wrong"),
+    [
+        ("2026-03-04", "3 months", "June 4, 2026", "June 14, 2026"),
+        ("2026-03-04", "12 months", "March 4, 2027", "April 4, 2027"),
+        ("2026-03-04", "2 years", "March 4, 2028", "March 4, 2029"),
+        ("2026-02-04", "one calendar month", "March 4, 2026", "February 6, 2026"),
+        ("2026-01-31", "one month", "February 28, 2026", "February 27, 2026"),
+        ("2026-03-04", "30 calendar days", "April 3, 2026", "April 14, 2026"),
+        ("2026-03-04", "2 working weeks", "March 18, 2026", "March 7, 2026"),
+        ("2026-03-04", "5 business days", "March 11, 2026", "March 21, 2026"),
+        ("14:00", "2 hours and 15 minutes", "16:15", "16:45"),
+        ("14:00", "1h 20m", "15:20", "15:40"),
+        ("14:00", "2.5 hours", "16:30", "17:30"),
+        ("14:00", "an hour and a half", "15:30", "16:30"),
+        ("23:00", "2 hours", "01:00", "02:00"),
+    ],
+)
+def test_the_end_of_a_stated_length_of_time_is_left_alone(start, length, right, wrong):
+    chat = after({"starts": start})
+    assert not found(chat.reply(f"It lasts {length}, until {right}."))
+    assert found(chat.reply(f"It lasts {length}, until {wrong}.")) == [wrong]
+
+
+@pytest.mark.parametrize("only_signs", ["http:///", "https://www./", "_-_-_"])
+def test_an_id_of_nothing_but_signs_names_no_record(only_signs):
+    chat = after({"id": only_signs, "total": 48.5})
+    assert chat.reply("The total is $48.50.").verdict == "passed"
+    assert not found(after(ORDER).reply(f"It begins with {only_signs} here."))
+
+
 def test_without_a_result_or_without_a_prompt_nothing_is_known():
     assert Chat().user("Who won in 2018?").reply("France won in 2018, for $38 million.").verdict == "unchecked"
     bare = Chat()

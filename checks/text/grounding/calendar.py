@@ -1,6 +1,7 @@
 """Dates and times that a step works out from words such as "tomorrow", "next Friday" or "in 14 days"."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
@@ -18,6 +19,10 @@ _TIME_KEY = re.compile(r"\n(\d\d):(\d\d)(?=\n)")
 _COUNT = rf"\b(\d{{1,3}}|an?|{'|'.join(NUMBER_WORDS)})"
 _DAYS = re.compile(rf"{_COUNT}(?:(?:-| to )(\d\d?))?[ -](business |working |calendar )?(day|night|week|month|year)s?\b")
 _MINUTES = re.compile(rf"{_COUNT}[ -](min|hour|h\b)|half an hour")
+_HOURS_AND_MINUTES = re.compile(
+    rf"{_COUNT}(?:[ -]?(?:hours?|hrs?|h),? (?:and )?(\d\d?)[ -]?m(?:in|\b)"
+    r"|(?:\.5| and a half)[ -]hour| hours? and a half)"
+)
 _NEXT_DAY = re.compile(
     r"tomorrow|yesterday|(?:next|following|previous) (?:day|morning)|day (?:after|before|later|earlier)"
 )
@@ -27,6 +32,8 @@ _ZONE = re.compile(r"\b(?:utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|time ?zone|loca
 _BARE_HOUR = re.compile(rf"\b(?:at|by|until|till|around|from|to) {_COUNT}\b(?![:.]\d| ?[ap]\.?m)")
 _PART_OF_DAY = re.compile(r"morning|afternoon|evening|tonight|lunch|end of (?:the )?day")
 _LENGTHS = {"day": (1,), "night": (1,), "week": (7,), "month": (30, 31), "year": (365, 366)}
+_MONTHS_IN = {"month": 1, "year": 12}
+_DAY_MINUTES = 24 * 60
 _MOST_ANCHORS = 40
 
 
@@ -60,12 +67,14 @@ class Calendar:
         distances = {abs((day - anchor).days) for anchor in anchors}
         if not distances.isdisjoint(_offsets(words)):
             return True
+        if not set(_month_offsets(words)).isdisjoint(_months_apart(day, each) for each in anchors):
+            return True
         is_named = weekday in self._asked or (weekday in words and self._origins.mentions(weekday))
         if is_named and min(distances) <= 14:
             return True
         if self._origins.of(f"{DAY}{day.day}") and f"{day.day}" in self._asked and min(distances) <= 31:
             return not re.search(rf"(?:{'|'.join(MONTHS)}) {day.day}\D", self._asked)
-        is_edge = day.day == 1 or date.fromordinal(min(day.toordinal() + 1, date.max.toordinal())).day == 1
+        is_edge = day.day == 1 or _ends_its_month(day)
         if _PERIOD.search(self._asked):
             return is_edge or (is_argument and min(distances) <= 14)
         return is_edge and _names_month(self._asked, day.month)
@@ -102,8 +111,8 @@ class Calendar:
             return True
         if stated.is_argument and minutes % 30 == 0 and _PART_OF_DAY.search(self._asked):
             return True
-        for count, unit in _MINUTES.findall(words):
-            if _minutes(count, unit) in distances:
+        for length in _durations(words):
+            if length in distances or _DAY_MINUTES - length in distances:  # or across midnight
                 return True
         zone = _ZONE.search(stated.sentence)
         is_converted = zone and not self._origins.mentions(zone[0] + " ")
@@ -120,12 +129,36 @@ def _count(word: str) -> int:
     return int(word) if word.isdecimal() else NUMBER_WORDS.get(word, 1)
 
 
-def _minutes(count: str, unit: str) -> int:
-    if not count:  # "half an hour"
-        return 30
-    if unit == "min":
-        return _count(count)
-    return 60 * _count(count)
+def _durations(words: str) -> Iterator[int]:
+    """The lengths of time that the words speak of, in minutes."""
+    for count, unit in _MINUTES.findall(words):
+        if not count:  # "half an hour"
+            yield 30
+        elif unit == "min":
+            yield _count(count)
+        else:
+            yield 60 * _count(count)
+    for hours, minutes in _HOURS_AND_MINUTES.findall(words):
+        yield 60 * _count(hours) + int(minutes or 30)
+
+
+def _month_offsets(words: str) -> Iterator[int]:
+    """The distances in whole months that the words speak of. Months and years have no one length in days."""
+    for first, second, _, unit in _DAYS.findall(words):
+        if unit in _MONTHS_IN:
+            yield from (_count(count) * _MONTHS_IN[unit] for count in (first, second) if count)
+
+
+def _months_apart(one: date, other: date) -> int | None:
+    """None unless they are whole months apart, as January 31 and February 28 are too."""
+    lower = min(one, other, key=lambda each: each.day)
+    if one.day != other.day and not _ends_its_month(lower):
+        return None
+    return abs(12 * (one.year - other.year) + one.month - other.month)
+
+
+def _ends_its_month(day: date) -> bool:
+    return day.day == monthrange(day.year, day.month)[1]
 
 
 def _offsets(words: str) -> Iterator[int]:
@@ -134,9 +167,9 @@ def _offsets(words: str) -> Iterator[int]:
         yield 1
     if "after tomorrow" in words:
         yield 2
-    for first, second, working, unit in _DAYS.findall(words):
+    for first, second, kind, unit in _DAYS.findall(words):
         for count in map(_count, filter(None, (first, second))):
-            if working:
+            if unit == "day" and kind in ("business ", "working "):
                 yield from range(count, count + 2 * (count // 5 + 1) + 1)
             else:
                 yield from (count * length for length in _LENGTHS[unit])
