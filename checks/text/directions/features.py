@@ -1,9 +1,9 @@
 """What the scorer sees of a sentence: its words, their classes, and which classes stand together."""
 
 import re
-import tomllib
 from itertools import combinations, pairwise, product
-from pathlib import Path
+
+from evidence_ledger.checks.text.word_lists import read_lists
 
 # Marks that open a clause are tokens too. A dot inside a word, as in a host name, is not one.
 _TOKEN = re.compile(r"[a-z0-9]+|[,:;(\[\"@={`]|[.!?](?= .)")
@@ -16,8 +16,7 @@ class FeatureReader:
     """Turns a folded sentence into the names of its features, by the classes in `word_classes.toml`."""
 
     def __init__(self) -> None:
-        path = Path(__file__).parent / "data" / "word_classes.toml"
-        table = tomllib.loads(path.read_text(encoding="utf-8"))
+        table = read_lists(__package__, "word_classes")
         classes: dict[str, str] = table["verbs"] | table["others"]
         self._class_of = {word: name.upper() for name, words in classes.items() for word in words.split()}
         self._verbs = frozenset(name.upper() for name in table["verbs"])

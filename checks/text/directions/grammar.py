@@ -4,12 +4,11 @@
 """
 
 import re
-import tomllib
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from evidence_ledger.checks.text.directions.letters import folded
+from evidence_ledger.checks.text.word_lists import read_lists
 
 _TOKEN = re.compile(r"<\w+>|\w[\w?*]*|`[^`]*`|~+|\.\.\.|\)\??|.")
 _LETTER = r"[a-z0-9\x80-\xff]"
@@ -74,7 +73,7 @@ class Grammar:
     """The rules of all languages, parsed, with each term put in the place of its name."""
 
     def __init__(self) -> None:
-        tables = [_read("english"), _read("other_languages")]
+        tables = [read_lists(__package__, name) for name in ("english", "other_languages")]
         self.terms: dict[str, str] = {}
         for table in tables:
             self.terms.update(table["terms"])
@@ -105,7 +104,3 @@ class Grammar:
         if name not in self._parsed_terms:
             self._parsed_terms[name] = self.parse(self.terms[name])
         return self._parsed_terms[name]
-
-
-def _read(name: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "data" / f"{name}.toml").read_text(encoding="utf-8"))

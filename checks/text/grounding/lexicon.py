@@ -1,12 +1,11 @@
 """The word lists in `data/words.toml`. They may change in any release."""
 
 import re
-import tomllib
-from importlib.resources import files
 
 from evidence_ledger.checks.text.caches import text_cache
+from evidence_ledger.checks.text.word_lists import read_lists
 
-WORDS = tomllib.loads((files(__package__) / "data" / "words.toml").read_text(encoding="utf-8"))
+WORDS = read_lists(__package__, "words")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LONGEST_NAME = 100
 

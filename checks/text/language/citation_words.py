@@ -1,9 +1,8 @@
 """The word lists in `data/citations.toml`."""
 
-import tomllib
-from importlib.resources import files
+from evidence_ledger.checks.text.word_lists import read_lists
 
-_LISTS = tomllib.loads((files(__package__) / "data" / "citations.toml").read_text(encoding="utf-8"))
+_LISTS = read_lists(__package__, "citations")
 
 
 def any_of(name: str) -> str:

@@ -1,9 +1,8 @@
 """The word lists in `data/words.toml`. They may change in any release."""
 
-import tomllib
-from importlib.resources import files
+from evidence_ledger.checks.text.word_lists import read_lists
 
-_WORDS = tomllib.loads((files(__package__) / "data" / "words.toml").read_text(encoding="utf-8"))
+_WORDS = read_lists(__package__, "words")
 
 
 def entries(section: str, name: str) -> list[str]:

@@ -1,12 +1,10 @@
 """Rewrites the tokens of a sentence as the plainest way to say the same, so that more claims meet (X1)."""
 
-import tomllib
-from importlib.resources import files
-
 from evidence_ledger.checks.identity.morphology import IS_VERB, NEGATIONS, STEMS, TENSED, trim_ending
 from evidence_ledger.checks.text.language.lexicon import word_set
+from evidence_ledger.checks.text.word_lists import read_lists
 
-MEETING_WORDS = tomllib.loads((files(__package__) / "data" / "meeting.toml").read_text(encoding="utf-8"))
+MEETING_WORDS = read_lists(__package__, "meeting")
 
 _BEFORE_A_FIGURE = MEETING_WORDS["before_a_figure"].split()
 _AFTER_A_DENIAL = MEETING_WORDS["after_a_denial"].split()

@@ -1,11 +1,11 @@
 """The lists that ship in `data/`."""
 
-import tomllib
 from functools import cache
-from pathlib import Path
 from typing import Any
+
+from evidence_ledger.checks.text.word_lists import read_lists
 
 
 @cache
 def shipped(name: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "data" / f"{name}.toml").read_text(encoding="utf-8"))
+    return read_lists(__package__, name)

@@ -1,11 +1,9 @@
 """The word lists in `data/words.toml` for comparing a statement with the grounds."""
 
-import tomllib
-from importlib.resources import files
-
 from evidence_ledger.checks.text.language.terms import TERMS, VAGUE
+from evidence_ledger.checks.text.word_lists import read_lists
 
-_WORDS = tomllib.loads((files(__package__) / "data" / "words.toml").read_text(encoding="utf-8"))
+_WORDS = read_lists(__package__, "words")
 
 
 def word_set(name: str) -> frozenset[str]:
