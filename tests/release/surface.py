@@ -8,6 +8,7 @@ import re
 import tempfile
 from importlib import import_module
 from pathlib import Path
+from typing import Unpack, get_args, get_origin
 
 import click
 import msgspec
@@ -32,6 +33,9 @@ def _parameters(name, function):
     if hasattr(function, "__wrapped__") and parameters and parameters[0].name == "tenant":
         del parameters[0]  # the ledger supplies it
     for place, each in enumerate(parameters):
+        if get_origin(each.annotation) is Unpack:
+            [options] = get_args(each.annotation)
+            yield from (f"{name}(*, {option})" for option in options.__annotations__)
         yield f"{name}({'*' if each.kind is each.KEYWORD_ONLY else place}, {each.name})"
 
 
@@ -41,6 +45,8 @@ def _python():
         for name in loaded.__all__:
             found, path = getattr(loaded, name), f"python {module}.{name}"
             yield from _parameters(path, found) if inspect.isfunction(found) else [path]
+            if inspect.isclass(found) and module in ADAPTERS:  # users construct these themselves
+                yield from _parameters(path, found.__init__)
             if inspect.isclass(found):
                 yield from _members(path, found)
 
