@@ -16,6 +16,7 @@ from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.json_form import read_record
 from evidence_ledger.sinks import migrate, records, writer
 from evidence_ledger.sinks.database import Database
+from evidence_ledger.sinks.deletion import delete_rows
 from evidence_ledger.sinks.readers import reader_role
 from evidence_ledger.sinks.tables import TABLES
 from evidence_ledger.sinks.tenancy import TENANT_TABLES
@@ -77,6 +78,16 @@ def test_views_never_show_a_redelivery_and_rows_read_back_as_they_were_written(w
     database.command("INSERT INTO schema_migrations (number, name) VALUES (9999, 'from the future')")
     with pytest.raises(LedgerError, match="newer version"):
         migrate.require_migrated(database)
+
+
+def test_a_migration_that_was_never_recorded_can_run_again(written):
+    database, _ = written
+    schema = "SELECT create_table_query FROM system.tables WHERE database = currentDatabase() ORDER BY name"
+    before = database.rows(schema)
+    last_of_first_release = 5
+    delete_rows(database, "schema_migrations", f"number > {last_of_first_release}", None)
+    assert migrate.migrate(database) == [each.name for each in migrate.migrations()[last_of_first_release:]]
+    assert database.rows(schema) == before
 
 
 def parses(database, statement):
