@@ -110,6 +110,8 @@ def test_a_passage_that_says_something_else_is_unconfirmed(claim, passage):
         ("Bo does not own the blue van.", VAN, "opposite_polarity"),
         (PLANT, "Borealis closed a battery plant in Tampere.", "opposite_polarity"),
         (PLANT, "Borealis denied that it opened a battery plant in Tampere.", "opposite_polarity"),
+        ("Borealis opened the plant.", "The plant was closed by Borealis.", "opposite_polarity"),
+        ("Oslo is north of Rome.", "Oslo is south of Rome.", "opposite_polarity"),
         ("Backups are enabled.", '{"backups_enabled": false}', "opposite_polarity"),
         ("Компания владеет заводом.", "Компания не владеет заводом.", "opposite_polarity"),
     ],
@@ -117,6 +119,20 @@ def test_a_passage_that_says_something_else_is_unconfirmed(claim, passage):
 def test_the_same_words_with_the_other_answer_refute(claim, passage, reason):
     found = judged(claim, passage)
     assert (found.stance, found.reason) == ("refutes", reason)
+
+
+@pytest.mark.parametrize(
+    ("claim", "passage"),
+    [
+        ("Acme sells anvils.", "You can buy an anvil from Acme."),
+        ("Acme sold Borealis to Cobalt.", "Cobalt bought Borealis from Acme."),
+        ("Oslo is north of Rome.", "Rome is south of Oslo."),
+        ("Chile exports copper to Japan.", "Japan imports copper from Chile."),
+        ("Acme is faster than Borealis.", "Borealis is slower than Acme."),
+    ],
+)
+def test_the_opposite_word_from_the_other_side_refutes_nothing(claim, passage):
+    assert judged(claim, passage).stance == "unconfirmed"
 
 
 @pytest.mark.parametrize(

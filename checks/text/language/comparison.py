@@ -22,6 +22,7 @@ from evidence_ledger.checks.text.language.swaps import (
     has_opposite,
     has_other_name,
     has_roles_reversed,
+    is_converse,
     lacks_signed_name,
     replacements,
 )
@@ -114,7 +115,7 @@ class Comparison:
         wrong = self._unmet(is_paired=bool(is_paired)) if claim_terms.quantities else []
         if missing and has_opposite(claim_terms, missing, self.words):
             is_rival = not (turned or wrong) and len(missing) == 1 and self._adds_only(OPPOSITES[min(missing)])
-            return "opposite_polarity", is_rival
+            return "opposite_polarity", is_rival and not is_converse(claim_terms, min(missing), self.words)
         reason = self._other_wording() if missing else None
         if reason:
             return reason, False

@@ -1,5 +1,7 @@
 """Notices a sentence that reads like the claim but for one word: another name, thing or direction."""
 
+from itertools import takewhile
+
 from evidence_ledger.checks.identity.tokens import tokenize
 from evidence_ledger.checks.text.language.claim_terms import ClaimTerms, name_runs
 from evidence_ledger.checks.text.language.terms import ACTIONS, OPPOSITES, STAND_INS, TERMS
@@ -12,6 +14,18 @@ def has_opposite(claim_terms: ClaimTerms, missing: set[str], words: list[str]) -
     terms = set(map(TERMS.__getitem__, words))
     opposites = (OPPOSITES[term] - claim_terms.terms for term in missing if term in OPPOSITES)
     return any(not each.isdisjoint(terms) for each in opposites)
+
+
+def is_converse(claim_terms: ClaimTerms, term: str, words: list[str]) -> bool:
+    """Whether the opposite of `term` has another subject, and so may agree: "A sold it to B", "B bought it from A"."""
+    subject = set(takewhile(term.__ne__, claim_terms.sequence))
+    their_subject: set[str] = set()
+    for word in words:
+        if TERMS[word] in OPPOSITES[term]:
+            same_voice = _is_passive(words, TERMS[word]) == _is_passive(claim_terms.tokens, term)
+            return same_voice and bool(subject) and subject.isdisjoint(their_subject)
+        their_subject.add(TERMS[word])
+    return False
 
 
 def replacements(claim_terms: ClaimTerms, missing: set[str], words: list[str]) -> list[tuple[str, str]]:
