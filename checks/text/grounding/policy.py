@@ -22,14 +22,14 @@ class ToolPolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class ToolNames:
-    """The tools that one list names, in any case. `refund` also names `mcp__shop__refund` and `shop.refund`."""
+    """The tools that one list names, in any case.
+
+    `refund` also names `mcp__shop__refund` and `shop.refund`.
+    """
 
     def __init__(self, patterns: Iterable[str]) -> None:
         either = "|".join(translate(pattern.strip()) for pattern in patterns)
         self._pattern = re.compile(either, re.IGNORECASE) if either else None
-
-    def __bool__(self) -> bool:
-        return self._pattern is not None
 
     def __contains__(self, name: str) -> bool:
         if self._pattern is None:
