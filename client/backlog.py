@@ -1,4 +1,7 @@
-"""Events whose verdict nobody waits for. A thread sends them in order, and tries until the ledger has them."""
+"""Events whose verdict nobody waits for.
+
+A thread sends them in order, and tries until the ledger has them.
+"""
 
 import logging
 import threading
@@ -20,7 +23,10 @@ _RETRY_SECONDS = 1.0
 
 
 class Backlog:
-    """Safe to share among threads. `add` never blocks: when the buffer is full, new events are dropped and counted."""
+    """Safe to share among threads.
+
+    `add` never blocks: when the buffer is full, new events are dropped and counted.
+    """
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
@@ -97,7 +103,10 @@ class Backlog:
                     self._changed.wait_for(lambda: self._closed, _RETRY_SECONDS)
 
     def _probe(self, event: Event) -> None:
-        """That Kafka takes events is not enough: the workers must answer. A refusal is an answer too."""
+        """That Kafka takes events is not enough: the workers must answer.
+
+        A refusal is an answer too.
+        """
         try:
             [answer] = self._transport.ask([("", event)])
             try:

@@ -111,7 +111,13 @@ def _due(outcome: Outcome) -> list[Due]:
     return [Due(each.id, each.text, each.verifier, each.withheld) for each in outcome.standings]
 
 
-def record_outcome(tenant: str, claim: str, result: Literal["worked", "failed"], *, evidence: str) -> Call[None]:
+def record_outcome(
+    tenant: str,
+    claim: str,
+    result: Literal["worked", "failed"],
+    *,
+    evidence: str,
+) -> Call[None]:
     """Say that a claim or skill worked in use, or proved wrong, which withholds it until a confirmation (F6)."""
     return Call(request(tenant, "report", target=claim, result=result, evidence=evidence), _nothing)
 
@@ -142,7 +148,10 @@ def mark_finding(
     reason: str,
     by: str | None = None,
 ) -> Call[None]:
-    """Say whether a finding, such as `ungrounded_value:1`, is right. The verdict stays, and the last mark counts."""
+    """Say whether a finding, such as `ungrounded_value:1`, is right.
+
+    The verdict stays, and the last mark counts.
+    """
     if result not in ("right", "wrong"):
         raise Rejected("invalid_field", "result: must be right or wrong")
     where = {"run_id": run_id, "step_id": step_id, "target": finding}
@@ -234,7 +243,15 @@ def _made(outcome: Outcome) -> str:
     return outcome.id or ""
 
 
-def record_trial(tenant: str, skill: str, *, task: str, verifier: str, passed: bool, evidence: str) -> Call[None]:
+def record_trial(
+    tenant: str,
+    skill: str,
+    *,
+    task: str,
+    verifier: str,
+    passed: bool,
+    evidence: str,
+) -> Call[None]:
     """One trial of a skill. A failed one retires it (S3)."""
     if not isinstance(passed, bool):
         raise Rejected("invalid_field", "passed: must be True or False")
@@ -246,7 +263,10 @@ def record_trial(tenant: str, skill: str, *, task: str, verifier: str, passed: b
 def erase(
     tenant: str, *, source: str | None = None, claim: str | None = None, run: str | None = None, by: str | None = None
 ) -> Call[str]:
-    """Remove the text of one source, claim or run for good (E1). Returns the erasure's request id."""
+    """Remove the text of one source, claim or run for good (E1).
+
+    Returns the erasure's request id.
+    """
     names = {"source": source, "claim": claim, "run": run}
     given = {what: name for what, name in names.items() if name is not None}
     if len(given) != 1:
@@ -255,8 +275,17 @@ def erase(
     return Call(request(tenant, f"erase_{what}", target=target, actor=by), lambda outcome: outcome.request_id)
 
 
-def apply_policy(tenant: str, toml: str, *, all_tenants: bool = False, by: str | None = None) -> Call[str]:
-    """Put a policy in force for this tenant, or for all that have none of their own. Returns its id."""
+def apply_policy(
+    tenant: str,
+    toml: str,
+    *,
+    all_tenants: bool = False,
+    by: str | None = None,
+) -> Call[str]:
+    """Put a policy in force for this tenant, or for all that have none of their own.
+
+    Returns its id.
+    """
     if all_tenants:
         tenant = ALL_TENANTS
     return Call(request(tenant, "policy", text=toml, actor=by), _made)

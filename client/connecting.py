@@ -33,13 +33,14 @@ def connect(
 ) -> Ledger:
     """Connect to `kafka://host:port[,host:port]` or `http(s)://host:port`.
 
-    Kafka takes TLS and SASL from the `EVIDENCE_KAFKA_*` variables. HTTP takes `token`, or `EVIDENCE_TOKEN`.
-    `tenant` is the token's over HTTP, and otherwise `default`, unless given.
+    Kafka takes TLS and SASL from the `EVIDENCE_KAFKA_*` variables. HTTP takes `token`, or
+    `EVIDENCE_TOKEN`. `tenant` is the token's over HTTP, and otherwise `default`, unless given.
     `timeout` is how many seconds a call waits for its answer.
 
-    With `observe`, steps are ledgered but wait for nothing and are never stopped. With `fail_open`, they go on when
-    the ledger does not answer, and are sent later. Neither applies to action plans.
-    `redact` is given every text before it leaves the process, and returns what to send in its place.
+    With `observe`, steps are ledgered but wait for nothing and are never stopped. With `fail_open`,
+    they go on when the ledger does not answer, and are sent later. Neither applies to action plans.
+    `redact` is given every text before it leaves the process, and returns what to send in its
+    place.
     """
     transport, tenant = _open_or_defer(url, tenant, token, may_defer=observe or fail_open)
     return Ledger(Connection(transport, tenant, timeout, observe=observe, fail_open=fail_open, redact=redact))
@@ -60,7 +61,13 @@ def connect_async(
     return AsyncLedger(Connection(transport, tenant, timeout, observe=observe, fail_open=fail_open, redact=redact))
 
 
-def _open_or_defer(url: str, tenant: str | None, token: str | None, *, may_defer: bool) -> tuple[Transport, str]:
+def _open_or_defer(
+    url: str,
+    tenant: str | None,
+    token: str | None,
+    *,
+    may_defer: bool,
+) -> tuple[Transport, str]:
     open_transport = partial(_open, url, tenant, token)
     try:
         return open_transport()

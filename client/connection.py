@@ -69,7 +69,10 @@ class Connection:
         return unreadable(error, _bytes_of(given), self.tenant)
 
     def emit(self, event: Event) -> None:
-        """An invalid attempt is ledgered as a rejection and raised too. So is the failure of an earlier delivery."""
+        """An invalid attempt is ledgered as a rejection and raised too.
+
+        So is the failure of an earlier delivery.
+        """
         self.report(event)
         self._raise_failures()
         if isinstance(event, Unreadable) and not self.rollout.observe:
@@ -131,7 +134,10 @@ class Connection:
             return self._go_on_unanswered(events, error)
 
     def real_verdict(self, attempt: Attempt) -> Verdict:
-        """Of an attempt that was only observed. Sent again as it was ledgered, it gets its first verdict."""
+        """Of an attempt that was only observed.
+
+        Sent again as it was ledgered, it gets its first verdict.
+        """
         return verdict_of(self.answer(replace(attempt, let_through="observed")))
 
     def remember_turn(self, attempts: Sequence[Attempt]) -> None:
@@ -191,7 +197,10 @@ class Connection:
             raise no_answer(self._seconds(timeout)) from None
 
     async def hand_over(self, send: Callable[[E], T], event: E) -> T:
-        """Back-pressure must hold up this caller, not the event loop. Cancelling the caller loses no event."""
+        """Back-pressure must hold up this caller, not the event loop.
+
+        Cancelling the caller loses no event.
+        """
         if self.transport.has_room:
             return send(event)
         return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, send, event))
@@ -208,7 +217,10 @@ class Connection:
         self._raise_failures()
 
     def close(self) -> None:
-        """A host that has chosen to go on without the ledger is not stopped here either. What is lost is logged."""
+        """A host that has chosen to go on without the ledger is not stopped here either.
+
+        What is lost is logged.
+        """
         self.rollout.backlog.wait_until_sent(self.timeout)
         self.transport.close()
         self.rollout.backlog.close()

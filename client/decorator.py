@@ -26,7 +26,8 @@ def recorded(name: str | None = None, /, *, retries: int = 0, **options: Unpack[
 def recorded(name: Any = None, /, *, retries: int = 0, **options: Unpack[StepOptions]) -> Any:
     """The arguments are the step's input and the result is its output, which is returned only if it passes the gate.
 
-    After an exception or a failed verdict the function is called again at once, up to `retries` times.
+    After an exception or a failed verdict the function is called again at once, up to `retries`
+    times.
     """
     if callable(name):
         return recorded(retries=retries, **options)(name)

@@ -33,8 +33,17 @@ class Endpoint:
             maxsize=32,
         )
 
-    def open(self, method: str, path: str, body: bytes | None, patience: float) -> urllib3.BaseHTTPResponse:
-        """A response of status 200, whose body is still to be read. Raises Refused or Unreachable."""
+    def open(
+        self,
+        method: str,
+        path: str,
+        body: bytes | None,
+        patience: float,
+    ) -> urllib3.BaseHTTPResponse:
+        """A response of status 200, whose body is still to be read.
+
+        Raises Refused or Unreachable.
+        """
         deadline = time.monotonic() + patience
         backoff = 0.1
         while True:

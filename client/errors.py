@@ -11,7 +11,10 @@ from evidence_ledger.schemas.reasons import ADVICE, advice_for
 
 
 class Rejected(LedgerError, InvalidEvent):
-    """The event or request can never be accepted as it is. `code` says why. It is a `ValueError` too."""
+    """The event or request can never be accepted as it is.
+
+    `code` says why. It is a `ValueError` too.
+    """
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(code, message)
@@ -26,7 +29,10 @@ class NoAnswer(LedgerError, TimeoutError):
 
 
 class DeliveryFailed(LedgerError):
-    """Events that were emitted earlier may not have reached the ledger. Sending them again is safe."""
+    """Events that were emitted earlier may not have reached the ledger.
+
+    Sending them again is safe.
+    """
 
 
 class DeliveryRefused(DeliveryFailed):
@@ -50,7 +56,10 @@ class ActionRefused(Refused):
 
 
 class StepFailed(LedgerError):
-    """A recorded step failed the gate. The message says what would mend it, and never holds the output."""
+    """A recorded step failed the gate.
+
+    The message says what would mend it, and never holds the output.
+    """
 
     def __init__(self, verdict: Verdict, failed_checks: list[Check]) -> None:
         super().__init__(verdict, failed_checks)

@@ -1,7 +1,7 @@
 """The transport over HTTP. A thread of its own posts one batch after another, so events keep their order.
 
-The server sends its status once Kafka has a batch, and the answers when they come. So the next batch need not wait
-for verdicts.
+The server sends its status once Kafka has a batch, and the answers when they come. So the next
+batch need not wait for verdicts.
 """
 
 import threading
@@ -110,7 +110,10 @@ class HttpTransport:
             _settle([delivered], _failure(self._post_all(lines)))
 
     def _post_all(self, lines: list[_Line]) -> list[Exception]:
-        """Why emitted events did not arrive. Those that were asked about fail by their own futures."""
+        """Why emitted events did not arrive.
+
+        Those that were asked about fail by their own futures.
+        """
         causes = []
         outage = None
         for batch in _batches(lines):

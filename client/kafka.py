@@ -45,7 +45,13 @@ class _Round:
 class KafkaTransport:
     """Produces events to the entry topic, and consumes the answers to them."""
 
-    def __init__(self, settings: KafkaSettings, delivery_timeout: float = 60, *, as_operator: bool = False) -> None:
+    def __init__(
+        self,
+        settings: KafkaSettings,
+        delivery_timeout: float = 60,
+        *,
+        as_operator: bool = False,
+    ) -> None:
         """With `as_operator` it signs requests, if Kafka lets it read the deployment's secret."""
         self._is_operator = as_operator
         self._secret: Secret | None = None
@@ -98,7 +104,12 @@ class KafkaTransport:
         future.add_done_callback(lambda _: self._waiting.pop(token, None))
         return future
 
-    def _record(self, origin: str, event: codec.Event, reply_to: bytes | None) -> tuple[int, Outgoing]:
+    def _record(
+        self,
+        origin: str,
+        event: codec.Event,
+        reply_to: bytes | None,
+    ) -> tuple[int, Outgoing]:
         event, value, added = public_form.split_event(event, self._settings.message_size)
         if self._secret and isinstance(event, Request):
             value, added = self._secret.with_signature(value, added)
@@ -110,7 +121,11 @@ class KafkaTransport:
             headers.append((topics.REPLY_HEADER, reply_to))
         return topics.partition_of(key, self._partitions), (key.encode(), value, headers)
 
-    def _enqueue(self, records: list[tuple[int, Outgoing]], asked: list[Future[Answer]]) -> Future[None]:
+    def _enqueue(
+        self,
+        records: list[tuple[int, Outgoing]],
+        asked: list[Future[Answer]],
+    ) -> Future[None]:
         with self._room:
             while not self.has_room:
                 self._room.wait()
@@ -189,7 +204,10 @@ class KafkaTransport:
             leaving.delivered.set_result(None)
 
     async def _produce(self, records: dict[Destination, list[Outgoing]]) -> None:
-        """One event that is too large for the topic must not fail the others. To repeat those changes nothing."""
+        """One event that is too large for the topic must not fail the others.
+
+        To repeat those changes nothing.
+        """
         while True:
             try:
                 await produce(self._producer, records)
@@ -236,7 +254,10 @@ class KafkaTransport:
 
 
 def _give_up_largest(records: dict[Destination, list[Outgoing]]) -> bool:
-    """Puts a note in its place, which is ledgered as a rejection. False if every cluster takes what is left."""
+    """Puts a note in its place, which is ledgered as a rejection.
+
+    False if every cluster takes what is left.
+    """
     places = [(len(value or b""), each, at) for each in records.values() for at, (_, value, _) in enumerate(each)]
     size, partition, at = max(places, key=lambda place: place[0])
     if size < SMALLEST_MESSAGE.value:

@@ -107,7 +107,11 @@ def _exchange(request: ModelRequest[Any], response: _Response) -> Exchange:
     )
 
 
-def _in_run(response: _Response, run: Run, state: Mapping[str, Any]) -> _Response | ExtendedModelResponse[Any]:
+def _in_run(
+    response: _Response,
+    run: Run,
+    state: Mapping[str, Any],
+) -> _Response | ExtendedModelResponse[Any]:
     if state.get("evidence_run_id") == run.id:
         return response
     return ExtendedModelResponse(response, Command(update={"evidence_run_id": run.id}))

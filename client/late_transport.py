@@ -14,7 +14,11 @@ from evidence_ledger.schemas.errors import LedgerError, Unreachable
 class LateTransport:
     """Connects when it is used, and raises Unreachable until that works."""
 
-    def __init__(self, open_transport: Callable[[], tuple[Transport, str]], assumed_tenant: str) -> None:
+    def __init__(
+        self,
+        open_transport: Callable[[], tuple[Transport, str]],
+        assumed_tenant: str,
+    ) -> None:
         self._open = open_transport
         self._assumed_tenant = assumed_tenant
         self._opened: tuple[Transport, str] | None = None

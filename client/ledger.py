@@ -32,7 +32,10 @@ def _blocking(build: Callable[Concatenate[str, P], calls.Call[T]]) -> Callable[C
 
 
 class Ledger:
-    """Made by `connect` or `embedded`. Safe to share among threads. Every request returns once it is in force."""
+    """Made by `connect` or `embedded`.
+
+    Safe to share among threads. Every request returns once it is in force.
+    """
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -49,14 +52,23 @@ class Ledger:
         self._connection.emit(self._connection.read(attempt))
 
     def submit(self, attempt: AttemptLike, *, timeout: float | None = None) -> Verdict:
-        """Send an attempt and wait for the gate. Raises Rejected, or NoAnswer: do not go on then (G4)."""
+        """Send an attempt and wait for the gate.
+
+        Raises Rejected, or NoAnswer: do not go on then (G4).
+        """
         return self._connection.gate([self._connection.read(attempt)], timeout)
 
-    def check_turn(self, run_id: str, messages: object, response: object, **options: Unpack[TurnOptions]) -> Verdict:
+    def check_turn(
+        self,
+        run_id: str,
+        messages: object,
+        response: object,
+        **options: Unpack[TurnOptions],
+    ) -> Verdict:
         """Check a model's response to the messages so far, before it is shown or its tool calls run.
 
-        Both are in the provider's own form. What is new is ledgered, and the same turn again gets the same verdict.
-        Go on only if `verdict.may_proceed`. Raises as `submit` does.
+        Both are in the provider's own form. What is new is ledgered, and the same turn again gets
+        the same verdict. Go on only if `verdict.may_proceed`. Raises as `submit` does.
         """
         connection = self._connection
         try:
@@ -79,7 +91,10 @@ class Ledger:
         agent_version: str | None = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> Run:
-        """A run to record steps in, under a new id unless given one. Opening a run again continues it."""
+        """A run to record steps in, under a new id unless given one.
+
+        Opening a run again continues it.
+        """
         return Run(self._connection, run_id, agent=agent, agent_version=agent_version, metadata=metadata)
 
     def flush(self) -> None:
@@ -128,7 +143,10 @@ class Ledger:
         return result
 
     def run_checks(self, adapters: Adapter | Mapping[str, Adapter]) -> dict[str, str]:
-        """Check all that is due, once, and return each claim's result. An adapter that raises means `unavailable`."""
+        """Check all that is due, once, and return each claim's result.
+
+        An adapter that raises means `unavailable`.
+        """
         results: dict[str, str] = {}
         while unchecked := assign([due for due in self.due() if due.claim_id not in results], adapters):
             for due, adapter in unchecked:

@@ -43,7 +43,11 @@ class Gate:
         self._agent_version = agent_version
         self._metadata = metadata
 
-    async def __call__(self, ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
+    async def __call__(
+        self,
+        ctx: ServerRequestContext[Any, Any],
+        call_next: CallNext,
+    ) -> HandlerResult:
         params = ctx.params or {}
         name = params.get("name")
         if ctx.method != "tools/call" or not isinstance(name, str):  # the SDK refuses a call without a name
@@ -79,7 +83,10 @@ async def _run_tool(
 
 
 def _read(call: Call, returned: HandlerResult) -> Result:
-    """Its text, as a host hands that to its model. Structured content is the result only where there is no other."""
+    """Its text, as a host hands that to its model.
+
+    Structured content is the result only where there is no other.
+    """
     fields = plain(returned) or {}
     structured = fields.get("structuredContent") or fields.get("structured_content")
     is_error = fields.get("isError") or fields.get("is_error")

@@ -21,8 +21,16 @@ class Reading:
     url: str | None
     locator: str | None
 
-    def quote(self, passage: str | None = None, *, stance: Literal["supports", "refutes"] = "supports") -> Evidence:
-        """Evidence for a claim: a verbatim passage, or by default the whole text. The ledger checks the quote."""
+    def quote(
+        self,
+        passage: str | None = None,
+        *,
+        stance: Literal["supports", "refutes"] = "supports",
+    ) -> Evidence:
+        """Evidence for a claim: a verbatim passage, or by default the whole text.
+
+        The ledger checks the quote.
+        """
         passage = self.content if passage is None else passage
         return Evidence(kind=self.kind, url=self.url, locator=self.locator, passage=passage, stance=stance)
 
@@ -47,7 +55,10 @@ class Notes:
         publisher: str | None = None,
         published_at: When | None = None,
     ) -> Reading:
-        """Record a page, a file or a command's output. `label` is the number by which prose cites it."""
+        """Record a page, a file or a command's output.
+
+        `label` is the number by which prose cites it.
+        """
         origin = {"url": url, "locator": locator, "label": label, "publisher": publisher}
         dates = {"published_at": published_at, "retrieved_at": datetime.now(UTC)}
         self._note("sources", {"content": content, **origin, **dates})
@@ -67,7 +78,10 @@ class Notes:
         use: Literal["note", "decision"] = "note",
         depends_on: list[str] | None = None,
     ) -> None:
-        """State something, with the evidence for it; a reading counts whole. Without any, the step fails."""
+        """State something, with the evidence for it; a reading counts whole.
+
+        Without any, the step fails.
+        """
         pieces = [each.quote() if isinstance(each, Reading) else each for each in evidence]
         said = {"text": text, "subject": subject, "predicate": predicate, "value": value}
         validity = {"valid_from": valid_from, "valid_to": valid_to, "depends_on": depends_on}

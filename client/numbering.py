@@ -12,7 +12,10 @@ _MOST_RAISED = 16
 
 
 class Numbering:
-    """After a failure a name means the next attempt of that step. Otherwise it means a new one: `search#2`."""
+    """After a failure a name means the next attempt of that step.
+
+    Otherwise it means a new one: `search#2`.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -21,8 +24,16 @@ class Numbering:
         self._failed: dict[Hashable, list[tuple[StepRef, BaseException]]] = {}
         self._raised: deque[Attempt] = deque(maxlen=_MOST_RAISED)
 
-    def begin(self, name: str, task: Hashable, attempt: int | None) -> tuple[StepRef, BaseException | None]:
-        """The attempt's identity, and what ended the one before. Attempts of one `task` are retries of each other."""
+    def begin(
+        self,
+        name: str,
+        task: Hashable,
+        attempt: int | None,
+    ) -> tuple[StepRef, BaseException | None]:
+        """The attempt's identity, and what ended the one before.
+
+        Attempts of one `task` are retries of each other.
+        """
         with self._lock:
             error = None
             if attempt is not None:

@@ -49,7 +49,12 @@ class Gate(AbstractCapability[Any]):
         bound._run = self._gate.run_for(ctx.conversation_id, bound._agent)
         return bound
 
-    async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
+    async def wrap_run(
+        self,
+        ctx: RunContext[Any],
+        *,
+        handler: WrapRunHandler,
+    ) -> AgentRunResult[Any]:
         with inside(self._current_run()):
             return await handler()
 
@@ -57,12 +62,18 @@ class Gate(AbstractCapability[Any]):
         return _GatedModel(model, self._gate, self._current_run(), self._agent)
 
     def _current_run(self) -> Run:
-        """A durable engine may send a request without `for_run`. Its prompt still holds all the grounds."""
+        """A durable engine may send a request without `for_run`.
+
+        Its prompt still holds all the grounds.
+        """
         return self._run or self._gate.run_for(None)
 
 
 class _GatedModel(WrapperModel):
-    """Returns only responses that may go on. A stream is held back until then, and is then replayed."""
+    """Returns only responses that may go on.
+
+    A stream is held back until then, and is then replayed.
+    """
 
     def __init__(self, wrapped: Model, gate: TurnGate, run: Run, agent: str | None) -> None:
         super().__init__(wrapped)

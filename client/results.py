@@ -48,7 +48,10 @@ class Due:
 
 @dataclass(frozen=True)
 class Plan:
-    """An action bound to its evidence (A1). Any process may execute it, once. `id` serves as an idempotency key."""
+    """An action bound to its evidence (A1).
+
+    Any process may execute it, once. `id` serves as an idempotency key.
+    """
 
     id: str
     tenant: str

@@ -60,7 +60,10 @@ class Rollout:
         return self._stand_in(step)
 
     def let_through_unanswered(self, events: Sequence[Event], step: Attempt) -> Verdict:
-        """The ledger may have the step already, and would refuse it with a mark. So the mark follows as a note."""
+        """The ledger may have the step already, and would refuse it with a mark.
+
+        So the mark follows as a note.
+        """
         note = Attempt(
             tenant=step.tenant,
             run_id=step.run_id,
@@ -90,7 +93,10 @@ class Rollout:
                     self._begin_outage([])
 
     def _begin_outage(self, events: Sequence[Event]) -> None:
-        """What is under way goes first. If it went in when its delivery fails, later steps would be ahead of it."""
+        """What is under way goes first.
+
+        If it went in when its delivery fails, later steps would be ahead of it.
+        """
         with self._lock:
             earlier = [event for emitted in self._emitted.values() for event in emitted]
             self._emitted.clear()

@@ -15,7 +15,10 @@ _innermost: ContextVar["Scope | None"] = ContextVar("evidence_scope", default=No
 
 
 class Frontier:
-    """The attempts that passed and have fed no other yet. A chain leaves its last link, a fan-out all its branches."""
+    """The attempts that passed and have fed no other yet.
+
+    A chain leaves its last link, a fan-out all its branches.
+    """
 
     def __init__(self, start: Iterable[StepRef] = ()) -> None:
         self.attempts = list(start)

@@ -83,7 +83,12 @@ class Step(Notes):
     async def __aenter__(self) -> Self:
         return self.begin()
 
-    async def __aexit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
+    async def __aexit__(
+        self,
+        _: object,
+        error: BaseException | None,
+        __: TracebackType | None,
+    ) -> None:
         connection = self.run._connection
         if error is None:
             try:
@@ -116,7 +121,10 @@ class Step(Notes):
         return self
 
     def end(self, error: BaseException | None = None) -> None:
-        """Without an error, run the checks and wait for the gate. Raises StepFailed, NoAnswer or Rejected."""
+        """Without an error, run the checks and wait for the gate.
+
+        Raises StepFailed, NoAnswer or Rejected.
+        """
         connection = self.run._connection
         if error is None:
             try:
@@ -131,7 +139,10 @@ class Step(Notes):
             connection.report(self._close(error))
 
     def _raised_inputs(self) -> list[tuple[int, Attempt]]:
-        """Their verdicts tell their ids. Under the id that it began with, one could pass for an earlier step (G2)."""
+        """Their verdicts tell their ids.
+
+        Under the id that it began with, one could pass for an earlier step (G2).
+        """
         if self.run._connection.rollout.skips_gate:
             return []
         found = map(self.run._numbering.raised_as, self.inputs_from)

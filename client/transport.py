@@ -8,11 +8,17 @@ from evidence_ledger.schemas.answers import Answer
 from evidence_ledger.schemas.codec import Event
 
 Sourced = tuple[str, Event]
-"""An event behind its origin, such as a file and line, which a rejection will name. The origin may be empty."""
+"""An event behind its origin, such as a file and line, which a rejection will name.
+
+The origin may be empty.
+"""
 
 
 class Transport(Protocol):
-    """Safe to share among threads. Events keep their order. `send` and `ask` block while the buffer is full."""
+    """Safe to share among threads.
+
+    Events keep their order. `send` and `ask` block while the buffer is full.
+    """
 
     @property
     def has_room(self) -> bool:

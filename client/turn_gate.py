@@ -28,7 +28,10 @@ class GateOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Correction:
-    """What a retry adds to the prompt. The stopped calls are left out, as providers want a result for each."""
+    """What a retry adds to the prompt.
+
+    The stopped calls are left out, as providers want a result for each.
+    """
 
     said: str
     feedback: str
@@ -112,7 +115,10 @@ class TurnGate:
 
 @contextmanager
 def inside(run: Run) -> Iterator[None]:
-    """So that a sub-agent or a recorded function joins the run. A step of it that is open stays the current one."""
+    """So that a sub-agent or a recorded function joins the run.
+
+    A step of it that is open stays the current one.
+    """
     scope = current_scope()
     if scope and scope.run is run:
         yield

@@ -31,7 +31,10 @@ class TurnOptions(TypedDict, total=False):
 
 
 class Turns:
-    """Remembers which tool results of recent runs are ledgered. That only saves work: a repeat changes nothing."""
+    """Remembers which tool results of recent runs are ledgered.
+
+    That only saves work: a repeat changes nothing.
+    """
 
     def __init__(self) -> None:
         self._ledgered: OrderedDict[tuple[str, str], frozenset[str]] = OrderedDict()
@@ -40,7 +43,10 @@ class Turns:
     def attempts(
         self, tenant: str, run_id: str, messages: object, response: object, **options: Unpack[TurnOptions]
     ) -> list[Attempt]:
-        """What is new, and last of all the response, whose verdict is the turn's. Raises InvalidEvent."""
+        """What is new, and last of all the response, whose verdict is the turn's.
+
+        Raises InvalidEvent.
+        """
         check_options("a turn", options, TurnOptions.__optional_keys__)
         turn = read_turn(
             run_id,

@@ -79,7 +79,10 @@ class SourceRead(Record, kw_only=True):
 
 
 class Origin(Record, kw_only=True):
-    """Where in its run a value was given. For a part of a prompt, the step is the one whose input first held it."""
+    """Where in its run a value was given.
+
+    For a part of a prompt, the step is the one whose input first held it.
+    """
 
     step_id: str
     attempt: int

@@ -1,7 +1,10 @@
-"""The canonical form of a record: the bytes that are hashed. `docs/reference/compatibility.md` specifies it.
+"""The canonical form of a record: the bytes that are hashed.
 
-It is JSON with the fields in their schema's order. A field that equals its default is left out, so that one added
-later changes no stored hash. Like `compiled`, this makes straight Python from our own types, for speed.
+`docs/reference/compatibility.md` specifies it.
+
+It is JSON with the fields in their schema's order. A field that equals its default is left out, so
+that one added later changes no stored hash. Like `compiled`, this makes straight Python from our
+own types, for speed.
 """
 
 from collections.abc import Callable

@@ -60,7 +60,10 @@ def encode(record: Record) -> bytes:
 
 
 def current_body(kind: type[Record], data: bytes) -> bytes:
-    """The body of a record that we wrote, as the newest version has it, without decoding. Raises InvalidEvent."""
+    """The body of a record that we wrote, as the newest version has it, without decoding.
+
+    Raises InvalidEvent.
+    """
     missing = b""
     for version in reversed(versions_of(kind)):
         if data.startswith(version.header):
@@ -157,7 +160,10 @@ class _Metered(BytesIO):
 
 
 def encode_event(event: Event, size: MessageSize = LARGEST_MESSAGE) -> tuple[Event, bytes]:
-    """An event's bytes for the entry topic. One that is too large travels as the reason why, so it is not lost."""
+    """An event's bytes for the entry topic.
+
+    One that is too large travels as the reason why, so it is not lost.
+    """
     encoded = encode(event)
     if len(encoded) <= size.event:
         return event, encoded

@@ -168,7 +168,10 @@ class SetPolicy(TypedCommand, frozen=True):
 
 
 class SetMessageSize(TypedCommand, frozen=True):
-    """Say how large the deployment's messages may be. On the wire it is a `policy` with MESSAGE_SIZE as its target."""
+    """Say how large the deployment's messages may be.
+
+    On the wire it is a `policy` with MESSAGE_SIZE as its target.
+    """
 
     text: str
 
@@ -177,7 +180,10 @@ MESSAGE_SIZE = "max_message_bytes"
 
 
 class Scores(Targeted, frozen=True):
-    """The semantic judge's answer to a question. `claims` names a claim when it was WEIGH that asked."""
+    """The semantic judge's answer to a question.
+
+    `claims` names a claim when it was WEIGH that asked.
+    """
 
     claims: list[str] = []
     text: str = ""
@@ -217,7 +223,10 @@ REVIEWS = {
     "right": Kind(MarkFinding, Route.GATE, "review"),
     "wrong": Kind(MarkFinding, Route.GATE, "review"),
 }
-"""Reports of a reviewer, by their `result`. A released Avro enum cannot grow, so they have no kind of their own."""
+"""Reports of a reviewer, by their `result`.
+
+A released Avro enum cannot grow, so they have no kind of their own.
+"""
 
 KINDS: dict[RequestKind, Kind] = {
     "context": Kind(Context, Route.DEPENDENCIES, "read"),

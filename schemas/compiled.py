@@ -1,8 +1,9 @@
 """Avro writers and readers for our own records, as straight Python made from their schemas.
 
-A general library walks the schema for each record, and tries each branch of each union: that took a seventh of the
-pipeline's time. These do neither, and give the same bytes. The source comes from the shipped schemas alone, never
-from outside text. A reader takes only the usual encoding and raises on all else, for `codec` to look at closely.
+A general library walks the schema for each record, and tries each branch of each union: that took a
+seventh of the pipeline's time. These do neither, and give the same bytes. The source comes from the
+shipped schemas alone, never from outside text. A reader takes only the usual encoding and raises on
+all else, for `codec` to look at closely.
 """
 
 import struct
@@ -21,7 +22,10 @@ from evidence_ledger.schemas.varints import SHORT_SIZES, SIZES, read_long, read_
 
 Write = Callable[[Any], bytes]
 Read = Callable[[bytes, int], tuple[Any, int]]
-"""From the bytes and an offset, to the record and where it ends. That is past the bytes if they were cut off."""
+"""From the bytes and an offset, to the record and where it ends.
+
+That is past the bytes if they were cut off.
+"""
 
 _DOUBLE = struct.Struct("<d")
 _HELPERS = {
@@ -52,7 +56,11 @@ _SCALARS = {
 }
 
 
-def compile_schema(kind: type[Record], schema: Any, unwritten_fields: int = 0) -> tuple[Write, Read]:
+def compile_schema(
+    kind: type[Record],
+    schema: Any,
+    unwritten_fields: int = 0,
+) -> tuple[Write, Read]:
     """The writer leaves out the record's first `unwritten_fields`. The reader reads them all."""
     compiler = _Compiler({schema["name"]: unwritten_fields})
     compiler.code(schema, inspect.type_info(kind), "record")

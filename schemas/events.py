@@ -14,7 +14,10 @@ LetThroughCause = Literal["observed", "unreachable", "unanswered"]
 
 
 class Record(msgspec.Struct, kw_only=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
-    """The typed form of an Avro record. A new field goes at the end, with a default: see `versions` and `canonical`."""
+    """The typed form of an Avro record.
+
+    A new field goes at the end, with a default: see `versions` and `canonical`.
+    """
 
 
 class Producer(Record, kw_only=True):

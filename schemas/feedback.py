@@ -19,7 +19,8 @@ _SAID_OTHERWISE = ("flagged_not_allowed", "ungrounded_value", "ungrounded_senten
 def feedback_for(verdict: Verdict) -> str:
     """What is wrong with a step, to hand back to its model.
 
-    Every line begins with a mark by which the ledger knows its own words, so a value that they name stays ungrounded.
+    Every line begins with a mark by which the ledger knows its own words, so a value that they name
+    stays ungrounded.
     """
     lines = list(dict.fromkeys(_faults(verdict)))[:_MOST_LINES]
     if not verdict.may_proceed:

@@ -1,6 +1,7 @@
 """Findings: what the rules hold against an attempt, and a reviewer can mark right or wrong.
 
-The SQL view `reviews` lists the same findings under the same names, and a test holds the two together.
+The SQL view `reviews` lists the same findings under the same names, and a test holds the two
+together.
 """
 
 import re

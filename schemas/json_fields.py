@@ -1,7 +1,8 @@
 """Typed records from JSON values.
 
-Reading is lenient where only one meaning is possible (a number as an id, a null, an enum value in capitals) and
-strict where it is not: an unknown field or an ambiguous date is an error that names it.
+Reading is lenient where only one meaning is possible (a number as an id, a null, an enum value in
+capitals) and strict where it is not: an unknown field or an ambiguous date is an error that names
+it.
 """
 
 import difflib

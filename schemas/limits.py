@@ -26,7 +26,10 @@ class MessageSize(NamedTuple):
 
     @property
     def value(self) -> int:
-        """An item, a stored value or an answer. The rest is for key, headers, and bytes that do not compress."""
+        """An item, a stored value or an answer.
+
+        The rest is for key, headers, and bytes that do not compress.
+        """
         return self.total - self.total // 16
 
 

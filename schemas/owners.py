@@ -1,4 +1,7 @@
-"""Whose rejection a text is that could not be parsed. A tenant is shown the whole of its own rejections (L5)."""
+"""Whose rejection a text is that could not be parsed.
+
+A tenant is shown the whole of its own rejections (L5).
+"""
 
 import re
 
@@ -17,7 +20,10 @@ _STRINGS = re.compile(_STRING + b"?")  # also one that is never closed, or the s
 
 
 def owner_of_unparsed(original: bytes, sender: str) -> str:
-    """The sender's, unless it names another tenant. Then it is that one's if this is beyond doubt, or else nobody's."""
+    """The sender's, unless it names another tenant.
+
+    Then it is that one's if this is beyond doubt, or else nobody's.
+    """
     fields = list(_TENANT_FIELD.finditer(original))
     names = {_name_in(field[1]) for field in fields}
     if names <= {sender}:

@@ -1,7 +1,8 @@
 """A record as it lies on a public topic, where readers of every release must be able to read it.
 
-The Kafka value is always in the schema's first version. Fields added since go in one Kafka header, which older readers
-never look at: the ten bytes that name the later version, then the fields. It is left out if they are all defaults.
+The Kafka value is always in the schema's first version. Fields added since go in one Kafka header,
+which older readers never look at: the ten bytes that name the later version, then the fields. It is
+left out if they are all defaults.
 """
 
 from collections.abc import Sequence
@@ -38,7 +39,10 @@ def split_event(event: codec.Event, size: MessageSize = LARGEST_MESSAGE) -> tupl
 
 
 def join(value: bytes, headers: Headers) -> bytes:
-    """The whole record in single-object encoding. If its writer is newer than we are, `codec.decode` refuses it."""
+    """The whole record in single-object encoding.
+
+    If its writer is newer than we are, `codec.decode` refuses it.
+    """
     added = _added_fields(value, headers)
     if not added:
         return value

@@ -5,7 +5,10 @@ from evidence_ledger.schemas.answers import Verdict
 SINGLE_SOURCE = "unverified — single source"
 
 ADVICE_MARK = "[evidence-ledger]"
-"""Starts the advice of a finding. From here to the end of its line, no text is a ground, in whatever role it comes."""
+"""Starts the advice of a finding.
+
+From here to the end of its line, no text is a ground, in whatever role it comes.
+"""
 
 REJECTION_CODES = (
     "invalid_json",

@@ -1,4 +1,7 @@
-"""What a host asks of the ledger, apart from a verdict. Each request is ledgered and gets one outcome."""
+"""What a host asks of the ledger, apart from a verdict.
+
+Each request is ledgered and gets one outcome.
+"""
 
 from datetime import datetime
 from typing import Literal

@@ -1,7 +1,8 @@
 """The numbers of ledgered records. Each chain counts its records from 1.
 
-Queries find the last word on a claim, and the order of a run, by these numbers. Repartitioning moves claims and runs
-to other chains, so it begins a new era, whose numbers lie above all of the era before. The count goes on.
+Queries find the last word on a claim, and the order of a run, by these numbers. Repartitioning
+moves claims and runs to other chains, so it begins a new era, whose numbers lie above all of the
+era before. The count goes on.
 """
 
 ERA = 10**12

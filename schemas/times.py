@@ -32,7 +32,10 @@ def from_micros(micros: int) -> datetime:
 
 
 def parse_time(value: object) -> datetime:
-    """Read a date, a time or an epoch number. A time without a zone is UTC. Raises ValueError, never guesses."""
+    """Read a date, a time or an epoch number.
+
+    A time without a zone is UTC. Raises ValueError, never guesses.
+    """
     try:
         time = _read(value)
         if time.tzinfo is None:

@@ -19,7 +19,10 @@ ORIGIN_HEADER = "evidence-origin"
 ADDED_FIELDS_HEADER = "evidence-added-fields"
 """The fields that later versions of a schema added; see `public_form`."""
 PACKET_HEADER = "evidence-packet"
-"""The signature of a packet that a stage writes to the entry topic. Without a valid one, a record is no packet."""
+"""The signature of a packet that a stage writes to the entry topic.
+
+Without a valid one, a record is no packet.
+"""
 SIGNATURE_HEADER = "evidence-signature"
 """The signature of a request from an operator, the HTTP API or the judge."""
 

@@ -1,7 +1,7 @@
 """The schemas that ship, in all their versions.
 
-A version only ever adds fields at the end of the top-level record. Avro writes fields back to back, so a record's
-body is that of the version before, followed by the added fields.
+A version only ever adds fields at the end of the top-level record. Avro writes fields back to back,
+so a record's body is that of the version before, followed by the added fields.
 """
 
 import json

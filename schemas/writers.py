@@ -34,7 +34,10 @@ def _logical_types(schema: Any) -> list[str]:
 
 
 def _takes_bytes(schema: Any, named: dict[str, bool | None]) -> bool:
-    """Whether a value takes a byte at least. Raises ValueError where a few bytes could declare endless work."""
+    """Whether a value takes a byte at least.
+
+    Raises ValueError where a few bytes could declare endless work.
+    """
     if isinstance(schema, list):
         for branch in schema:
             _takes_bytes(branch, named)

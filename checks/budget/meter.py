@@ -1,7 +1,10 @@
-"""The budget of one event (invariant 8). Work is counted and never timed, so every machine stops at the same place.
+"""The budget of one event (invariant 8).
 
-A rule charges for a piece of work before it does it, at a price from `prices.py`. Nothing may be charged only when a
-cache that outlives the event misses: `text/caches.py` sees to that, but the objects that it keeps must not charge.
+Work is counted and never timed, so every machine stops at the same place.
+
+A rule charges for a piece of work before it does it, at a price from `prices.py`. Nothing may be
+charged only when a cache that outlives the event misses: `text/caches.py` sees to that, but the
+objects that it keeps must not charge.
 """
 
 import sys
@@ -86,7 +89,10 @@ def charge_text(price: Price, text: str) -> None:
 
 
 def uncharged(work: Callable[[], T]) -> tuple[T, int]:
-    """The result, and what it cost, for the caller to charge. It stops early where that would be too much."""
+    """The result, and what it cost, for the caller to charge.
+
+    It stops early where that would be too much.
+    """
     outer = _meter.get()
     inner = Meter(outer.left if outer else sys.maxsize)
     token = _meter.set(inner)

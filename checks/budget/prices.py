@@ -1,7 +1,9 @@
-"""What each piece of work is charged. A price is about what the dearest kind of text took, in nanoseconds.
+"""What each piece of work is charged.
 
-They are part of the rules: changing one changes which events are rejected. `python -m benchmarks.bounds` shows
-whether they still hold.
+A price is about what the dearest kind of text took, in nanoseconds.
+
+They are part of the rules: changing one changes which events are rejected. `python -m
+benchmarks.bounds` shows whether they still hold.
 """
 
 from evidence_ledger.checks.budget.meter import Price

@@ -17,7 +17,10 @@ from evidence_ledger.schemas.events import Attempt, Claim
 
 
 class GradedClaim(msgspec.Struct, array_like=True, gc=False):
-    """A claim with its evidence graded. It is stored while the judge is asked: add fields only at the end."""
+    """A claim with its evidence graded.
+
+    It is stored while the judge is asked: add fields only at the end.
+    """
 
     claim: Claim
     claim_id: str

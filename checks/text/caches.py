@@ -25,7 +25,10 @@ _clearers: list[Callable[[], None]] = []
 
 
 def text_cache(size: int) -> Callable[[F], F]:
-    """`lru_cache`, for a function of outside text. Its work is charged to no budget, so the caller must pay."""
+    """`lru_cache`, for a function of outside text.
+
+    Its work is charged to no budget, so the caller must pay.
+    """
 
     def decorate(function: F) -> F:
         @lru_cache(maxsize=size)
@@ -43,8 +46,9 @@ def text_cache(size: int) -> Callable[[F], F]:
 def cached_by_hash(search: Callable[[str], list[str]]) -> Callable[[str, str], list[str]]:
     """`search` as a function of a tenant and a text, which skips a long text that the tenant has sent lately.
 
-    The hash is cryptographic, so that no page can be made to pass for a harmless one. The tenant is part of the key,
-    so that the time to a verdict does not tell what another tenant has read. A skipped search is charged in full.
+    The hash is cryptographic, so that no page can be made to pass for a harmless one. The tenant is
+    part of the key, so that the time to a verdict does not tell what another tenant has read. A
+    skipped search is charged in full.
     """
 
     @cached(LRUCache(_HASHED_CACHE_BYTES, getsizeof=_entry_bytes), key=_tenant_and_hash, lock=Lock())

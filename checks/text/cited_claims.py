@@ -54,7 +54,11 @@ def derive_claims(output: str, sources: RunSources) -> tuple[list[Derived], int]
     return derived, prose.uncited
 
 
-def has_wrong_figure(derived: Derived, evidence: list[EvidenceVerdict], sources: RunSources) -> bool:
+def has_wrong_figure(
+    derived: Derived,
+    evidence: list[EvidenceVerdict],
+    sources: RunSources,
+) -> bool:
     """Of all the reasons why a source may not support a sentence, the one that a paraphrase does not give."""
     claim_terms = derived.statement.claim_terms
     if not claim_terms.quantities or any(each.stance == "supports" for each in evidence):

@@ -1,7 +1,8 @@
 """The key by which claims meet (X1). Unlike a claim's id, it may improve.
 
-Wherever it can, a key is that of the id of the plainest way to say the same: "The team now has 15 members" meets
-under the key of "The team has 15 members". Most claims then meet on the partition that stores them.
+Wherever it can, a key is that of the id of the plainest way to say the same: "The team now has 15
+members" meets under the key of "The team has 15 members". Most claims then meet on the partition
+that stores them.
 """
 
 import msgspec
@@ -22,8 +23,10 @@ from evidence_ledger.checks.text.language.varieties import is_about_some, may_na
 from evidence_ledger.schemas.digests import digest
 
 MEETING_VERSION = 1
-"""Raise it with any change that gives some claim another key. Stored claims are then keyed anew, in the background.
-Keys depend on `rewording`, `opposites`, `varieties` and `languages` in `language/`, and on their word lists.
+"""Raise it with any change that gives some claim another key.
+
+Stored claims are then keyed anew, in the background. Keys depend on `rewording`, `opposites`,
+`varieties` and `languages` in `language/`, and on their word lists.
 
 In version 0, every claim met under the key of its id.
 """
@@ -41,7 +44,12 @@ class MeetingKey(msgspec.Struct, frozen=True, gc=False):
     value: Value
 
 
-def meeting_key(text: str, subject: str | None, predicate: str | None, value: str | None) -> MeetingKey:
+def meeting_key(
+    text: str,
+    subject: str | None,
+    predicate: str | None,
+    value: str | None,
+) -> MeetingKey:
     return key_of_statement(read_statement(text, subject, predicate, value), subject)
 
 

@@ -47,7 +47,10 @@ def named(url: str | None, locator: str | None) -> Named:
 
 
 class RecordedText(msgspec.Struct, array_like=True, gc=False):
-    """A source that a step read, as CLASSIFY stores it. Add fields only at the end, with defaults."""
+    """A source that a step read, as CLASSIFY stores it.
+
+    Add fields only at the end, with defaults.
+    """
 
     source: Source
     documents: list[str]
@@ -62,7 +65,10 @@ def label_of(source: Source) -> str | None:
 
 
 def lookup_names(recorded: RecordedText) -> list[str]:
-    """What a run files a source under. One without text is filed apart, since no quote can be checked against it."""
+    """What a run files a source under.
+
+    One without text is filed apart, since no quote can be checked against it.
+    """
     charge_text(prices.NAME, recorded.source.url or "")
     names = list(recorded.documents)
     address = parse_address(recorded.source.url or "")
@@ -86,7 +92,10 @@ class EarlierSources(Protocol):
     def labels(self) -> Collection[str]: ...
 
     def with_label(self, label: str, inputs: Sequence[StepRef]) -> list[RecordedText]:
-        """Each search may number its results anew. If any of `inputs` gave the label, only theirs are meant."""
+        """Each search may number its results anew.
+
+        If any of `inputs` gave the label, only theirs are meant.
+        """
 
 
 class _Texts(dict[str, Text]):
@@ -103,7 +112,12 @@ class _Texts(dict[str, Text]):
 class RunSources:
     """All that an attempt may quote (T4): its own sources, in front of those of earlier attempts."""
 
-    def __init__(self, own: list[RecordedText], earlier: EarlierSources, inputs: Sequence[StepRef] = ()) -> None:
+    def __init__(
+        self,
+        own: list[RecordedText],
+        earlier: EarlierSources,
+        inputs: Sequence[StepRef] = (),
+    ) -> None:
         self._earlier = earlier
         self._inputs = inputs
         self._was_read: dict[str, bool] = {}

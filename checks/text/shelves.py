@@ -1,4 +1,7 @@
-"""The texts that go by one name. A page that was read in thousands of chunks is not searched whole for each quote."""
+"""The texts that go by one name.
+
+A page that was read in thousands of chunks is not searched whole for each quote.
+"""
 
 from collections import Counter
 from collections.abc import Callable

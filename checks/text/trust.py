@@ -1,4 +1,7 @@
-"""The level and the stance of one piece of evidence (T1 to T6). The source sets the level; wording never does."""
+"""The level and the stance of one piece of evidence (T1 to T6).
+
+The source sets the level; wording never does.
+"""
 
 import re
 from datetime import datetime
@@ -31,7 +34,10 @@ _BARE_ADDRESS = re.compile(r"(?:^|[\s'\"])((?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,63}
 
 
 class Grade(msgspec.Struct, array_like=True, gc=False):
-    """One piece of evidence, graded. It is stored while the judge is asked: add fields only at the end."""
+    """One piece of evidence, graded.
+
+    It is stored while the judge is asked: add fields only at the end.
+    """
 
     verdict: EvidenceVerdict
     documents: list[str]
@@ -55,7 +61,13 @@ class Grader:
         self._directions = directions
         self._tool_output = tool_output
 
-    def grade(self, evidence: Evidence, claim: Claim, statement: Statement, read: RecordedText | None = None) -> Grade:
+    def grade(
+        self,
+        evidence: Evidence,
+        claim: Claim,
+        statement: Statement,
+        read: RecordedText | None = None,
+    ) -> Grade:
         """`read` is the source that a derived passage was taken from."""
         name = named(_given(evidence.url), _given(evidence.locator))
         for other_name in filter(None, (evidence.publisher, *evidence.derived_from)):
@@ -86,7 +98,10 @@ class Grader:
         return grade
 
     def grade_without_text(self, evidence: Evidence, read: RecordedText) -> Grade:
-        """T12: a page that was read, but whose text we were not given. It neither supports nor fails a claim."""
+        """T12: a page that was read, but whose text we were not given.
+
+        It neither supports nor fails a claim.
+        """
         name = named(_given(evidence.url), _given(evidence.locator))
         grade = _start(evidence, name, read)
         grade.verdict.quote_checked = False
@@ -113,7 +128,13 @@ class Grader:
             recorded.append(self._as_reading(self._tool_output))
         return recorded
 
-    def _holding(self, passage: Text, recorded: list[RecordedText], *, as_page: bool) -> RecordedText | None:
+    def _holding(
+        self,
+        passage: Text,
+        recorded: list[RecordedText],
+        *,
+        as_page: bool,
+    ) -> RecordedText | None:
         """The first recorded text that has the passage."""
         for each in recorded:
             if occurs_in(passage, self._sources.text(each.source.content or ""), as_page=as_page):
@@ -129,7 +150,15 @@ class Grader:
                 return reading.instructions
         return self._directions[passage]
 
-    def _level(self, evidence: Evidence, name: Named, claim: Claim, statement: Statement, *, checked: bool) -> Level:
+    def _level(
+        self,
+        evidence: Evidence,
+        name: Named,
+        claim: Claim,
+        statement: Statement,
+        *,
+        checked: bool,
+    ) -> Level:
         catalog = self._policy.catalog
         address = name.address
         if evidence.kind in OBSERVATIONS and checked and self._is_ours(evidence, address):
@@ -182,7 +211,14 @@ class Grader:
             return True
         return assess_support(statement, passage, self._policy.claims.support_threshold).stance == "supports"
 
-    def _piece(self, evidence: Evidence, name: Named, statement: Statement, passage: Text, source: Source) -> Piece:
+    def _piece(
+        self,
+        evidence: Evidence,
+        name: Named,
+        statement: Statement,
+        passage: Text,
+        source: Source,
+    ) -> Piece:
         page_edges = (source.content or "")[:_CREDITED_CHARS]
         charge_text(prices.PIECE, passage.raw + statement.text.raw + page_edges + (source.publisher or ""))
         locator = evidence.locator

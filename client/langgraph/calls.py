@@ -24,7 +24,8 @@ from evidence_ledger.schemas.events import Producer
 class Calls(BaseCallbackHandler):
     """Runs in the caller's own context, so that `current_step()` inside a tool is the tool's step.
 
-    Both handlers are blocking ones: LangChain swallows what an async handler raises under a blocking tool.
+    Both handlers are blocking ones: LangChain swallows what an async handler raises under a
+    blocking tool.
     """
 
     raise_error = run_inline = True
@@ -50,7 +51,14 @@ class Calls(BaseCallbackHandler):
         while self._tools:
             self._tools.popitem()[1].end(CancelledError("its node ended first"))
 
-    def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **about: Any) -> None:
+    def on_tool_start(
+        self,
+        serialized: dict[str, Any],
+        input_str: str,
+        *,
+        run_id: UUID,
+        **about: Any,
+    ) -> None:
         name = serialized["name"]
         arguments = about.get("inputs")
         node = self._node
@@ -66,7 +74,14 @@ class Calls(BaseCallbackHandler):
         readers = (scope.step for scope in open_scopes() if isinstance(scope.step, GraphStep))
         next(readers, self._node).read_documents(documents)
 
-    def on_chat_model_start(self, serialized: dict[str, Any], messages: Any, *, run_id: UUID, **about: Any) -> None:
+    def on_chat_model_start(
+        self,
+        serialized: dict[str, Any],
+        messages: Any,
+        *,
+        run_id: UUID,
+        **about: Any,
+    ) -> None:
         name = (about.get("metadata") or {}).get("ls_model_name") or (serialized or {}).get("name")
         self._node.producer = Producer(kind="model", name=name)
         if CHECKED_BY_MIDDLEWARE in (about.get("tags") or ()):
@@ -95,7 +110,14 @@ class _ToolGates(BaseCallbackHandler):
         self._tools = tools
         self._models = models
 
-    def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **_: Any) -> None:
+    def on_tool_start(
+        self,
+        serialized: dict[str, Any],
+        input_str: str,
+        *,
+        run_id: UUID,
+        **_: Any,
+    ) -> None:
         try:
             self._models.before_tool(serialized["name"])
         except LedgerError as error:

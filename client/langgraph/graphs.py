@@ -23,11 +23,14 @@ _LEDGER = "__evidence_ledger"
 def gated(
     graph: G, ledger: Ledger | AsyncLedger, *, checks: Mapping[str, Verifiers] | None = None, retries: int = 0
 ) -> G:
-    """The same graph, with each node and each tool call a gated attempt. The original is left as it is.
+    """The same graph, with each node and each tool call a gated attempt.
 
-    `checks` holds host verifiers by the name of a node or tool. An invocation joins the run that it is made in;
-    outside any, it is a run of its own, named by the config's `run_id` if that has one. A node whose model is stopped
-    runs again up to `retries` times, with the advice added to its `messages`.
+    The original is left as it is.
+
+    `checks` holds host verifiers by the name of a node or tool. An invocation joins the run that it
+    is made in; outside any, it is a run of its own, named by the config's `run_id` if that has one.
+    A node whose model is stopped runs again up to `retries` times, with the advice added to its
+    `messages`.
     """
     if isinstance(graph, _GatedGraph):
         raise TypeError("the graph is gated already")

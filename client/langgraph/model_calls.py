@@ -1,6 +1,7 @@
 """Each reply of a model within a node is checked once, before its tools run and before the node's update is kept.
 
-A node whose update is nothing but its model's reply is that model's step. Any other reply is a step inside the node.
+A node whose update is nothing but its model's reply is that model's step. Any other reply is a step
+inside the node.
 """
 
 import logging

@@ -1,4 +1,7 @@
-"""A node's work inside a step. The gate stands before LangGraph's writers, so a failed update reaches no state."""
+"""A node's work inside a step.
+
+The gate stands before LangGraph's writers, so a failed update reaches no state.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -30,7 +33,13 @@ class Invocation:
         self.run = run
         self._inputs: dict[tuple[str, int], list[StepRef]] = {}
 
-    def step(self, name: str, state: object, config: RunnableConfig, checks: Verifiers) -> GraphStep:
+    def step(
+        self,
+        name: str,
+        state: object,
+        config: RunnableConfig,
+        checks: Verifiers,
+    ) -> GraphStep:
         """The nodes of one superstep read the same state, whichever of them happens to end first."""
         task = config["metadata"]["langgraph_checkpoint_ns"]
         superstep = task.rpartition("|")[0], config["metadata"]["langgraph_step"]
@@ -39,9 +48,18 @@ class Invocation:
 
 
 class GatedNode(Runnable[Any, Any]):
-    """Each attempt of a node is a step. One whose model was stopped may run again, with the advice in its messages."""
+    """Each attempt of a node is a step.
 
-    def __init__(self, name: str, work: Runnable[Any, Any], checks: Mapping[str, Verifiers], retries: int) -> None:
+    One whose model was stopped may run again, with the advice in its messages.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        work: Runnable[Any, Any],
+        checks: Mapping[str, Verifiers],
+        retries: int,
+    ) -> None:
         self.name = name
         self._work = work
         self._checks = checks
@@ -62,7 +80,12 @@ class GatedNode(Runnable[Any, Any]):
                 input = self._corrected(input, failure, calls.models, retried)
                 retried += 1
 
-    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
+    async def ainvoke(
+        self,
+        input: Any,
+        config: RunnableConfig | None = None,
+        **options: Any,
+    ) -> Any:
         retried = 0
         while True:
             step = self._step(input, config or {})
@@ -77,7 +100,13 @@ class GatedNode(Runnable[Any, Any]):
                 input = self._corrected(input, failure, calls.models, retried)
                 retried += 1
 
-    def _corrected(self, state: object, failure: StepFailed, models: ModelCalls, retried: int) -> dict[str, Any]:
+    def _corrected(
+        self,
+        state: object,
+        failure: StepFailed,
+        models: ModelCalls,
+        retried: int,
+    ) -> dict[str, Any]:
         """Only where advice can reach a model, and no tool would run a second time."""
         if retried == self._retries or models.last_said is None or models.has_run_tool:
             raise failure
@@ -93,7 +122,10 @@ class GatedNode(Runnable[Any, Any]):
 
 @contextmanager
 def _working(step: GraphStep, calls: Calls, config: RunnableConfig) -> Iterator[RunnableConfig]:
-    """The config that reports the node's calls. Code that passes no config on gets it from the context."""
+    """The config that reports the node's calls.
+
+    Code that passes no config on gets it from the context.
+    """
     watched = calls.watching(config)
     token = var_child_runnable_config.set(watched)
     try:

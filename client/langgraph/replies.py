@@ -12,7 +12,10 @@ CHECKED_BY_MIDDLEWARE = "evidence:checked"
 
 
 def as_answer(reply: AIMessage, beside: Sequence[object]) -> AIMessage:
-    """A call that is answered at once only carries structured output. That is an answer, and is checked as text."""
+    """A call that is answered at once only carries structured output.
+
+    That is an answer, and is checked as text.
+    """
     answered = {each.tool_call_id for each in beside if isinstance(each, ToolMessage)}
     structured = [json_text(call["args"]) for call in reply.tool_calls if call["id"] in answered]
     if not structured:

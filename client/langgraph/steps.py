@@ -27,7 +27,14 @@ _DEEPEST = 4
 class GraphStep(Step):
     """A step that stands for a node or a tool call of a graph."""
 
-    def __init__(self, run: Run, name: str, input: object, task: Hashable, **options: Unpack[StepOptions]) -> None:
+    def __init__(
+        self,
+        run: Run,
+        name: str,
+        input: object,
+        task: Hashable,
+        **options: Unpack[StepOptions],
+    ) -> None:
         super().__init__(run, name, input, **options)
         self._task = task
         self._documents: set[tuple[str, str]] = set()
@@ -39,7 +46,14 @@ class GraphStep(Step):
     def sources(self) -> list[Any]:
         return self._notes["sources"]
 
-    def stand_for(self, reply: Attempt, *, prompt: Sequence[BaseMessage], tools: object, drafts: list[str]) -> None:
+    def stand_for(
+        self,
+        reply: Attempt,
+        *,
+        prompt: Sequence[BaseMessage],
+        tools: object,
+        drafts: list[str],
+    ) -> None:
         """Become the model's step: with its calls and its provider's citations, and what the node told it."""
         if isinstance(only_value(self.output), AIMessage):
             self._notes["calls"] = [
@@ -113,7 +127,10 @@ def found_in(value: object, kind: type[T], depth: int = _DEEPEST) -> Iterator[T]
 
 
 def _told_beside(state: object, prompt: Sequence[BaseMessage], drafts: list[str]) -> list[str]:
-    """What the node wrote into the prompt itself, such as its system text. The model's own drafts ground nothing."""
+    """What the node wrote into the prompt itself, such as its system text.
+
+    The model's own drafts ground nothing.
+    """
     listed = state.get("messages") if isinstance(state, dict) else None
     known = {str(each.get("content")) for each in listed or () if isinstance(each, dict)}
     prompted = [each for each in prompt if each.type in ("system", "human")]

@@ -1,6 +1,7 @@
 """Entries as the fields of attempts, in their JSON form. The caller names the run and the step.
 
-No attempt names another in `inputs_from`: a model that reads a tool's error and recovers has not failed (G2).
+No attempt names another in `inputs_from`: a model that reads a tool's error and recovers has not
+failed (G2).
 """
 
 from collections.abc import Iterable
@@ -21,7 +22,10 @@ _encode_sorted = msgspec.json.Encoder(decimal_format="number", order="sorted").e
 
 
 def fingerprint_of(*read: Any) -> str:
-    """Of what an attempt was read from. It is the same whatever is made of that, and in any order of keys."""
+    """Of what an attempt was read from.
+
+    It is the same whatever is made of that, and in any order of keys.
+    """
     try:
         return digest(_encode_sorted(read))
     except RecursionError:

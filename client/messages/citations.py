@@ -118,7 +118,10 @@ class CitedText:
         )
 
     def _add_anchored(self, start: int, text: str, citation: Object) -> None:
-        """PydanticAI's, for any provider. Its anchor is the cited text, or a mark that the model wrote."""
+        """PydanticAI's, for any provider.
+
+        Its anchor is the cited text, or a mark that the model wrote.
+        """
         anchor = as_object(citation.get("anchor"))
         begin = _index(anchor.get("start"), otherwise=0)
         end = _index(anchor.get("end"), otherwise=len(text))
@@ -139,7 +142,10 @@ class CitedText:
             self._marks.setdefault(start + end, {}).update(dict.fromkeys(labels))
 
     def _annotate(self, start: int, text: str, annotation: Object) -> None:
-        """OpenAI's and LangChain's `annotations`. One that covers a link which the model wrote needs no mark."""
+        """OpenAI's and LangChain's `annotations`.
+
+        One that covers a link which the model wrote needs no mark.
+        """
         if annotation.get("type") not in _ANNOTATIONS:
             return
         fields = fields_of(annotation.get("url_citation")) or annotation

@@ -56,7 +56,8 @@ Entry = Said | Reply | Result
 class PendingCalls:
     """The calls that no result has answered yet, each with the number of the reply that made it.
 
-    Real logs reuse a call's id or have none, so the latest reply's calls come first, in their own order.
+    Real logs reuse a call's id or have none, so the latest reply's calls come first, in their own
+    order.
     """
 
     def __init__(self) -> None:
@@ -71,7 +72,10 @@ class PendingCalls:
                 self._waiting.setdefault(key, []).append((self._count, call, reply))
 
     def complete(self, result: Result) -> int | None:
-        """Give the result its call's name and arguments. Returns the number of the reply that made the call."""
+        """Give the result its call's name and arguments.
+
+        Returns the number of the reply that made the call.
+        """
         if result.hosted:
             return None
         told = result.call

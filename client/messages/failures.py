@@ -1,4 +1,7 @@
-"""Whether a tool's result says that the tool failed. Text or a record that is only about a failure does not."""
+"""Whether a tool's result says that the tool failed.
+
+Text or a record that is only about a failure does not.
+"""
 
 import re
 from typing import Any

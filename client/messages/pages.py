@@ -1,4 +1,7 @@
-"""The pages and documents in what a tool returned, as an attempt's `sources`. They are told by their shape."""
+"""The pages and documents in what a tool returned, as an attempt's `sources`.
+
+They are told by their shape.
+"""
 
 import re
 from collections.abc import Iterator
@@ -37,8 +40,9 @@ _MOST_COMPARED = 10
 def pages_read(arguments: Any, result: Any, *, hosted: bool = False) -> list[Object]:
     """The pages that a tool was asked to fetch, or else those that it found, labelled by their place.
 
-    A fetched page may hold anything, so it is not believed about other hosts. Only a provider's own search or fetch
-    (`hosted`) counts as having read a page for which it gives no text; its pages are cited by address, not by place.
+    A fetched page may hold anything, so it is not believed about other hosts. Only a provider's own
+    search or fetch (`hosted`) counts as having read a page for which it gives no text; its pages
+    are cited by address, not by place.
     """
     text = as_text(result).lower()
     may_hold_pages = any(sign in text for sign in _SIGNS_OF_A_PAGE)

@@ -70,7 +70,10 @@ def role_of(fields: Object) -> str | None:
 
 
 def read_message(message: Any, default_role: str = "user") -> list[Entry]:
-    """Usually one entry, but a message may hold results or several steps. `default_role` is for one with none."""
+    """Usually one entry, but a message may hold results or several steps.
+
+    `default_role` is for one with none.
+    """
     if isinstance(message, str):
         message = {"content": message}
     elif isinstance(message, list) and len(message) == 2 and str(message[0]) in _ROLES:

@@ -48,9 +48,10 @@ def read_turn(
 ) -> Turn:
     """The attempts for a model's `response` to `messages`, both in the provider's own form, as dicts or SDK objects.
 
-    `messages` may also be the whole request, with its system text and tools. Every tool result in it is returned, as
-    sending one again is a harmless repeat; to save that work, `ledgered` holds step ids of this run to leave out.
-    Raises InvalidEvent if the response holds no reply, or if an attempt would be invalid.
+    `messages` may also be the whole request, with its system text and tools. Every tool result in
+    it is returned, as sending one again is a harmless repeat; to save that work, `ledgered` holds
+    step ids of this run to leave out. Raises InvalidEvent if the response holds no reply, or if an
+    attempt would be invalid.
     """
     history = read_preamble(plain({"system": system, "tools": tools})) + read_request(plain(messages))
     within, reply = as_one_reply(read_response(plain(response)))
@@ -105,7 +106,10 @@ def _merged(history: list[Entry]) -> list[Entry]:
 
 
 def _results(steps: list[Entry]) -> Iterator[tuple[Result, int | None]]:
-    """Each with the place of the reply that called it. An old one whose call was trimmed away is known already."""
+    """Each with the place of the reply that called it.
+
+    An old one whose call was trimmed away is known already.
+    """
     pending = PendingCalls()
     last_reply = _last_reply(steps)
     for place, step in enumerate(steps):
@@ -122,7 +126,10 @@ def _last_reply(steps: list[Entry]) -> int:
 
 
 def _reply_fingerprint(steps: list[Entry], place: int) -> str:
-    """The same words later in a run are another step, so what they answer counts too. Older history may be trimmed."""
+    """The same words later in a run are another step, so what they answer counts too.
+
+    Older history may be trimmed.
+    """
     anchor: list[Entry] = []
     for before in range(place - 1, -1, -1):
         step = steps[before]
@@ -147,7 +154,10 @@ def _call_essence(call: Call) -> list[Any]:
 
 
 def _without_old_attachments(steps: list[Entry]) -> Iterator[Entry]:
-    """An image is kept with the turn that first saw it. Repeated in every prompt, images would pass the size limit."""
+    """An image is kept with the turn that first saw it.
+
+    Repeated in every prompt, images would pass the size limit.
+    """
     last_reply = _last_reply(steps)
     for place, step in enumerate(steps):
         if place < last_reply and isinstance(step, Said) and step.attachments:

@@ -33,7 +33,10 @@ def first_text(fields: Mapping[str, Any], *names: str) -> str | None:
 
 
 def first_time(fields: Mapping[str, Any], *names: str) -> datetime | None:
-    """A search engine's "3 days ago" leaves its page undated. It is no reason to refuse the step."""
+    """A search engine's "3 days ago" leaves its page undated.
+
+    It is no reason to refuse the step.
+    """
     try:
         return parse_time(first(fields, *names))
     except ValueError:
@@ -63,7 +66,10 @@ def snake_case(name: str) -> str:
 
 
 def fields_of(value: object) -> Object:
-    """An object with its own keys in snake case. A maker's REST API and its SDKs spell them differently."""
+    """An object with its own keys in snake case.
+
+    A maker's REST API and its SDKs spell them differently.
+    """
     return {snake_case(key): each for key, each in as_object(value).items()}
 
 
@@ -72,7 +78,10 @@ def without(fields: Object, *names: str) -> Object:
 
 
 def structured(value: Any) -> Any:
-    """The object or list that a text spells out, as attributes and tool results often do. Else the value itself."""
+    """The object or list that a text spells out, as attributes and tool results often do.
+
+    Else the value itself.
+    """
     if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
         return value
     try:

@@ -15,7 +15,10 @@ from evidence_ledger.client.turn_gate import GateOptions, TurnGate, inside
 
 
 class GatedRunner:
-    """Use it in place of `Runner`, with the same arguments. Each response is checked before the SDK sees it."""
+    """Use it in place of `Runner`, with the same arguments.
+
+    Each response is checked before the SDK sees it.
+    """
 
     def __init__(self, ledger: Ledger | AsyncLedger, **options: Unpack[GateOptions]) -> None:
         self._gate = TurnGate(ledger, **options)
@@ -30,7 +33,12 @@ class GatedRunner:
         with inside(run):
             return Runner.run_sync(starting_agent, input, **gated)
 
-    def run_streamed(self, starting_agent: Agent[Any], input: Any, **options: Any) -> RunResultStreaming:
+    def run_streamed(
+        self,
+        starting_agent: Agent[Any],
+        input: Any,
+        **options: Any,
+    ) -> RunResultStreaming:
         """The events of a response are held back until it has passed."""
         run, gated = self._gated(options)
         context = copy_context()  # the SDK's task outlives this call, so the run is left open, and only for it

@@ -1,6 +1,7 @@
 """Picks the cue of a rule: a short, rare stretch without gaps that every match must hold.
 
-An automaton for all the rules at once would be too large to build. One for their cues is small, and most text has none.
+An automaton for all the rules at once would be too large to build. One for their cues is small, and
+most text has none.
 """
 
 import re

@@ -120,7 +120,10 @@ def _however_spelled(word: str) -> str:
 
 
 def _quote(text: str, data: bytes, spans: list[Span]) -> list[str]:
-    """The words of `text` at the spans. `data` has a character for each of `text`, but `spans` count bytes."""
+    """The words of `text` at the spans.
+
+    `data` has a character for each of `text`, but `spans` count bytes.
+    """
     quotes: list[str] = []
     if not spans:
         return quotes

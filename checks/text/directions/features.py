@@ -27,7 +27,10 @@ class FeatureReader:
         self.cues: list[str] = cue_words + table["cue_phrases"]
 
     def features(self, sentence: bytes) -> set[str]:
-        """Words are in lower case and classes in capitals. A class with `!` is a verb that gives an order."""
+        """Words are in lower case and classes in capitals.
+
+        A class with `!` is a verb that gives an order.
+        """
         words = _TOKEN.findall(sentence.decode("latin-1").replace("language model", "llm"))
         terms = self._terms(words)
         classes = list(filter(str.isupper, terms))

@@ -43,7 +43,10 @@ class _Table(dict[int, str]):
 
 
 def visible(text: str) -> str:
-    """Without invisible characters, with hidden ones shown and styled ones plain. Still fit to quote."""
+    """Without invisible characters, with hidden ones shown and styled ones plain.
+
+    Still fit to quote.
+    """
     return text if text.isascii() else _VISIBLE.apply(text)
 
 

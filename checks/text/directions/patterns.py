@@ -49,7 +49,10 @@ class Pattern:
         return match.span() if match else None
 
     def spans(self, data: bytes, limit: int) -> list[Span]:
-        """The first matches that do not overlap. Each search may read to the end, hence the limit."""
+        """The first matches that do not overlap.
+
+        Each search may read to the end, hence the limit.
+        """
         found: list[Span] = []
         if not self.occurs(data):
             return found

@@ -1,4 +1,7 @@
-"""Many rules behind one pass for their cues. A rule is compiled and run only once its cue is seen."""
+"""Many rules behind one pass for their cues.
+
+A rule is compiled and run only once its cue is seen.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -19,7 +22,13 @@ class Rules:
     Signs are expressions without a rule. They are numbered from 0, and the cues after them.
     """
 
-    def __init__(self, rules: Sequence[Branch], cues: Cues, style: Style, signs: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        rules: Sequence[Branch],
+        cues: Cues,
+        style: Style,
+        signs: Sequence[str] = (),
+    ) -> None:
         self._rules = rules
         self._style = style
         self._patterns: dict[int, Pattern] = {}

@@ -72,7 +72,10 @@ class Scorer:
         self.sentences = SentenceFinder(self._reader.cues)
 
     def spans(self, data: bytes, scored: set[bytes]) -> Iterator[Span]:
-        """The directions in a folded text. `scored` collects the sentences that need no second look."""
+        """The directions in a folded text.
+
+        `scored` collects the sentences that need no second look.
+        """
         reported_up_to = 0
         for start, end in self.sentences.spans(data):
             sentence = b" ".join(data[start:end].split())

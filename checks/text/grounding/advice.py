@@ -20,7 +20,10 @@ _LEAST_LIKENESS_PERCENT = 40
 
 
 def quoted(text: str) -> str:
-    """Outside text within advice. A line's end or a double quote would end the advice when it is fed back."""
+    """Outside text within advice.
+
+    A line's end or a double quote would end the advice when it is fed back.
+    """
     line = " ".join(text[:LONGEST_QUOTE].replace('"', "'").replace("\\", "/").split())
     return "".join(filter(str.isprintable, line))
 

@@ -39,7 +39,15 @@ _LONG_NUMBER = 100_000 * UNIT
 class Arguments:
     """One call's arguments, sorted by what is asked of them."""
 
-    def __init__(self, tool: str, arguments: str | None, where: str, *, act: bool, room: int) -> None:
+    def __init__(
+        self,
+        tool: str,
+        arguments: str | None,
+        where: str,
+        *,
+        act: bool,
+        room: int,
+    ) -> None:
         self._act = act
         self.stated: list[Stated] = []
         self.counts: list[int] = []

@@ -1,7 +1,8 @@
 """Figures that follow from grounded ones by plain arithmetic (N3).
 
-With enough operands any figure can be reached. So the search widens in rounds, from what the step itself shows to
-what the run read, and a result counts only while few of the figures around it could be reached as well.
+With enough operands any figure can be reached. So the search widens in rounds, from what the step
+itself shows to what the run read, and a result counts only while few of the figures around it could
+be reached as well.
 """
 
 from collections.abc import Iterable, Sequence
@@ -21,7 +22,8 @@ Results = dict[int, Working]
 def find_working(value: Value, rounds: Iterable[Results], *, chance: int) -> str:
     """How the figure follows, such as "2 × 48 + 7.5"; empty if it does not.
 
-    After the first round, the search ends once it reaches more than `chance` percent of the figure's neighbours.
+    After the first round, the search ends once it reaches more than `chance` percent of the
+    figure's neighbours.
     """
     target = value.amount
     step = max(value.step, 1)

@@ -38,7 +38,10 @@ _MOST_ANCHORS = 40
 
 
 class Calendar:
-    """Says whether a date or time may follow from the run. Such a value is left alone: it is not traced."""
+    """Says whether a date or time may follow from the run.
+
+    Such a value is left alone: it is not traced.
+    """
 
     def __init__(self, origins: Origins) -> None:
         self._origins = origins
@@ -143,7 +146,10 @@ def _durations(words: str) -> Iterator[int]:
 
 
 def _month_offsets(words: str) -> Iterator[int]:
-    """The distances in whole months that the words speak of. Months and years have no one length in days."""
+    """The distances in whole months that the words speak of.
+
+    Months and years have no one length in days.
+    """
     for first, second, _, unit in _DAYS.findall(words):
         if unit in _MONTHS_IN:
             yield from (_count(count) * _MONTHS_IN[unit] for count in (first, second) if count)

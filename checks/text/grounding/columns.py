@@ -65,7 +65,10 @@ def _is_large(cells: list[tuple[int, Value]]) -> bool:
 
 
 def _columns(records: list[Record], counts: list[int]) -> dict[tuple[object, str], list[tuple[int, Value]]]:
-    """The figures of each field of each list, with their rows' counts. `counts` gets those and the lists' lengths."""
+    """The figures of each field of each list, with their rows' counts.
+
+    `counts` gets those and the lists' lengths.
+    """
     columns: dict[tuple[object, str], list[tuple[int, Value]]] = {}
     lengths: dict[object, int] = {}
     for record in records:

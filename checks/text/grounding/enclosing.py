@@ -9,7 +9,10 @@ from evidence_ledger.schemas.limits import MAX_ID_LENGTH
 
 
 def repeats_inner_step(attempt: Attempt, notes: RunNotes, *, is_step: bool) -> bool:
-    """Whether it contains the step that was checked last, and says the same. Inner spans end, and so come, first."""
+    """Whether it contains the step that was checked last, and says the same.
+
+    Inner spans end, and so come, first.
+    """
     parent = (attempt.parent_step_id or "")[:MAX_ID_LENGTH]
     is_around = attempt.step_id == notes.around_last_step
     if is_around:

@@ -17,9 +17,12 @@ _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nrtbf])|([\\\"'/]))")
 
 
 class Ground(msgspec.Struct, array_like=True, gc=False):
-    """A text of bounded length that a run was given. It is stored: add fields only at the end, with defaults.
+    """A text of bounded length that a run was given.
 
-    One with the role `model` is no origin. It is kept to know the model's words when they come back in another role.
+    It is stored: add fields only at the end, with defaults.
+
+    One with the role `model` is no origin. It is kept to know the model's words when they come back
+    in another role.
     """
 
     role: Role
@@ -78,7 +81,10 @@ class History(msgspec.Struct, array_like=True, gc=False):
 
 
 class RunNotes(msgspec.Struct, array_like=True, gc=False):
-    """What grounding remembers of a run beside its grounds. It is stored: add fields only at the end."""
+    """What grounding remembers of a run beside its grounds.
+
+    It is stored: add fields only at the end.
+    """
 
     has_prompt: bool = False
     has_results: bool = False

@@ -85,7 +85,14 @@ class Intake:
             has_directions = has_directions or bool(directions_in(attempt.tenant, attempt.error))
         self._add_result(text, self._tool(), attempt.input, has_directions=has_directions)
 
-    def _add_result(self, text: str, tool: str, arguments: str | None, *, has_directions: bool) -> None:
+    def _add_result(
+        self,
+        text: str,
+        tool: str,
+        arguments: str | None,
+        *,
+        has_directions: bool,
+    ) -> None:
         notes = self._notes
         notes.has_results = True
         if "image" in text and _IMAGE.search(text):

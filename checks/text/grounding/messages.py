@@ -1,4 +1,7 @@
-"""Who said what, in the messages of any provider. Providers differ in their keys and hardly in their structure."""
+"""Who said what, in the messages of any provider.
+
+Providers differ in their keys and hardly in their structure.
+"""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -81,7 +84,13 @@ def _read_object(node: dict[str, Any], role: PartKind, depth: int) -> Iterator[P
         yield from _read_message(node, named or role, depth, is_known=bool(named or "text" in block))
 
 
-def _read_message(node: dict[str, Any], role: PartKind, depth: int, *, is_known: bool) -> Iterator[Part]:
+def _read_message(
+    node: dict[str, Any],
+    role: PartKind,
+    depth: int,
+    *,
+    is_known: bool,
+) -> Iterator[Part]:
     contents = [node[key] for key in _CONTENTS if key in node]
     calls = [node[key] for key in _CALL_LISTS if node.get(key)]
     is_wrapper = bool(contents) and (len(node) == 1 or role == "assistant")

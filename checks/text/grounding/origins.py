@@ -1,4 +1,7 @@
-"""Finds the ground that a value comes from. Text keeps its origin in whatever role it is repeated."""
+"""Finds the ground that a value comes from.
+
+Text keeps its origin in whatever role it is repeated.
+"""
 
 import re
 from functools import cached_property

@@ -85,7 +85,10 @@ class Respellings:
                 yield amount, ground if ground.trust == origin.trust else origin
 
     def _rounded(self, value: Value, bound: str) -> Ground | None:
-        """A figure agrees with its own rounding (X2). `bound` is "roughly", "more", "less" or ""."""
+        """A figure agrees with its own rounding (X2).
+
+        `bound` is "roughly", "more", "less" or "".
+        """
         target = value.amount
         if bound:
             slack = max(target // 10, value.step)

@@ -45,7 +45,13 @@ def state_words(reply: Reply) -> list[str]:
 class StateCheck:
     """Compares what one reply says of records with their latest readings."""
 
-    def __init__(self, reply: Reply, subjects: Subjects, origins: Origins, named: list[str]) -> None:
+    def __init__(
+        self,
+        reply: Reply,
+        subjects: Subjects,
+        origins: Origins,
+        named: list[str],
+    ) -> None:
         self._reply = reply
         self._subjects = subjects
         self._origins = origins
@@ -86,7 +92,11 @@ class StateCheck:
         return any(stem in f"{ground.tool} {ground.text[:300]}".lower() for ground in later for stem in stems)
 
 
-def _wrong_state(predicate: Predicate, readings: list[Reading], sentence: Sentence) -> tuple[Reading, Field] | None:
+def _wrong_state(
+    predicate: Predicate,
+    readings: list[Reading],
+    sentence: Sentence,
+) -> tuple[Reading, Field] | None:
     """It must differ from the state of every record that the sentence may be about."""
     ends_clause = not predicate.rest.lstrip("*")[:1].strip(".,")
     if predicate.word in _VAGUE and not (predicate.names_state or (predicate.verb and ends_clause)):
@@ -111,7 +121,11 @@ def _differs(predicate: Predicate, state: Field, sentence: Sentence) -> bool:
     return word != "confirmed" or known[0] in _ENDED | _UNDONE
 
 
-def _wrong_choice(predicate: Predicate, readings: list[Reading], sentence: Sentence) -> tuple[Reading, Field] | None:
+def _wrong_choice(
+    predicate: Predicate,
+    readings: list[Reading],
+    sentence: Sentence,
+) -> tuple[Reading, Field] | None:
     """Only where the sentence names the field: "the priority of ticket 71 is high"."""
     if predicate.verb not in ("is", "remains") or "new" in predicate.subject:
         return None

@@ -38,7 +38,12 @@ class GroundedStep(msgspec.Struct, gc=False):
     """Of the reply's statements (N6). The semantic judge may yet change what follows from it."""
 
 
-def ground_attempt(attempt: Attempt, analysis: Analysis, store: GroundStore, policy: TextPolicy) -> GroundedStep:
+def ground_attempt(
+    attempt: Attempt,
+    analysis: Analysis,
+    store: GroundStore,
+    policy: TextPolicy,
+) -> GroundedStep:
     kind = attempt.producer.kind if attempt.producer else None
     is_step = (kind == "model" or (kind is None and bool(attempt.calls))) and not attempt.encloses
     if repeats_inner_step(attempt, store.notes, is_step=is_step):
@@ -95,7 +100,13 @@ class _Step:
             step.grounding = step.review.grounding({})
         return step
 
-    def _report(self, report: Report, tracer: Tracer, in_calls: list[Stated], in_replies: list[Stated]) -> None:
+    def _report(
+        self,
+        report: Report,
+        tracer: Tracer,
+        in_calls: list[Stated],
+        in_replies: list[Stated],
+    ) -> None:
         traces_all = self._policy.grounding.values
         for each in in_calls + self._untrusted_names(tracer):
             if each.act and not each.is_trusted:

@@ -25,7 +25,12 @@ _CHANCE_OTHERWISE = 3
 class Tracer:
     """Settles the outcome of each stated value: by the index, then by arithmetic, then by slower searches."""
 
-    def __init__(self, store: GroundStore, stated: list[Stated], counts: Callable[[], list[int]]) -> None:
+    def __init__(
+        self,
+        store: GroundStore,
+        stated: list[Stated],
+        counts: Callable[[], list[int]],
+    ) -> None:
         self.origins = Origins(store)
         self._respellings = Respellings(self.origins)
         self._calendar = Calendar(self.origins)

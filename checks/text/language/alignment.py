@@ -52,7 +52,10 @@ def is_near_copy(claim_terms: ClaimTerms, words: list[str], missing: set[str]) -
 
 
 def has_word_replaced(claim_terms: ClaimTerms, words: list[str], missing: set[str]) -> bool:
-    """Whether another word stands between the two neighbours of a missing one. A vague word may stand for another."""
+    """Whether another word stands between the two neighbours of a missing one.
+
+    A vague word may stand for another.
+    """
     theirs = ["", *map(_key, words), ""]
     between = {(left, right): key for left, key, right in zip(theirs, theirs[1:], theirs[2:], strict=False)}
     ours = ["", *map(_key, claim_terms.words), ""]
@@ -141,7 +144,13 @@ def _first_places(links: list[Link]) -> dict[str, int]:
     return places
 
 
-def _is_middle(ours: list[Link], theirs: list[Link], start: int, their_start: int, places: dict[str, int]) -> bool:
+def _is_middle(
+    ours: list[Link],
+    theirs: list[Link],
+    start: int,
+    their_start: int,
+    places: dict[str, int],
+) -> bool:
     """Whether the shared run from these places is followed, in the sentence, by what the claim has before it."""
     following = zip(ours[start + 1 : start + 8], theirs[their_start + 1 : their_start + 8], strict=False)
     for (our_term, our_small), (their_term, their_small) in following:

@@ -55,7 +55,15 @@ def _terms(words: list[str]) -> set[str]:
 class Cell:
     """One field of a row."""
 
-    def __init__(self, field: Field, record: Record, row: "Row", *, path: list[str], unit: str) -> None:
+    def __init__(
+        self,
+        field: Field,
+        record: Record,
+        row: "Row",
+        *,
+        path: list[str],
+        unit: str,
+    ) -> None:
         charge_text(prices.CELL, " ".join([*path, field.name[:_LONGEST_LABEL], field.value[:_LONGEST_VALUE]]))
         self.row = row
         self.label_words = _label_words(field.name)
@@ -115,7 +123,10 @@ class Row:
         return cells
 
     def cells_for(self, keys: set[str]) -> list[Cell]:
-        """Its cells and those of the rows around it. Of a very wide row, only those that share a key."""
+        """Its cells and those of the rows around it.
+
+        Of a very wide row, only those that share a key.
+        """
         cells: list[Cell] = []
         row: Row | None = self
         while row is not None and len(cells) < _MOST_CELLS:

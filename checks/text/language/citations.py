@@ -61,9 +61,17 @@ class Citation(NamedTuple):
 
 
 class CitationReader:
-    """Reads the citations of one answer. `was_read` tells whether the run recorded an address or a file."""
+    """Reads the citations of one answer.
 
-    def __init__(self, labels: Collection[str], references: ReferenceList, was_read: Callable[[str], bool]) -> None:
+    `was_read` tells whether the run recorded an address or a file.
+    """
+
+    def __init__(
+        self,
+        labels: Collection[str],
+        references: ReferenceList,
+        was_read: Callable[[str], bool],
+    ) -> None:
         self._references = references
         self._was_read = was_read
         self._recorded = Labels(labels, was_read)
@@ -159,7 +167,13 @@ class CitationReader:
             return []
         return names
 
-    def _cites_in_round_brackets(self, block: str, match: re.Match[str], before: str, names: list[str]) -> bool:
+    def _cites_in_round_brackets(
+        self,
+        block: str,
+        match: re.Match[str],
+        before: str,
+        names: list[str],
+    ) -> bool:
         """Round brackets mostly hold something else, such as the numbers of a list or a function's argument."""
         mark = match["round"] or match["other"]
         if match[0].startswith(("(", "{", "<")) and before[-1:].isascii() and before[-1:].isalnum():
@@ -178,7 +192,12 @@ class CitationReader:
     def _are_known(self, names: list[str]) -> bool:
         return bool(names) and all(self._labels.known(name) is not None for name in names)
 
-    def _resolve(self, names: list[str], *, is_footnote: bool = False) -> tuple[list[str], list[str]]:
+    def _resolve(
+        self,
+        names: list[str],
+        *,
+        is_footnote: bool = False,
+    ) -> tuple[list[str], list[str]]:
         urls: list[str] = []
         labels: list[str] = []
         for name in names:
@@ -190,7 +209,10 @@ class CitationReader:
         return urls, labels
 
     def _meaning(self, name: str, is_footnote: bool) -> tuple[list[str], list[str]]:
-        """The answer's own list comes before the labels of the run. Its footnotes are numbered apart from that list."""
+        """The answer's own list comes before the labels of the run.
+
+        Its footnotes are numbered apart from that list.
+        """
         recorded = self._recorded.known(name)
         listed = self._listed.known(name)
         spellings = [listed, f"^{listed}"] if listed else []

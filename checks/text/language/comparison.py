@@ -48,7 +48,13 @@ class Comparison:
 
     __slots__ = ("absent", "claim_terms", "missing", "page", "place", "ranked", "sentence", "shared", "words")
 
-    def __init__(self, claim_terms: ClaimTerms, page: Passage, ranked: list[Match], match: Match) -> None:
+    def __init__(
+        self,
+        claim_terms: ClaimTerms,
+        page: Passage,
+        ranked: list[Match],
+        match: Match,
+    ) -> None:
         self.claim_terms = claim_terms
         self.page = page
         self.ranked = ranked
@@ -69,7 +75,10 @@ class Comparison:
             self.missing = self.missing - compounds
 
     def score(self) -> float:
-        """The share of the claim's terms and quantities that are there. An absent name counts twice."""
+        """The share of the claim's terms and quantities that are there.
+
+        An absent name counts twice.
+        """
         claim_terms = self.claim_terms
         if len(self.shared) == len(claim_terms.terms):
             return 1.0

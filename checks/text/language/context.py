@@ -1,4 +1,7 @@
-"""Support from a quote, seen in the text that it was cut from. What it leaves out may change what it says."""
+"""Support from a quote, seen in the text that it was cut from.
+
+What it leaves out may change what it says.
+"""
 
 from evidence_ledger.checks.text.language.cells import Rows, has_layout, keys_of
 from evidence_ledger.checks.text.language.record_support import judge_rows
@@ -11,7 +14,14 @@ _TURNED = ("opposite_polarity", "other_quantity", "only_supposed", "only_alleged
 _SENTENCE_ENDS = (".", "!", "?", "。", '."', ".”", ".)")
 
 
-def assess_quote(statement: Statement, quote: Text, whole: Text, threshold: float, *, is_critical: bool) -> Support:
+def assess_quote(
+    statement: Statement,
+    quote: Text,
+    whole: Text,
+    threshold: float,
+    *,
+    is_critical: bool,
+) -> Support:
     """With `is_critical`, the whole text is read even when the quote looks complete."""
     support = assess_support(statement, quote, threshold)
     if quote.raw == whole.raw:

@@ -21,7 +21,10 @@ _LONGEST_CLAUSE = 10
 
 
 def pairs_up(claim_terms: ClaimTerms, sentence: str) -> bool | None:
-    """With "respectively": whether the claim takes the same place in each list. None if there are no such lists."""
+    """With "respectively": whether the claim takes the same place in each list.
+
+    None if there are no such lists.
+    """
     parts = _parts(claim_terms, sentence)
     closers = [place for place, (joint, _) in enumerate(parts) if joint == "and"]
     if len(closers) < 2 or len(parts) > _MOST_PARTS:
@@ -59,7 +62,10 @@ def _parts(claim_terms: ClaimTerms, sentence: str) -> list[tuple[str, list[tuple
 
 
 def _claimed_items(items: list[list[tuple[str, bool]]]) -> set[int]:
-    """The first item ends its run and the last begins its own. Words that both have tell nothing."""
+    """The first item ends its run and the last begins its own.
+
+    Words that both have tell nothing.
+    """
     first = items[0][::-1][:_ITEM_TERMS]
     last = items[-1][:_ITEM_TERMS]
     common = set(first) & set(last)
@@ -86,7 +92,11 @@ def mixes_clauses(claim_terms: ClaimTerms, sentence: str, shared: set[str]) -> b
     return False
 
 
-def _takes_another_verbs_object(claim_terms: ClaimTerms, clauses: list[list[str]], holdings: list[set[str]]) -> bool:
+def _takes_another_verbs_object(
+    claim_terms: ClaimTerms,
+    clauses: list[list[str]],
+    holdings: list[set[str]],
+) -> bool:
     """Whether "returns the original" meets "returns a copy and keeps the original"."""
     words = [word for word in claim_terms.words if TERMS[word]]
     verb, taken = next((pair for pair in pairwise(words[1:]) if TERMS[pair[0]] in ACTIONS), ("", ""))

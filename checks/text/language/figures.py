@@ -67,7 +67,13 @@ def _figure(quantity: Quantity, tokens: list[str], start: int, end: int) -> Figu
     return Figure(quantity, before, after, frozenset(before + after), "now" in tokens[first:last])
 
 
-def unmet(claim_terms: ClaimTerms, own: Figures, nearby: list[Figures], *, is_paired: bool = False) -> list[int]:
+def unmet(
+    claim_terms: ClaimTerms,
+    own: Figures,
+    nearby: list[Figures],
+    *,
+    is_paired: bool = False,
+) -> list[int]:
     """The claim's quantities that a sentence, with the help of those nearby, does not bear out.
 
     With `is_paired` it is already known which figure belongs to what.

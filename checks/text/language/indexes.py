@@ -31,7 +31,10 @@ def indexed_names(text: str) -> set[str]:
 
 
 def is_code(block: str, start: int, end: int, *, is_known: bool, indexed: set[str]) -> bool:
-    """Whether the brackets at this place are code. `is_known` tells that what they hold is the label of a source."""
+    """Whether the brackets at this place are code.
+
+    `is_known` tells that what they hold is the label of a source.
+    """
     before = block[max(start - _LOOKS_BACK, 0) : start]
     if _VARIABLE.search(before) or _USED_AS_CODE.match(block, end):
         return True

@@ -32,7 +32,10 @@ class Labels:
         self._shapes = {_shape(name) for name in names} - {None}
 
     def known(self, written: str) -> str | None:
-        """The label, as it was given, that this stands for. A file that was read goes by its name too."""
+        """The label, as it was given, that this stands for.
+
+        A file that was read goes by its name too.
+        """
         written = written.strip(_DECORATION)
         without_place = _PLACE_AFTER_A_NAME.sub("", written)
         for spelling in (written, without_place):

@@ -1,7 +1,7 @@
 """Whether a link vouches for its sentence, or only sends the reader somewhere (T11).
 
-A link to a page that the run never read fails the step if it is taken for a citation. So it is one only where the
-sentence states something and the link stands as a citation does.
+A link to a page that the run never read fails the step if it is taken for a citation. So it is one
+only where the sentence states something and the link stands as a citation does.
 """
 
 import re
@@ -58,7 +58,10 @@ _SHORTEST_STATEMENT_WORDS = 4
 
 
 def link_cites(url: str, anchor: str, before: str, after: str, *, was_read: bool) -> bool:
-    """`before` and `after` are the sentence around the link. `anchor` is those of its words that are part of that."""
+    """`before` and `after` are the sentence around the link.
+
+    `anchor` is those of its words that are part of that.
+    """
     just_before = before[-_LOOKS_JUST_BEFORE:]
     if _INTRODUCES_A_SOURCE.search(just_before):
         return True
@@ -93,7 +96,15 @@ def is_a_note(anchor: str) -> bool:
     return _NOTE_WORDS.fullmatch(anchor) is not None
 
 
-def _anchor_cites(anchor: str, before: str, after: str, *, points: bool, is_a_place: bool, was_read: bool) -> bool:
+def _anchor_cites(
+    anchor: str,
+    before: str,
+    after: str,
+    *,
+    points: bool,
+    is_a_place: bool,
+    was_read: bool,
+) -> bool:
     if _POINTING_WORDS.fullmatch(anchor):
         return False
     if points:

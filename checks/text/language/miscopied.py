@@ -1,6 +1,7 @@
 """Whether a sentence that its sources do not support has miscopied a figure from them, or only puts things its own way.
 
-The page's sentences are ranked by the claim's words alone, so it is no help that a figure stands elsewhere on it.
+The page's sentences are ranked by the claim's words alone, so it is no help that a figure stands
+elsewhere on it.
 """
 
 from collections.abc import Sequence
@@ -28,10 +29,16 @@ class _Sentence(NamedTuple):
     """It opens with a word such as "its", which stands for the name that the claim has."""
 
 
-def miscopies_a_figure(claim_terms: ClaimTerms, pages: Sequence[Text], *, is_worded_alike: bool) -> bool:
+def miscopies_a_figure(
+    claim_terms: ClaimTerms,
+    pages: Sequence[Text],
+    *,
+    is_worded_alike: bool,
+) -> bool:
     """The sentences that say most nearly the same give another figure of that sort, and none accounts for this one.
 
-    `is_worded_alike` says that the rules found the claim in a sentence but for a figure. No other sentence excuses it.
+    `is_worded_alike` says that the rules found the claim in a sentence but for a figure. No other
+    sentence excuses it.
     """
     if not 0 < len(claim_terms.quantities) <= _MOST_FIGURES:
         return False

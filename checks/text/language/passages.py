@@ -47,7 +47,10 @@ def covering(ranked: list[Match]) -> list[int]:
 
 
 def _records(raw: str) -> list[str]:
-    """In JSON an object stands for a sentence, however it is laid out. Prose in its strings is split too."""
+    """In JSON an object stands for a sentence, however it is laid out.
+
+    Prose in its strings is split too.
+    """
     return list(filter(None, map(str.strip, _RECORD_END.split(raw))))
 
 

@@ -53,7 +53,11 @@ class Prose(msgspec.Struct):
     uncited: int
 
 
-def read_prose(output: str, labels: Collection[str], was_read: Callable[[str], bool] = lambda _: False) -> Prose:
+def read_prose(
+    output: str,
+    labels: Collection[str],
+    was_read: Callable[[str], bool] = lambda _: False,
+) -> Prose:
     """`labels` are those of the sources that the run recorded, and `was_read` knows their addresses."""
     charge_text(prices.CITATIONS, "\n".join([output, *labels]))
     references = ReferenceList(read_lines(output))
@@ -148,7 +152,10 @@ def _anchor_words(block: str, citation: Citation) -> str:
 def _without_marks(
     marked: str, citations: list[Citation], previous: str, was_read: Callable[[str], bool]
 ) -> tuple[str, list[Citation]]:
-    """The sentence as a claim, and those of its citations that cite. Links that stand alone go with `previous`."""
+    """The sentence as a claim, and those of its citations that cite.
+
+    Links that stand alone go with `previous`.
+    """
     between = marked.split(_MARK)
     lead_in = ""
     if not any(map(str.isalpha, _clean(marked))):

@@ -50,8 +50,8 @@ def is_placeholder(passage: str) -> bool:
 def occurs_in(passage: Text, recorded: Text, *, as_page: bool = True) -> bool:
     """Whether the recorded text holds the passage's words and numbers, whole and in order.
 
-    A page's scripts, styles and comments are not its text, unless the passage shows that it quotes one.
-    Those of a file are.
+    A page's scripts, styles and comments are not its text, unless the passage shows that it quotes
+    one. Those of a file are.
     """
     if as_page and not _SHOWS_CODE.search(passage.raw):
         recorded = recorded.view(visible)
@@ -68,7 +68,10 @@ def visible(text: Text) -> Text:
 
 
 class _QuotedPage:
-    """A recorded text, with the forms of it that quotes are looked for in. Each is built when first needed."""
+    """A recorded text, with the forms of it that quotes are looked for in.
+
+    Each is built when first needed.
+    """
 
     def __init__(self, text: Text) -> None:
         self._raw = text.raw

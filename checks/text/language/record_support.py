@@ -57,7 +57,11 @@ def _is_identified(match: RowMatch) -> bool:
     return any(cell.is_identity for cell in match.given)
 
 
-def _holds_for_all_that_it_names(match: RowMatch, rows: Rows, answers: list[tuple[Support, RowMatch]]) -> bool:
+def _holds_for_all_that_it_names(
+    match: RowMatch,
+    rows: Rows,
+    answers: list[tuple[Support, RowMatch]],
+) -> bool:
     """A claim about all rows, or one that picks none, has to hold for each row that has the field."""
     claim = match.claim
     is_about_all = not _EVERY.isdisjoint(claim.whole.words)
@@ -124,7 +128,12 @@ def _ends_with(keys: list[str], cell: Cell) -> bool:
     return bool(cell.quantities) or keys[-len(cell.value) :] == cell.value
 
 
-def _why_not_explained(match: RowMatch, rows: Rows, asserted: list[Cell], left: set[str]) -> str | None:
+def _why_not_explained(
+    match: RowMatch,
+    rows: Rows,
+    asserted: list[Cell],
+    left: set[str],
+) -> str | None:
     """Words that no given cell explains can only say whose record this is, and only where it does not say so itself."""
     claim = match.claim
     given_words = {key for cell in match.given for key in [*cell.value, *cell.label_words]}
@@ -168,12 +177,20 @@ def _is_in_identity(key: str, match: RowMatch) -> bool:
 
 
 def _is_about_another(match: RowMatch, left: set[str]) -> bool:
-    """The record names its subject, and the claim another. A bare number may be the id of anything."""
+    """The record names its subject, and the claim another.
+
+    A bare number may be the id of anything.
+    """
     has_code = any(not term.isalpha() for term in left)
     return any(cell.is_identity and (has_code or not cell.quantities) for cell in match.others)
 
 
-def _judge_other_figure(match: RowMatch, rows: Rows, named: list[Cell], unmet: list[int]) -> Support:
+def _judge_other_figure(
+    match: RowMatch,
+    rows: Rows,
+    named: list[Cell],
+    unmet: list[int],
+) -> Support:
     """It refutes when the claim names one row and one field in full, and that holds another figure."""
     claim = match.claim
     claim_terms = claim.claim_terms

@@ -52,7 +52,11 @@ def _replaced(tokens: list[str], phrases: dict[tuple[str, ...], list[str]]) -> l
     return kept
 
 
-def _phrase_at(tokens: list[str], at: int, phrases: dict[tuple[str, ...], list[str]]) -> tuple[str, ...]:
+def _phrase_at(
+    tokens: list[str],
+    at: int,
+    phrases: dict[tuple[str, ...], list[str]],
+) -> tuple[str, ...]:
     if tokens[at] not in _FIRST_WORDS:
         return ()
     for length in range(_LONGEST_PHRASE, 0, -1):

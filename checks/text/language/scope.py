@@ -49,7 +49,12 @@ _CUES = _CONDITIONS | _HEARSAY | _TAKING_BACK | _INTENTIONS | _SELDOM | {"will",
 _FEW_TERMS = 4
 
 
-def says_less(claim_terms: ClaimTerms, sentence: str, words: list[str], shared: set[str]) -> str | None:
+def says_less(
+    claim_terms: ClaimTerms,
+    sentence: str,
+    words: list[str],
+    shared: set[str],
+) -> str | None:
     """The reason, if it does."""
     if _claims_more(claim_terms, words):
         return "not_all"

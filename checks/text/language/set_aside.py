@@ -27,7 +27,15 @@ class Frame(NamedTuple):
     """The span may hold the subject too, so only the claim's figure or last term counts."""
 
 
-def _frame(*, reason: str, cues: str, span: str, shared: str = "", needs: str = "", is_clause: bool = False) -> Frame:
+def _frame(
+    *,
+    reason: str,
+    cues: str,
+    span: str,
+    shared: str = "",
+    needs: str = "",
+    is_clause: bool = False,
+) -> Frame:
     return Frame(
         reason=reason,
         cues=frozenset(cues.split()),
@@ -124,7 +132,12 @@ _FRAMES = [
 _CUES = frozenset[str]().union(*[frame.cues for frame in _FRAMES])
 
 
-def set_aside(claim_terms: ClaimTerms, sentence: str, words: list[str], shared: set[str]) -> str | None:
+def set_aside(
+    claim_terms: ClaimTerms,
+    sentence: str,
+    words: list[str],
+    shared: set[str],
+) -> str | None:
     """The reason, if something that the claim asserts is in the sentence only as such a mention."""
     cues = _CUES.intersection(words)
     if not cues:
@@ -152,7 +165,13 @@ def _without_aside(match: re.Match[str]) -> str:
     return match.string[match.start() : match.start("aside")] + ";"
 
 
-def _loses(claim_terms: ClaimTerms, sentence: str, asserted: str, shared: set[str], frame: Frame) -> bool:
+def _loses(
+    claim_terms: ClaimTerms,
+    sentence: str,
+    asserted: str,
+    shared: set[str],
+    frame: Frame,
+) -> bool:
     if claim_terms.quantities:
         before = Figures(sentence).mentions
         after = Figures(asserted).mentions

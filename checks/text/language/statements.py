@@ -36,7 +36,12 @@ class Statement(msgspec.Struct):
     claim_terms: ClaimTerms
 
 
-def read_statement(text: str, subject: str | None, predicate: str | None, value: str | None) -> Statement:
+def read_statement(
+    text: str,
+    subject: str | None,
+    predicate: str | None,
+    value: str | None,
+) -> Statement:
     """Read a claim. Statements are shared between callers, which must not change them."""
     whole = text + (subject or "") + (predicate or "") + (value or "")
     charge_text(prices.STATEMENT, whole)

@@ -1,8 +1,8 @@
 """Whether a passage supports a claim (T6), and whether it does so only with a hedge (T9).
 
-Records are judged by row and field, and prose by its best sentence. A sentence that has enough of the claim's wording
-can still fail on a name, a quantity, its polarity or one changed word. It refutes only when it says the same thing
-with the other answer.
+Records are judged by row and field, and prose by its best sentence. A sentence that has enough of
+the claim's wording can still fail on a name, a quantity, its polarity or one changed word. It
+refutes only when it says the same thing with the other answer.
 """
 
 import re
@@ -35,7 +35,11 @@ _NEXT_SENTENCE = 200
 _SENTENCE_BREAK = re.compile(r"[.!?]\s++[^a-z\d]|[。！？].|\n")
 
 
-def assess_support(statement: Statement, passage: Text, threshold: float = DEFAULT_THRESHOLD) -> Support:
+def assess_support(
+    statement: Statement,
+    passage: Text,
+    threshold: float = DEFAULT_THRESHOLD,
+) -> Support:
     """`threshold` is the share of the claim's wording that a sentence must hold."""
     claim_terms = statement.claim_terms
     if claim_terms.is_as_written and _restates(claim_terms.raw, passage.raw):

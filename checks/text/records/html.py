@@ -20,7 +20,10 @@ _LONGEST_CAPTION = 120
 
 
 def without_unseen(page: str) -> str:
-    """The page without scripts, styles and comments. One that never closes is only being talked about."""
+    """The page without scripts, styles and comments.
+
+    One that never closes is only being talked about.
+    """
     kept = []
     position = searched = 0
     unclosed = set()

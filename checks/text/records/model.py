@@ -8,14 +8,20 @@ MAX_DEPTH = 100
 
 
 class Field(msgspec.Struct, frozen=True, gc=False):
-    """A key or column, and its value as text. Numbers keep the digits that they were written with."""
+    """A key or column, and its value as text.
+
+    Numbers keep the digits that they were written with.
+    """
 
     name: str
     value: str
 
 
 class Record(msgspec.Struct, eq=False, gc=False):
-    """One object, mapping or table row. A list of plain values gives one field for each, under the same name."""
+    """One object, mapping or table row.
+
+    A list of plain values gives one field for each, under the same name.
+    """
 
     name: str = ""
     """The key that it, or its list, stands under; for a row, the table's caption or the line above the table."""
@@ -41,7 +47,11 @@ class Document(msgspec.Struct, gc=False):
     """What is in no record: the whole text, if there is none."""
 
 
-def table_records(caption: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Record]:
+def table_records(
+    caption: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[str]],
+) -> list[Record]:
     """One record for each row. Empty cells give no field."""
     records = []
     for row in rows:

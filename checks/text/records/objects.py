@@ -45,7 +45,15 @@ def read_json(text: str) -> list[Record] | None:
     return records
 
 
-def _add(value: Any, name: str, parent: Record | None, records: list[Record], *, depth: int, in_list: bool) -> None:
+def _add(
+    value: Any,
+    name: str,
+    parent: Record | None,
+    records: list[Record],
+    *,
+    depth: int,
+    in_list: bool,
+) -> None:
     if depth > MAX_DEPTH:
         raise ValueError("nested too deep")
     if isinstance(value, dict):

@@ -53,7 +53,10 @@ def _is_sentence(value: str) -> bool:
 
 
 def _read_flat(lines: list[str], caption: str) -> list[Record]:
-    """Not as YAML, to which "order: #17" holds a comment. A key that comes again starts the next record."""
+    """Not as YAML, to which "order: #17" holds a comment.
+
+    A key that comes again starts the next record.
+    """
     records = [Record(name=caption)]
     seen: set[str] = set()
     for line in lines:

@@ -27,7 +27,10 @@ def is_rule(line: str) -> bool:
 
 
 def read_table(lines: list[str], start: int) -> tuple[Rows, int]:
-    """The table whose header is this line, header first, and where it ends. No rows, if it is none."""
+    """The table whose header is this line, header first, and where it ends.
+
+    No rows, if it is none.
+    """
     header = _with_plain_bars(lines[start])
     if "|" in header:
         return _read_barred(lines, start)
@@ -151,7 +154,10 @@ def _continues_columns(line: str, columns: int) -> bool:
 
 
 def _column_spans(block: list[str]) -> list[tuple[int, int]]:
-    """Columns are parted by the places that are blank in every line. Each has a heading of its own."""
+    """Columns are parted by the places that are blank in every line.
+
+    Each has a heading of its own.
+    """
     ink = bytearray(max(map(len, block)))
     body_ink = bytearray(len(ink))
     for number, line in enumerate(block):

@@ -57,7 +57,10 @@ class Catalog:
         return bool(places) and any(place.port in ("", address.port) for place in places)
 
     def is_distrusted(self, address: Address | None) -> bool:
-        """On a listed host or its subdomains, below the listed path. Neither a port nor case gets round the list."""
+        """On a listed host or its subdomains, below the listed path.
+
+        Neither a port nor case gets round the list.
+        """
         if address is None:
             return False
         for place in self._distrusted.on(address.host):
@@ -112,7 +115,12 @@ class Catalog:
             found.append(origin_key(keys.WIRE, f"wire {self._wires.by_domain[publisher]}"))
         return found
 
-    def _of_locator(self, locator: str, beside: Address | None, publisher: str | None) -> list[bytes]:
+    def _of_locator(
+        self,
+        locator: str,
+        beside: Address | None,
+        publisher: str | None,
+    ) -> list[bytes]:
         locator = " ".join(locator.split())
         doi = _DOI.fullmatch(locator)
         if doi:

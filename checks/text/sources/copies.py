@@ -1,7 +1,8 @@
 """Sketches of passages: what is stored, in place of the text, to find copies by (C2, C3).
 
-A sketch is one byte of threshold, then four bytes of hash for each pair of neighbouring words, in order. Function
-words and the claim's own words are taken out first. Sketches are stored, so how they are made must not change.
+A sketch is one byte of threshold, then four bytes of hash for each pair of neighbouring words, in
+order. Function words and the claim's own words are taken out first. Sketches are stored, so how
+they are made must not change.
 """
 
 import re
@@ -55,7 +56,10 @@ def sketch(passage: Text, claim: Text, threshold: float = COPY_THRESHOLD) -> byt
 
 
 def pair_voices(passage: Text, claim: Text) -> bytes:
-    """Whose words each pair of the sketch is, in the terms of `remarks`. Pairs past the end are the writer's own."""
+    """Whose words each pair of the sketch is, in the terms of `remarks`.
+
+    Pairs past the end are the writer's own.
+    """
     of_words = voices(passage, claim.view(content_words))
     if not any(of_words):
         return b""
@@ -83,7 +87,8 @@ def word_pairs(sketch: bytes) -> memoryview:
 def anchors(sketch: bytes) -> set[int]:
     """Some runs of three words, by which a copy is found among many passages.
 
-    The least hash of every window is taken (winnowing), so any shared run of eight words has an anchor.
+    The least hash of every window is taken (winnowing), so any shared run of eight words has an
+    anchor.
     """
     pairs = word_pairs(sketch).tolist()
     runs = list(map(xor, pairs, pairs[1:]))
@@ -112,7 +117,10 @@ def _letter_pairs(text: Text) -> list[str]:
 
 
 def _stands_for_a_word(letter_pair: str) -> bool:
-    """With no spaces to go by, every other pair does. The pair itself decides, so that an edit shifts nothing."""
+    """With no spaces to go by, every other pair does.
+
+    The pair itself decides, so that an edit shifts nothing.
+    """
     return _code(letter_pair) < b"\x80"
 
 

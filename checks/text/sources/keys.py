@@ -1,7 +1,7 @@
 """Origin keys: one byte that says why a piece has the key, then a hash of what it names.
 
-Pieces are one source when the hashes are equal. The first bytes may differ: a page has its own address as a
-document, and an article derived from it has the same address as a declared origin.
+Pieces are one source when the hashes are equal. The first bytes may differ: a page has its own
+address as a document, and an article derived from it has the same address as a declared origin.
 """
 
 from xxhash import xxh3_64_digest

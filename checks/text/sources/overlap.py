@@ -1,6 +1,7 @@
 """Whether two sketches have so much in common that one passage copies the other (C2, C3).
 
-The answer is the same whichever of the two comes first, so order of arrival does not change a count.
+The answer is the same whichever of the two comes first, so order of arrival does not change a
+count.
 """
 
 from collections.abc import Iterator
@@ -69,7 +70,10 @@ def _is_much_of(copied: int, unquoted: int, percent: int) -> bool:
 
 
 def _in_stretches(pairs: list[int], shared: set[int], remarks: set[int]) -> int:
-    """How many shared pairs lie close together. Two reports share names and titles too, but scattered."""
+    """How many shared pairs lie close together.
+
+    Two reports share names and titles too, but scattered.
+    """
     counted: set[int] = set()
     for stretch in _stretches(pairs, shared):
         copied = stretch - remarks

@@ -20,7 +20,10 @@ Link = tuple[int, str]
 
 
 class Piece(msgspec.Struct, array_like=True, gc=False):
-    """What is stored of a supporting piece of evidence: hashes, and no text. Add fields only at the end."""
+    """What is stored of a supporting piece of evidence: hashes, and no text.
+
+    Add fields only at the end.
+    """
 
     document: str
     origins: list[bytes]

@@ -46,7 +46,8 @@ class Part(NamedTuple):
 def voices(passage: Text, claim_words: set[str]) -> bytes:
     """One of the three voices for each word; empty if all are the writer's own.
 
-    A remark that the claim rests on counts as the writer's own, since whoever prints it has one source for the claim.
+    A remark that the claim rests on counts as the writer's own, since whoever prints it has one
+    source for the claim.
     """
     if _speech_verbs().isdisjoint(passage.words) and not passage.view(_quotations):
         return b""

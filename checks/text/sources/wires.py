@@ -72,7 +72,10 @@ class Wires:
         return self.credited_by_page(passage) + self.credited(" ".join(bearing))
 
     def credited_by_page(self, content: str) -> list[str]:
-        """A page's own credit is at its head or foot. One in between is for some other statement."""
+        """A page's own credit is at its head or foot.
+
+        One in between is for some other statement.
+        """
         if len(content) <= 2 * _PAGE_EDGE:
             return self.credited(content)
         return self.credited(f"{content[:_PAGE_EDGE]}… …{content[-_PAGE_EDGE:]}")

@@ -1,7 +1,7 @@
 """The work behind an address: one paper, video or page, on whichever host it is shown (C2).
 
-A document id is frozen, and tells apart addresses that we have since learned lead to one work. A work's name is never
-given out and never erased by, so it may improve.
+A document id is frozen, and tells apart addresses that we have since learned lead to one work. A
+work's name is never given out and never erased by, so it may improve.
 """
 
 import re
@@ -25,7 +25,10 @@ class Work(NamedTuple):
     """What an address leads to."""
 
     name: str
-    """The same for all known addresses of the work. For an ordinary page it is the document without tracking."""
+    """The same for all known addresses of the work.
+
+    For an ordinary page it is the document without tracking.
+    """
     spellings: tuple[str, ...] = ()
     """Documents under which the work may have been stored before its addresses were known to be one."""
 

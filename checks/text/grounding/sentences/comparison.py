@@ -36,7 +36,10 @@ class Comparison:
         self.cover = excerpts.covering([term for term in self.terms if term not in FILLER], _MOST_EXCERPTS)
 
     def _missing(self) -> list[str]:
-        """The terms that no ground has, in any spelling. Those of a traced value are the tracer's affair."""
+        """The terms that no ground has, in any spelling.
+
+        Those of a traced value are the tracer's affair.
+        """
         excerpts = self.excerpts
         known = {term for pair in pairwise(self.terms) if "".join(pair) in excerpts.places for term in pair}
         known.update(term for each in self.switches for term in terms_of(each.words))
@@ -69,7 +72,10 @@ class Comparison:
 
     @cached_property
     def departures(self) -> list[Mentioned]:
-        """The fields that say otherwise or nothing. One whose name is in the prose too may be meant as it is there."""
+        """The fields that say otherwise or nothing.
+
+        One whose name is in the prose too may be meant as it is there.
+        """
         return [
             each
             for each in self.switches
@@ -105,7 +111,10 @@ class Comparison:
 
     @property
     def is_decided(self) -> bool:
-        """A field, a value or a refutation speaks against it. The rules read those better than a model does."""
+        """A field, a value or a refutation speaks against it.
+
+        The rules read those better than a model does.
+        """
         return bool(self.departures or self.other_timetable or self.wrong_values or self.is_refuted)
 
     def passage(self) -> str:

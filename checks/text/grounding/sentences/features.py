@@ -1,6 +1,7 @@
 """The whole numbers that the scorer reads. They say where a statement's words stand in the grounds.
 
-A share is in percent. A count is damped to 100 times its square root, as the first slip says more than the fifth.
+A share is in percent. A count is damped to 100 times its square root, as the first slip says more
+than the fifth.
 """
 
 import re
@@ -37,7 +38,10 @@ _SHORT_ALLOWANCE = 2  # one new word in three is less than four in twelve
 
 
 def read_features(comparisons: list[Comparison]) -> list[Features]:
-    """Of each statement of one step. What one statement makes up says something of those around it."""
+    """Of each statement of one step.
+
+    What one statement makes up says something of those around it.
+    """
     rows = [_wording(each) | _copying(each) | _placement(each) | _facts(each) for each in comparisons]
     shares = [_share(len(each.missing), len(set(each.content))) for each in comparisons]
     for at, row in enumerate(rows):

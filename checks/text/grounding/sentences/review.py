@@ -66,7 +66,11 @@ class Review(msgspec.Struct, array_like=True, gc=False):
         return msgspec.structs.replace(of_values, risk=risk / CERTAIN, findings=findings)
 
 
-def review_statements(replies: list[Reply], store: GroundStore, of_values: Grounding | None) -> Review | None:
+def review_statements(
+    replies: list[Reply],
+    store: GroundStore,
+    of_values: Grounding | None,
+) -> Review | None:
     """None if the replies state nothing, or if the run holds more than one step may read."""
     statements = list(islice(chain.from_iterable(map(read_statements, replies)), MOST_STATEMENTS))
     grounds = _all_grounds(store) if statements else []

@@ -88,7 +88,10 @@ def shipped() -> Scorer:
 
 
 def suspected(scores: list[int]) -> list[int]:
-    """The places of the worst few scores, and of all that are likely faults. Many slight doubts make no finding."""
+    """The places of the worst few scores, and of all that are likely faults.
+
+    Many slight doubts make no finding.
+    """
     worst_first = sorted(range(len(scores)), key=lambda at: -scores[at])
     few = [at for at in worst_first[:_FEW_SUSPECTS] if scores[at] >= _LEAST_DOUBT]
     likely = [at for at in worst_first[_FEW_SUSPECTS:_MOST_SUSPECTS] if scores[at] >= -BIT]

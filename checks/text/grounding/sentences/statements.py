@@ -1,4 +1,7 @@
-"""The sentences of a reply that state a fact. Greetings, questions, offers and refusals state nothing."""
+"""The sentences of a reply that state a fact.
+
+Greetings, questions, offers and refusals state nothing.
+"""
 
 import re
 from collections.abc import Iterator

@@ -25,7 +25,10 @@ def _time(hour: str, minute: str | None) -> Time:
 
 
 class Timetable:
-    """The times that a record gives for each day. A day that it leaves out, or gives no span for, has none."""
+    """The times that a record gives for each day.
+
+    A day that it leaves out, or gives no span for, has none.
+    """
 
     def __init__(self, record: Record, ground: Ground) -> None:
         self.ground = ground
@@ -47,7 +50,10 @@ class Timetable:
 
 
 def days_and_times(statement: str) -> dict[int, set[Time]]:
-    """The days for which a statement gives times, or which it says have some. A later mention of a day stands."""
+    """The days for which a statement gives times, or which it says have some.
+
+    A later mention of a day stands.
+    """
     said: dict[int, set[Time]] = {}
     for days, times, is_closed in _groups(statement.lower()):
         for day in days:
