@@ -30,7 +30,7 @@ class Packet(Compact):
     restarts: bool = False
     """The sender has ended a redo that was allowed to differ, and goes on from `first` whatever came before."""
     epoch: int = 0
-    """How often the sender has restarted, which tells a receiver that has lost the packet that said so."""
+    """It rises with each restart, which tells a receiver that has lost the packet that said so."""
 
 
 decode_packet = msgspec.msgpack.Decoder(Packet).decode
@@ -48,6 +48,7 @@ class SequenceTracker(Compact):
     taken_checksums: dict[str, int] = {}
     sent_epochs: dict[str, int] = {}
     taken_epochs: dict[str, int] = {}
+    reserved_epoch: int = 0
 
     def pack(self, sender: str, items: list[tuple[str, int, bytes]]) -> Iterator[tuple[str, int, bytes]]:
         """Stage, partition and encoded packet."""
@@ -64,13 +65,16 @@ class SequenceTracker(Compact):
                 self.sent_checksums[receiver] = _extend(checksum, chunk)
                 yield stage, partition, _encode(Packet(sender, first, chunk, checksum, epoch=epoch))
 
+    def reserve_epoch(self) -> None:
+        """For the next restart. It must be saved before that, or a crash would let two restarts share an epoch."""
+        self.reserved_epoch += 1
+
     def restart(self, sender: str, receiver: str) -> bytes:
         """An empty packet. If a redo made fewer items than before, the next ones would else pass for repeats."""
         first = self.sent.get(receiver, 0)
         checksum = self.sent_checksums.get(receiver, 0)
-        epoch = self.sent_epochs.get(receiver, 0) + 1
-        self.sent_epochs[receiver] = epoch
-        return _encode(Packet(sender, first, [], checksum, restarts=True, epoch=epoch))
+        self.sent_epochs[receiver] = self.reserved_epoch
+        return _encode(Packet(sender, first, [], checksum, restarts=True, epoch=self.reserved_epoch))
 
     def unpack(self, packet: Packet, *, accept_differences: bool = False) -> list[AnyItem]:
         """The items that are new. One that comes too early will come again, behind those that it overtook.

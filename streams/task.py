@@ -115,6 +115,8 @@ class Task:
             self.position.redo_until = await tails.end_offset(self.input)
             self._redo_may_differ = self._settings.accepts_other_output
             self.position.fruitless_starts += 1
+        if self._redo_may_differ:
+            self.position.numbers.reserve_epoch()
         if self.position.rules == _RULES_OF_UNSIGNED_PACKETS:
             self.position.unsigned_until = await tails.end_offset(self.input)
         self._take_orders()

@@ -23,7 +23,7 @@ from evidence_ledger.streams.task import Task
 from tests.simulator.simulation import Trouble, simulate
 
 MOST_SEEDS = 80
-SEEDS_THAT_FOUND_FAULTS = [1229, 1390, 1403, 1664]
+SEEDS_THAT_FOUND_FAULTS = [465, 1229, 1390, 1403, 1664]
 CACHE_MISSES = cycle([True, False, False, False, False, True, True])
 
 

@@ -67,6 +67,7 @@ def test_an_accepted_loss_covers_a_difference_until_the_sender_has_sent_somethin
 def test_new_items_are_no_repeats_although_the_packet_that_restarted_the_numbers_was_lost():
     receiver = SequenceTracker(expected={"weigh0": 9}, resynchronize=[])
     sender = SequenceTracker(sent={"gate0": 5})  # its redo made four items fewer
+    sender.reserve_epoch()
     sender.restart("weigh0", "gate0")
     [(_, _, packet)] = sender.pack("weigh0", [("gate", 0, encode_item(Awaited(77, b"")))])
     taken = [item.at for _ in range(2) for item in receiver.unpack(decode_packet(packet))]

@@ -16,6 +16,7 @@ from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.schemas.json_form import read_attempt
 from evidence_ledger.streams import position
+from evidence_ledger.streams.packets import decode_packet
 from evidence_ledger.streams.redo import RedoDiffers
 from evidence_ledger.streams.rule_dependencies import LIBRARIES, installed_versions
 from evidence_ledger.streams.settings import StreamSettings
@@ -130,6 +131,16 @@ def test_a_verdict_that_comes_out_differently_does_not_leave(cluster, monkeypatc
     restart(gate)
     catch_up(gate)
     assert "came out differently when the work was done again; going on" in caplog.text
+
+
+def test_no_two_restarts_of_the_numbers_share_an_epoch_although_the_first_was_never_saved(cluster):
+    _, weigh, gate = cluster.slots
+    cluster.settings = StreamSettings(accept_loss=True)
+    for _ in range(2):
+        restart(weigh)
+        catch_up(weigh)
+    packets = [decode_packet(record.value) for record in gate.input]
+    assert [packet.epoch for packet in packets if packet.restarts] == [1, 2]
 
 
 def test_items_that_come_again_differently_stop_their_receiver(cluster):
