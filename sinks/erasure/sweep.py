@@ -139,6 +139,8 @@ class Sweep:
         text = unescaped(f"{rejection.message}\n{text}")
         if self._what == "run" and (rejection.run_id == self._target or _names_run(text, self._target)):
             return True
+        if self._what == "run" and rejection.run_id and rejection.run_id not in self._runs:
+            return False  # another run's own words, even where they are the same, such as a system prompt
         names_source = self._what == "source" and self._target in map(document_of, _URL.findall(text))
         return names_source or self._redactor.matcher.found_in(text)
 

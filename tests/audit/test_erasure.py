@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 import rocksdict
 
+from evidence_ledger.client import Rejected
 from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks import writer
@@ -154,6 +155,17 @@ def test_a_run_takes_its_rejected_spans_and_its_agents_version_with_it(folder, t
         assert in_tables(site.rows) == ["attempt_log", "rejection_log"]
         ledger.erase(run=trace)
         assert in_tables(site.rows) == []
+
+
+def test_erasing_a_run_spares_the_rejection_of_another_run_with_the_same_prompt(folder):
+    with folder.open() as site:
+        ledger = site.connect()
+        for run_id in ("gone", "kept"):
+            ledger.submit(attempt(run_id=run_id, input=KEPT))
+            with pytest.raises(Rejected):
+                ledger.submit(attempt(run_id=run_id, input=KEPT, output="Other content."))
+        ledger.erase(run="gone")
+        assert site.rows("SELECT run_id FROM rejections WHERE notEmpty(original)") == [{"run_id": "kept"}]
 
 
 def test_it_shows_what_will_go_and_does_nothing_without_a_yes(folder):
