@@ -90,9 +90,16 @@ class FindingRedactor:
         return not origin.document and (attempt.run_id, origin.step_id, origin.attempt) in self._blank_steps
 
 
-def _text_at(where: str, attempt: Attempt) -> str | None:
-    """Calls that an attempt does not list were read from its output."""
+def call_at(where: str, attempt: Attempt) -> int | None:
+    """The position of the call, or None for the output. Calls that an attempt does not list were read from that."""
     call = _IN_CALL.match(where)
     if call and int(call[1]) < len(attempt.calls):
-        return attempt.calls[int(call[1])].arguments
-    return attempt.output
+        return int(call[1])
+    return None
+
+
+def _text_at(where: str, attempt: Attempt) -> str | None:
+    position = call_at(where, attempt)
+    if position is None:
+        return attempt.output
+    return attempt.calls[position].arguments

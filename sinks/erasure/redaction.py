@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from itertools import chain, filterfalse, repeat
 from typing import TypeVar
 
@@ -9,10 +10,10 @@ from msgspec.structs import replace
 
 from evidence_ledger.checks.identity.ids import document_of
 from evidence_ledger.checks.text.recorded import named
-from evidence_ledger.schemas.answers import ClaimVerdict, Verdict
+from evidence_ledger.schemas.answers import ClaimVerdict, Finding, TracedValue, Verdict
 from evidence_ledger.schemas.events import Attempt, Check, Claim, Evidence, PolicyDecision, Record, Source
 from evidence_ledger.sinks.erasure.erased_text import ErasedTextMatcher
-from evidence_ledger.sinks.erasure.findings import FindingRedactor
+from evidence_ledger.sinks.erasure.findings import FindingRedactor, call_at
 from evidence_ledger.sinks.records import ERASED, Step, derived_claim
 
 FREE_TEXT = ("input", "output", "error", "metadata")
@@ -51,6 +52,8 @@ class Redactor:
         self._target = target
         self.erased_documents = {target}
         self._derived: set[tuple[str, str, str, int]] = set()
+        self._runs_with_blank_copy: set[str] = set()
+        """An earlier erasure took their copy of the source, so the matcher may not know its words."""
         self.matcher = ErasedTextMatcher()
         self._findings = FindingRedactor(self.matcher)
 
@@ -92,6 +95,8 @@ class Redactor:
             self.matcher.add(texts(step.attempt, "output"))
             for read in filter(self._is_source, _readings(step.attempt)):
                 self.matcher.add(texts(read, "url", "content"))
+                if read.content == ERASED:
+                    self._runs_with_blank_copy.add(step.attempt.run_id)
                 if isinstance(read, Evidence):
                     self.matcher.add(texts(read, "passage"))
 
@@ -130,6 +135,8 @@ class Redactor:
         if is_derived:
             self._derived.add(step.identity)
         matcher = self.matcher
+        if step.verdict and attempt.run_id in self._runs_with_blank_copy:
+            attempt = self._without_traced_values(attempt, step.verdict)
         left = scrubbed(attempt, matcher, "input", loosely=is_fed)
         if has_read:
             left = blanked(left, "output")
@@ -142,6 +149,33 @@ class Redactor:
             sources=[self._source(each) for each in attempt.sources],
             claims=[self._claim(step, claim, judged) for claim, judged in _claims(step)] if attempt.claims else [],
         )
+
+    def _without_traced_values(self, attempt: Attempt, verdict: Verdict) -> Attempt:
+        """The verdict still tells which fields hold a value that came from the source."""
+        if verdict.grounding is None:
+            return attempt
+        traced: list[Finding | TracedValue] = [*verdict.grounding.findings, *verdict.grounding.values]
+        wheres = [each.where for each in traced if each.origin and each.origin.document == self._target]
+        positions = {call_at(where, attempt) for where in wheres}
+        calls = list(attempt.calls)
+        for position in positions:
+            if position is None:
+                attempt = blanked(attempt, "output")
+            else:
+                calls[position] = blanked(calls[position], "arguments")
+        return replace(attempt, calls=calls)
+
+    def is_repeated_in(self, text: str, rejected: Attempt | None) -> bool:
+        """In a rejection. The other pages that its attempt read spare their own words, as an admitted one's do."""
+        if not self.matcher.found_in(text):
+            return False
+        if rejected is None or self._what != "source":
+            return True
+        matcher = deepcopy(self.matcher)
+        for source in rejected.sources:
+            if (source.url or source.locator) and not self._is_source(source):
+                matcher.spare(texts(source, "url", "content"))
+        return self._reads_source(rejected) or matcher.found_in(text)
 
     def _source(self, source: Source) -> Source:
         if self._is_source(source):

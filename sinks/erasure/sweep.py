@@ -13,6 +13,7 @@ from evidence_ledger.schemas import codec, topics
 from evidence_ledger.schemas.answers import ClaimChange, Rejection
 from evidence_ledger.schemas.commands import MarkFinding, kind_of
 from evidence_ledger.schemas.digests import without_text
+from evidence_ledger.schemas.events import Attempt
 from evidence_ledger.schemas.limits import InvalidEvent
 from evidence_ledger.schemas.requests import Request
 from evidence_ledger.sinks import records
@@ -24,16 +25,12 @@ from evidence_ledger.sinks.tenancy import TenantDatabase
 
 Change = tuple[str, Row]
 """A stream, and the next version of one of its rows."""
+_Wording = tuple[str | None, str | None, str | None, str | None]
 
 _ERASED_DOCUMENTS = "SELECT id FROM outcome_log WHERE kind = 'erase_source'"
-_ERASED_CLAIMS = """
-SELECT claim_id FROM change_log
-WHERE status = 'erased' AND request_id = {request:String} AND run_id = ''
-"""
+_BY_THIS_ERASURE = "request_id = {request:String} AND run_id = ''"
+_ERASED_CLAIMS = f"SELECT claim_id FROM change_log WHERE status = 'erased' AND {_BY_THIS_ERASURE}"
 _CORRECTIONS = "SELECT DISTINCT request_id FROM change_log WHERE claim_id IN {names:Array(String)}"
-_REWORDED_CLAIMS = """
-SELECT claim_id FROM change_log WHERE isNotNull(text) AND request_id = {request:String} AND run_id = ''
-"""
 _RUNS_THAT_TOUCH = "SELECT DISTINCT run_id FROM verdict_log WHERE has(touches, {target:String})"
 _RUNS_THAT_READ = """
 SELECT DISTINCT run_id FROM outcome_log WHERE hasAny(relied_on, {names:Array(String)}) AND run_id != ''
@@ -134,15 +131,19 @@ class Sweep:
 
     def _concerns(self, rejection: Rejection) -> bool:
         text = rejection.original.decode(errors="replace")
+        attempt = None
         with suppress(InvalidEvent):
-            text = msgspec.json.encode(codec.decode(rejection.original)).decode()
+            event = codec.decode(rejection.original)
+            text = msgspec.json.encode(event).decode()
+            if isinstance(event, Attempt):
+                attempt = event
         text = unescaped(f"{rejection.message}\n{text}")
         if self._what == "run" and (rejection.run_id == self._target or _names_run(text, self._target)):
             return True
         if self._what == "run" and rejection.run_id and rejection.run_id not in self._runs:
             return False  # another run's own words, even where they are the same, such as a system prompt
         names_source = self._what == "source" and self._target in map(document_of, _URL.findall(text))
-        return names_source or self._redactor.matcher.found_in(text)
+        return names_source or self._redactor.is_repeated_in(text, attempt)
 
     def _requests(self) -> Iterator[Change]:
         subjects = {claim_id[:SUBJECT_DIGITS] for claim_id in self._erased_claims}
@@ -170,22 +171,32 @@ class Sweep:
     def _memory(self) -> Iterator[Change]:
         stream = topics.CHANGES.name
         worded = "isNotNull(text)"
-        claims = self.claims | self._column(_REWORDED_CLAIMS)
+        claims = set(self.claims)
+        revised: dict[str, set[_Wording]] = {}
+        for row in records.read(self._database, stream, _BY_THIS_ERASURE, self._given):
+            revised.setdefault(row.record.claim_id, set()).add(_wording(row.record))
+            if row.record.text is not None:
+                claims.add(row.record.claim_id)
         if self._what == "run":  # even if its attempts have expired
             claims |= self._column(f"SELECT claim_id FROM change_log WHERE {worded} AND run_id = {{target:String}}")
         for names in records.in_batches(claims):
             where = f"{worded} AND claim_id IN {{names:Array(String)}}"
             for row in records.read(self._database, stream, where, {"names": names}):
-                if self._loses_wording(row.record):
+                if self._loses_wording(row.record, revised):
                     yield from _next(stream, row, record=without_text(row.record))
 
-    def _loses_wording(self, change: ClaimChange) -> bool:
+    def _loses_wording(self, change: ClaimChange, revised: dict[str, set[_Wording]]) -> bool:
+        """`revised` has, by claim, the wordings that memory announced as it applied this erasure."""
         if change.claim_id in self._erased_claims:
             return True
-        if not change.run_id:  # an erasure gave it this wording, and each later one says anew which is left
-            return change.request_id != self._request_id
+        if not change.run_id:  # an erasure gave it this wording, and each that revises it says anew which is left
+            return change.claim_id in revised and _wording(change) not in revised[change.claim_id]
         is_of_run = self._what == "run" and change.run_id == self._target
         return is_of_run or (change.claim_id, change.run_id, change.step_id, change.attempt) in self._wordings
+
+
+def _wording(change: ClaimChange) -> _Wording:
+    return change.text, change.subject, change.predicate, change.value
 
 
 def _names_run(text: str, run_id: str) -> bool:

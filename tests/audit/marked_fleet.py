@@ -19,6 +19,8 @@ candidates = 0
 [grounding]
 sentences = true
 """
+SHARED_PROSE = "The firm Acme has 310 staff"
+"""It has no marker. It goes with the last page that bears it out, and takes a rejection that repeats it."""
 SHARED_FACT = {"subject": "Acme", "predicate": "staff", "value": "310"}
 
 
@@ -105,7 +107,7 @@ class MarkedFleet:
     def _cite(self, run_id, pages):
         prose = [f"{page.fact[:-1]} [{number}]." for number, page in enumerate(pages, 1)]
         if len(pages) > 1 and self.dice.random() < 0.5:
-            prose = ["The firm Acme has 310 staff [1][2]."]
+            prose = [f"{SHARED_PROSE} [1][2]."]
         self._send(run_id, producer={"kind": "model"}, output=" ".join(prose))
 
     def _use_values(self, run_id, pages):

@@ -10,14 +10,15 @@ import pytest
 
 from evidence_ledger.sinks.tenancy import TENANT_TABLES
 from tests.audit.conftest import Commands
-from tests.audit.marked_fleet import MARKER, MarkedFleet
+from tests.audit.marked_fleet import MARKER, SHARED_PROSE, MarkedFleet
 from tests.support.chat_server import ChatServer
 from tests.support.crawling import crawl
 from tests.support.served import ServedFolder
 
 pytestmark = pytest.mark.slow
 
-SEEDS = range(int(os.environ.get("ERASURE_SEEDS", "1")))
+SEEDS_THAT_FOUND_FAULTS = [24, 27, 57]
+SEEDS = sorted({*range(int(os.environ.get("ERASURE_SEEDS", "0"))), *SEEDS_THAT_FOUND_FAULTS})
 
 
 class Erasure(NamedTuple):
@@ -92,13 +93,25 @@ def erasures(fleet):
 def lost_without_cause(before, after, erasure):
     """Marked texts that have changed, although neither they nor what they quote held anything that may go."""
 
+    def has_only_moved_up(place):
+        *in_list, position = place
+        return any(after.get((*in_list, earlier)) == before[place] for earlier in range(position))
+
     def is_excused(place):
         if place[1] == erasure.arguments.get("run", ...):
+            return True
+        if place[0] == "rejection_log" and SHARED_PROSE in before[place] and has_lost_prose:
+            return True
+        if "words" in place and has_only_moved_up(place):
             return True
         if "advice" in place:
             place = (*place[:-1], "text")
         return not erasure.may_go.isdisjoint(MARKER.findall(before[place].lower()))
 
+    has_lost_prose = any(
+        place[0] == "verdict_log" and text.startswith(SHARED_PROSE) and after.get(place) != text
+        for place, text in before.items()
+    )
     changed = [place for place, text in before.items() if MARKER.search(text) and after.get(place) != text]
     return {place: before[place] for place in changed if not is_excused(place)}
 
