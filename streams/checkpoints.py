@@ -11,6 +11,7 @@ from evidence_ledger.streams.task import Task
 Job = Coroutine[Any, Any, None]
 
 _MOST_UNSAVED_BYTES = 24 * 2**20
+_MOST_UNCOMMITTED_SECONDS = 5
 _CHECKPOINTS_A_SECOND = 12
 _QUIET_SECONDS = 0.25
 _BUSY_SECONDS = 3
@@ -36,11 +37,17 @@ class CheckpointScheduler:
 
     @property
     def are_late(self) -> bool:
-        """Whether work should pause for them. One that waits for Kafka holds up no verdict while memory lasts."""
+        """Whether work should pause for them. One that waits for Kafka holds up no verdict while little is at stake."""
         longest = self.longest_seconds
         if longest > _LONGEST_COURTESY_SECONDS:
-            return sum(task.unsaved_bytes for task in self._owned()) > _MOST_UNSAVED_BYTES
+            return self._is_much_at_stake()
         return longest > _PATIENCE_SECONDS
+
+    def _is_much_at_stake(self) -> bool:
+        """In a backlog it is the work itself that slows a checkpoint, and going on would make each next one larger."""
+        tasks = self._owned()
+        has_much_input = sum(task.unsaved_bytes for task in tasks) > _MOST_UNSAVED_BYTES
+        return has_much_input or sum(task.uncommitted_seconds for task in tasks) > _MOST_UNCOMMITTED_SECONDS
 
     async def catch_up(self) -> None:
         """In a backlog each of a checkpoint's requests would wait behind a batch, while changes pile up in memory."""

@@ -102,6 +102,8 @@ class Task:
         self._one_at_a_time = asyncio.Lock()
         self.unsaved_since: float | None = None
         self.unsaved_bytes = 0
+        self.uncommitted_seconds = 0.0
+        """Of work that a crash would undo, also while its checkpoint is under way."""
         self.last_input_at = 0.0
 
     def __str__(self) -> str:
@@ -172,7 +174,9 @@ class Task:
         self.unsaved_bytes += sum([record.serialized_value_size for record in done.records])
         self._send_outputs()
         metrics.RECORDS.labels(self.name).inc(len(done.records))
-        metrics.BUSY.labels(self.name).inc(time.perf_counter() - began)
+        busy_seconds = time.perf_counter() - began
+        self.uncommitted_seconds += busy_seconds
+        metrics.BUSY.labels(self.name).inc(busy_seconds)
         return rest
 
     def _handle_until(self, records: list[Any], deadline: float) -> int:
@@ -265,11 +269,13 @@ class Task:
             changes = self.state.take_changes()
             offset = self.position.offset
             erasures = self.position.erasures
+            work_seconds = self.uncommitted_seconds
             self.unsaved_since = None
             self.unsaved_bytes = 0
             await self._sender.confirmation().wait()
             changelog_offset = await self._transactions.commit(changes, offset)
             self._store.write(changes, changelog_offset)
             self.state.changes_stored()
+            self.uncommitted_seconds -= work_seconds
             metrics.CHECKPOINTS.labels(self.name).observe(time.perf_counter() - began)
             self._store.purge_after(erasures)
