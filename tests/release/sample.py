@@ -16,8 +16,22 @@ from tests.support.events import REVENUE, attempt, claim, evidence, fact
 from tests.support.sites import InProcess
 
 URL = "https://news.example/acme"
+CARD = "card_7781"
+VIEWS = ["attempts", "verdicts", "claims", "evidence", "rejections", "requests", "actions", "skills"]
+VIEWS += ["findings", "traced_values", "reviews"]
+
+
+def refund_to(card, step_id):
+    calls = [{"name": "refund", "arguments": {"card": card}}]
+    return attempt(run_id="refund", step_id=step_id, producer={"kind": "model"}, input="Go on.", calls=calls)
+
+
 ATTEMPTS = [
     *(each for scene in STORY for each in scene.attempts),
+    attempt(run_id="refund", step_id="ask", producer={"kind": "model"}, input="Please refund order A-1742."),
+    attempt(run_id="refund", step_id="read", producer={"kind": "tool", "name": "get_order"}, output={"card": CARD}),
+    refund_to(CARD, "right"),
+    refund_to("card_1234", "invented"),
     attempt(fact("Acme", "seat", "Oslo"), run_id="open", sources=[{"url": URL, "content": REVENUE}]),
     attempt(claim(REVENUE, *(evidence(url=f"https://site{n}.example/") for n in range(20))), run_id="much-cited"),
 ]
@@ -34,17 +48,18 @@ def _fill(site):
     ledger.record_trial(skill, task="letter", verifier="post", passed=True, evidence="it arrived")
     plan = ledger.prepare_action("post", {"to": "Oslo"}, depends_on=[seat, skill], complete=True)
     ledger.execute_action(plan, lambda *_: None)
+    ledger.mark_finding("refund", "invented", "ungrounded_value:1", "right", reason="no such card")
     ledger.submit(attempt(claim("Acme has a secret."), run_id="secret"))
     ledger.erase(run="secret")
     with suppress(Rejected):
         ledger.submit({"run_id": "no step"})
-    views = ("attempts", "verdicts", "claims", "evidence", "rejections", "requests", "actions", "skills")
-    rows = {view: site.rows(f"SELECT * FROM {view}") for view in views}
+    rows = {view: site.rows(f"SELECT * FROM {view}") for view in VIEWS}
     return {"attempts": ATTEMPTS, "verdicts": [*map(answer_json, verdicts)], "usable": [seat, skill], "rows": rows}
 
 
 def _write(target):
-    encoded, write = {}, writer.write
+    encoded = {}
+    write = writer.write
 
     def keeping(database, stream, records):
         encoded.setdefault(stream, records[0][1].hex())

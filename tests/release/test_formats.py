@@ -9,12 +9,15 @@ import pytest
 from evidence_ledger.app import embedded
 from evidence_ledger.schemas import codec
 from evidence_ledger.schemas.printing import answer_json, plain
+from tests.release.sample import CARD, refund_to
 from tests.support import commands
 from tests.support.events import REVENUE, attempt, claim, fact
 from tests.support.sites import InProcess
 
+SAMPLES = sorted(Path(__file__).parent.glob("format-*"))
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
+
+@pytest.fixture(params=SAMPLES, ids=lambda path: path.name)
 def sample(request):
     return request.param
 
@@ -67,3 +70,13 @@ def test_the_state_goes_on_from_where_it_was(folder, expected):
         cited, rival = ledger.submit(attempt(quote, fact("Acme", "seat", "Lima"), run_id="open", step_id="on")).claims
     assert (cited.evidence[0].quote_checked, cited.independent_sources) == (True, 21)
     assert rival.rivals == expected["usable"][:1]
+
+
+@pytest.mark.parametrize("sample", SAMPLES[1:], ids=lambda path: path.name)
+def test_a_run_keeps_its_grounds(folder):
+    """Format 1 stored none."""
+    with embedded(folder) as ledger:
+        given = ledger.submit(refund_to(CARD, "again"))
+        invented = ledger.submit(refund_to("card_9090", "astray"))
+    assert given.grounding.values[0].origin.step_id == "read"
+    assert invented.reasons == ["ungrounded_value"]

@@ -23,7 +23,7 @@ from evidence_ledger.schemas.requests import RequestKind
 from tests.release import corpus
 from tests.release.fleet import Fleet
 
-LAST_RELEASED = 1
+LAST_RELEASED = 2
 """A release sets this to its RULES_VERSION."""
 DIGESTS = Path(__file__).with_name("digests")
 
