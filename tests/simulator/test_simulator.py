@@ -23,11 +23,11 @@ from evidence_ledger.streams.task import Task
 from tests.simulator.simulation import Trouble, simulate
 
 MOST_SEEDS = 80
-SEEDS_THAT_FOUND_FAULTS = [465, 1229, 1390, 1403, 1664]
+SEEDS_THAT_FOUND_FAULTS = [465, 1229, 1390, 1403, 1664, 2304, 7366]
 CACHE_MISSES = cycle([True, False, False, False, False, True, True])
 
 
-@pytest.mark.parametrize("seed", [*range(12), *SEEDS_THAT_FOUND_FAULTS])
+@pytest.mark.parametrize("seed", [*range(10), *SEEDS_THAT_FOUND_FAULTS])
 def test_the_invariants_hold(seed):
     assert simulate(seed, Trouble.of_seed(seed)) == {}, f'make simulate ARGS="--seed {seed} --runs 1"'
 

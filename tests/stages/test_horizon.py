@@ -191,3 +191,12 @@ def test_a_quiet_partition_counts_a_new_horizon_from_when_it_was_set():
     set_horizon(stages, 3)
     stages.now += 4 * DAY
     assert stages.send(tool_step("r1", "late")).code == "run_closed"
+
+
+def test_lifting_a_horizon_opens_no_run_that_passed_it_on_a_quiet_partition():
+    stages = Stages()
+    stages.send(tool_step("r1"))
+    set_horizon(stages, 3)
+    stages.now += 4 * DAY
+    set_horizon(stages, None)
+    assert stages.send(tool_step("r1", "late")).code == "run_closed"

@@ -75,9 +75,13 @@ class Horizon:
         if not isinstance(known, _OpenRun) or known.next_review >= self._stage.now:
             return
         horizon = self._horizon_of(run)
-        if not horizon:
+        if horizon:
+            self._close_or_schedule(run, known, horizon)
+        else:
             self._state.delete(_key(run))
-        elif self._is_past(known, horizon):
+
+    def _close_or_schedule(self, run: bytes, known: _OpenRun, horizon: int) -> None:
+        if self._is_past(known, horizon):
             self._close(run)
         else:
             self._schedule(run, known, horizon)
@@ -124,7 +128,7 @@ class Horizon:
             return
         known = self._state.get(_key(run), _run) or _OpenRun(active_at)
         if isinstance(known, _OpenRun):
-            self._schedule(run, known, horizon)
+            self._close_or_schedule(run, known, horizon)
 
 
 def _key(run: bytes) -> bytes:

@@ -112,6 +112,8 @@ class Gate(Stage):
             self._gather(SubResult(item.at, item.event_key, item.index, refused=LOST))
         elif isinstance(item, GatherStart):
             self._gather(item).is_faulty = True
+        elif isinstance(item, Awaited):  # or a resend would find nothing to wait for
+            self._gather(item)
         elif isinstance(item, CloseRun):
             self.expire_at(self.now + DAY, GateKeys.CLOSING + item.run)
         elif isinstance(item, ForgetRequest):
