@@ -174,7 +174,7 @@ class Sink:
             if self._leader_holds not in self._consumer.assignment():
                 continue
             try:
-                await asyncio.to_thread(lambda: run_maintenance(self._connected()))
+                await run_maintenance(await asyncio.to_thread(self._connected), self._clickhouse)
                 pause = _MAINTENANCE_SECONDS
             except Exception as error:
                 RETRIES.inc()

@@ -1,12 +1,17 @@
 """What one sink of a deployment does every few seconds."""
 
-from evidence_ledger.sinks.database import Database
-from evidence_ledger.sinks.erasure.apply import finish_erasures
+import asyncio
+
+from evidence_ledger.sinks.database import ClickHouseSettings, Database
+from evidence_ledger.sinks.erasure.apply import due_erasures
+from evidence_ledger.sinks.erasure.process import finish_erasures_apart
 from evidence_ledger.sinks.retention import expire
 
 
-def run_maintenance(database: Database) -> None:
+async def run_maintenance(database: Database, settings: ClickHouseSettings) -> None:
+    """`settings` are those with which the database was opened. Rows expire even if an erasure fails."""
     try:
-        finish_erasures(database)
+        if await asyncio.to_thread(due_erasures, database):
+            await finish_erasures_apart(settings)
     finally:
-        expire(database)
+        await asyncio.to_thread(expire, database)

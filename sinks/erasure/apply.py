@@ -42,14 +42,18 @@ _REPLACED = """
 """
 
 
+def due_erasures(database: Database) -> list[Outcome]:
+    """The unfinished ones whose rows have all arrived."""
+    unfinished = [row.record for row in records.read(database, topics.OUTCOMES.name, _UNFINISHED)]
+    return [erasure for erasure in unfinished if _has_arrived(database, Reach(erasure.marks))]
+
+
 def finish_erasures(database: Database) -> None:
-    """Those whose rows have not all arrived yet are left for the next call. One that fails holds up no other."""
+    """Those that are due. One that fails holds up no other."""
     failures = []
-    for row in list(records.read(database, topics.OUTCOMES.name, _UNFINISHED)):
-        erasure = row.record
+    for erasure in due_erasures(database):
         try:
-            if _has_arrived(database, Reach(erasure.marks)):
-                _finish(database, erasure)
+            _finish(database, erasure)
         except Unreachable:
             raise
         except LedgerError as error:

@@ -1,5 +1,6 @@
 """The ledger under a server's own users: their grants, their profiles, and the database that they work in."""
 
+import asyncio
 import re
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -83,7 +84,8 @@ def test_the_documented_grants_are_enough_to_migrate_insert_and_erase(folder, mo
                 database.command("DROP VIEW attempts")
             assert database.rows("SELECT getSetting('async_insert') AS is_on") == [{"is_on": False}]
             retention.retain(database, 36_500)
-            run_maintenance(database)
+            monkeypatch.setattr(apply, "Sweep", None)  # a sweep in this process would hold up a worker's verdicts
+            asyncio.run(run_maintenance(database, settings))
             assert database.rows("SELECT is_erased FROM attempts WHERE run_id = 'skimmer'") == [{"is_erased": 1}]
 
 

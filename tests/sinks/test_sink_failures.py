@@ -2,13 +2,18 @@
 
 import asyncio
 
+import pytest
 from aiokafka import AIOKafkaProducer
 
+from evidence_ledger.app.local.child import free_port
 from evidence_ledger.checks.stages.items import Entry
 from evidence_ledger.checks.stages.pipeline import Pipeline
 from evidence_ledger.checks.stages.state import MemoryDisk, State
 from evidence_ledger.checks.stages.wire import key_and_value
+from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks.consumer import Sink
+from evidence_ledger.sinks.database import ClickHouseSettings
+from evidence_ledger.sinks.erasure.process import finish_erasures_apart
 
 
 async def until(holds):
@@ -45,3 +50,9 @@ def test_a_refused_batch_is_no_progress_and_failed_maintenance_ends_nothing(depl
         await running
 
     asyncio.run(run())
+
+
+def test_the_process_that_erases_tells_the_sink_why_it_failed():
+    nobody = ClickHouseSettings(clickhouse=f"http://127.0.0.1:{free_port()}")
+    with pytest.raises(LedgerError, match="cannot reach ClickHouse"):
+        asyncio.run(finish_erasures_apart(nobody))
