@@ -100,7 +100,12 @@ class Receipt:
 
     def _grade(self, run: Sequence[Prepared]) -> None:
         """Leaves out what depends on which of two runs reached a claim first."""
-        verdicts = Engine(None).answer([("", replace(each.attempt, inputs_from=[])) for each in run])
+        sampled = {each.attempt.step_id for each in run}
+        events = []
+        for attempt, _, _ in run:
+            inputs = [step for step in attempt.inputs_from if step.step_id in sampled]
+            events.append(("", replace(attempt, inputs_from=inputs)))
+        verdicts = Engine(None).answer(events)
         for each, verdict in zip(run, verdicts, strict=True):
             self._grades[each.content_hash] = {
                 "content_hash": each.content_hash,
