@@ -186,6 +186,15 @@ def _erasure(scale: float) -> list[Event]:
     return [*readers, Request(request_id="heavy", kind="erase_source", target=_URL)]
 
 
+def _run_erasure(scale: float) -> list[Event]:
+    """Of one long run, which is not taken in pieces."""
+    steps = []
+    for number in range(int(1_000 * scale)):
+        said = f"Firm{number} has 2 cats."
+        steps.append(_step(f"s{number}", run_id="long", sources=_page(said), claims=[_claim(said, said)]))
+    return [*steps, Request(request_id="heavy", kind="erase_run", target="long")]
+
+
 def _long_plan(scale: float) -> list[Event]:
     claims = [f"{n:032x}" for n in range(int(100 * scale))]
     plan = {"action": "pay", "arguments": _long("one word", scale), "seconds": 9.0, "claims": claims}
@@ -229,6 +238,7 @@ _OTHERS: dict[str, Shape] = {
     "long plan": _long_plan,
     "expiry": _expiry,
     "erasure": _erasure,
+    "run erasure": _run_erasure,
     "calls": _calls,
     "host checks": partial(_many, "checks", {"verifier": "v", "result": "pass"}),
     "unknown inputs": lambda scale: [_step(inputs_from=[{"step_id": f"{n:500}"} for n in range(int(1_000 * scale))])],
