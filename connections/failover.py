@@ -24,10 +24,11 @@ from typing import Any, TypeVar
 
 from aiokafka.client import AIOKafkaClient, ConnectionGroup
 from aiokafka.conn import CloseReason
-from aiokafka.errors import KafkaConnectionError, KafkaError, NodeNotReadyError
+from aiokafka.errors import KafkaConnectionError, KafkaError, NodeNotReadyError, UnknownError
 from aiokafka.protocol.admin import AlterConfigsRequest, CreateTopicsRequest
 from aiokafka.protocol.group import JoinGroupRequest, SyncGroupRequest
 from aiokafka.protocol.metadata import MetadataRequest
+from aiokafka.protocol.transaction import EndTxnRequest
 
 from evidence_ledger.connections.oauth import Connection
 from evidence_ledger.schemas.errors import LedgerError
@@ -39,6 +40,7 @@ Link = tuple[int, ConnectionGroup]
 """A broker's id, and which of the connections to it."""
 
 _HEAD_START_SECONDS = 0.5
+_FENCING_SECONDS = 0.5
 _FIRST_PATIENCE_SECONDS = 5
 _FORGIVEN_AFTER_SECONDS = 10
 _REPORTED_AFTER_SECONDS = 3
@@ -129,6 +131,14 @@ class FailoverClient(AIOKafkaClient):  # type: ignore[misc]
         update = self._md_update_fut = self._md_update_fut or self._loop.create_future()
         if not update.done():  # those who wait for metadata, now or later, will get none
             update.set_result(False)
+
+    async def send(self, node_id: int, request: Any, *, group: ConnectionGroup = ConnectionGroup.DEFAULT) -> Any:
+        """A coordinator that is just fencing a producer fails its commit without a cause. Asked again, it gives one."""
+        response = await super().send(node_id, request, group=group)
+        if isinstance(request, EndTxnRequest) and response.error_code == UnknownError.errno:
+            await asyncio.sleep(_FENCING_SECONDS)
+            response = await super().send(node_id, request, group=group)
+        return response
 
     async def send_to_any(self, request: Any) -> Any:
         """For a request that every broker can answer, and that may be repeated."""

@@ -14,7 +14,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from aiokafka.errors import InvalidTxnState, ProducerFenced
+from aiokafka.client import AIOKafkaClient
+from aiokafka.errors import InvalidTxnState, ProducerFenced, UnknownError
+from aiokafka.protocol.transaction import EndTxnRequest, EndTxnResponse_v0
 from msgspec.structs import replace
 
 from evidence_ledger.app.local.broker import Broker, kafka_classpath, missing_tool
@@ -241,6 +243,33 @@ def test_a_transaction_that_a_stale_coordinator_disowns_is_made_again(managed):
             await owner.stop()
 
     assert asyncio.run(scenario()) == 2  # behind the first try and its abort marker
+
+
+def test_an_owner_whose_commit_meets_its_fencing_learns_that_it_was_fenced(managed, monkeypatch):
+    streams = replace(managed.streams, topic_prefix=unique())
+    owner = Transactions(streams, "weigh", 0)
+    successor = Transactions(streams, "weigh", 0)
+    send = AIOKafkaClient.send
+
+    async def fence_at_the_commit(client, node_id, request, **options):
+        if not isinstance(request, EndTxnRequest):
+            return await send(client, node_id, request, **options)
+        monkeypatch.undo()
+        await successor.start()
+        return EndTxnResponse_v0(0, UnknownError.errno)  # Kafka's answer when the two meet
+
+    async def scenario():
+        await create_topics(streams)
+        await owner.start()
+        monkeypatch.setattr(AIOKafkaClient, "send", fence_at_the_commit)
+        try:
+            with pytest.raises(ProducerFenced):
+                await owner.commit({b"key": b"stale"}, 1)
+        finally:
+            await owner.stop()
+            await successor.stop()
+
+    asyncio.run(scenario())
 
 
 def test_a_cut_link_makes_a_worker_unready_and_work_goes_on_over_new_connections(managed, ledger):
