@@ -1,6 +1,9 @@
 """What the sink does when ClickHouse answers, and says no."""
 
 import asyncio
+import socket
+import subprocess
+import sys
 
 import pytest
 from aiokafka import AIOKafkaProducer
@@ -56,3 +59,20 @@ def test_the_process_that_erases_tells_the_sink_why_it_failed():
     nobody = ClickHouseSettings(clickhouse=f"http://127.0.0.1:{free_port()}")
     with pytest.raises(LedgerError, match="cannot reach ClickHouse"):
         asyncio.run(finish_erasures_apart(nobody))
+
+
+def test_the_process_that_erases_does_not_outlive_a_killed_sink():
+    sink = """
+import asyncio
+from evidence_ledger.sinks.database import ClickHouseSettings
+from evidence_ledger.sinks.erasure.process import finish_erasures_apart
+asyncio.run(finish_erasures_apart(ClickHouseSettings(clickhouse="http://127.0.0.1:%d", clickhouse_timeout_seconds=600)))
+"""
+    with socket.create_server(("127.0.0.1", 0)) as silent_clickhouse:
+        silent_clickhouse.settimeout(120)
+        with subprocess.Popen([sys.executable, "-c", sink % silent_clickhouse.getsockname()[1]]) as parent:
+            from_child, _ = silent_clickhouse.accept()
+            parent.kill()
+        from_child.settimeout(120)
+        with from_child, from_child.makefile("rb") as sent:
+            assert b"HTTP/1.1" in sent.read()  # which returns once the child has hung up
