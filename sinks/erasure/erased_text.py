@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 PHRASE_WORDS = 6
 _SHORTEST_PHRASE = 5  # characters
@@ -34,13 +35,13 @@ class _Text:
         return map(str.casefold, self.tokens)
 
 
+@dataclass
 class ErasedTextMatcher:
     """Collects the phrases, codes and words of erased text, and finds them in other text."""
 
-    def __init__(self) -> None:
-        self._phrases: dict[int, set[int]] = {}
-        self._codes: set[str] = set()
-        self._words: set[str] = set()
+    _phrases: dict[int, set[int]] = field(default_factory=dict, repr=False)
+    _codes: set[str] = field(default_factory=set, repr=False)
+    _words: set[str] = field(default_factory=set, repr=False)
 
     def add(self, texts: Iterable[str | None], *, as_phrases: bool = True) -> None:
         for text in map(_Text, filter(None, texts)):

@@ -5,6 +5,7 @@ import re
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 
 import msgspec
 
@@ -46,6 +47,13 @@ ARRAY JOIN arrayConcat(
 ) AS name
 GROUP BY name
 """
+_REJECTED_BYTES_AT_A_TIME = 32 * 2**20
+_REJECTION_RANGES = """
+SELECT min(rejection_id) AS first, max(rejection_id) AS last FROM (
+    SELECT rejection_id, sum(original_size) OVER (ORDER BY rejection_id) AS bytes_so_far FROM rejection_log
+) GROUP BY intDiv(bytes_so_far, {bytes:UInt64})
+"""
+_IN_RANGE = "rejection_id BETWEEN {first:String} AND {last:String}"
 _REQUEST_TEXT = ("evidence", "reason", "subject", "text", "arguments")
 _REQUESTS_WITH_TEXT = f"kind NOT IN ('policy', 'scores') AND isNotNull(coalesce({', '.join(_REQUEST_TEXT)}))"
 _URL = re.compile(r"https?://[^\s\"<>\\]+", re.IGNORECASE)
@@ -67,12 +75,15 @@ class Sweep:
         self._wordings: set[tuple[str, str, str, int]] = set()
         """Claim, run, step and attempt of each wording that goes."""
         self._runs: set[str] = set()
+        self._clean_rejections: set[tuple[int, int]] = set()
+        """Partition and sequence of those that were searched, for all that is known now."""
         self.claims: set[str] = set()
         """Those that lose a wording."""
         self.look_again()
 
     def look_again(self) -> None:
         """Add to what is known of the text and of where it went. Nothing is dropped: rows may be blank by now."""
+        known = deepcopy((self._redactor.matcher, self._runs))
         self._redactor.erased_documents |= self._column(_ERASED_DOCUMENTS)
         self._erased_claims |= self._column(_ERASED_CLAIMS)
         self._runs |= self._own_runs()
@@ -83,6 +94,8 @@ class Sweep:
             self._runs |= self._column(_RUNS_THAT_READ, names=names)
         for step in self._steps():
             self._redactor.spare(step)
+        if known != (self._redactor.matcher, self._runs):
+            self._clean_rejections.clear()
 
     def _column(self, sql: str, **more: object) -> set[str]:
         return {value for row in self._database.rows(sql, self._given | more) for value in row.values()}
@@ -125,9 +138,15 @@ class Sweep:
     def _rejections(self) -> Iterator[Change]:
         stream = topics.REJECTIONS.name
         with_unreadable = self._database.including("")  # bytes that cannot be read name no tenant
-        for row in records.read(with_unreadable, stream, "1"):
-            if row.record.original and self._concerns(row.record):
-                yield from _next(stream, row, record=without_text(row.record))
+        for id_range in with_unreadable.rows(_REJECTION_RANGES, {"bytes": _REJECTED_BYTES_AT_A_TIME}):
+            for row in records.read(with_unreadable, stream, _IN_RANGE, id_range):
+                place = (row.record.partition, row.record.sequence)
+                if place in self._clean_rejections or not row.record.original:
+                    continue
+                if self._concerns(row.record):
+                    yield from _next(stream, row, record=without_text(row.record))
+                else:
+                    self._clean_rejections.add(place)
 
     def _concerns(self, rejection: Rejection) -> bool:
         text = rejection.original.decode(errors="replace")

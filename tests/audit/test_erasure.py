@@ -12,7 +12,7 @@ from evidence_ledger.schemas import topics
 from evidence_ledger.schemas.errors import LedgerError
 from evidence_ledger.sinks import writer
 from evidence_ledger.sinks.database import Database
-from evidence_ledger.sinks.erasure import apply
+from evidence_ledger.sinks.erasure import apply, sweep
 from evidence_ledger.sinks.erasure.erased_text import ErasedTextMatcher
 from evidence_ledger.sinks.tenancy import TenantDatabase
 from tests.importers.exports import export, span
@@ -166,6 +166,23 @@ def test_erasing_a_run_spares_the_rejection_of_another_run_with_the_same_prompt(
                 ledger.submit(attempt(run_id=run_id, input=KEPT, output="Other content."))
         ledger.erase(run="gone")
         assert site.rows("SELECT run_id FROM rejections WHERE notEmpty(original)") == [{"run_id": "kept"}]
+
+
+def test_rejections_are_searched_in_pieces_and_each_once(folder, monkeypatch):
+    searched = []
+    concerns = sweep.Sweep._concerns
+    monkeypatch.setattr(sweep, "_REJECTED_BYTES_AT_A_TIME", 200)
+    monkeypatch.setattr(sweep.Sweep, "_concerns", lambda *given: searched.append(given[1].run_id) or concerns(*given))
+    with folder.open() as site:
+        ledger = site.connect()
+        for run_id in ("gone", "kept"):
+            ledger.submit(attempt(run_id=run_id))
+            for number in range(10):
+                with pytest.raises(Rejected):
+                    ledger.submit(attempt(run_id=run_id, output=f"Other content {number}."))
+        ledger.erase(run="gone")
+        assert site.rows("SELECT run_id FROM rejections WHERE notEmpty(original)") == [{"run_id": "kept"}] * 10
+    assert sorted(searched) == ["gone"] * 10 + ["kept"] * 10
 
 
 def test_it_shows_what_will_go_and_does_nothing_without_a_yes(folder):
