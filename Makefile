@@ -33,7 +33,7 @@ chaos: $(INSTALLED)
 	$(BIN)/python -m tests.chaos $(ARGS)
 
 erasures: $(INSTALLED)
-	ERASURE_SEEDS=100 $(BIN)/pytest tests/audit/test_erasure_property.py $(ARGS)
+	ERASURE_SEEDS=100 $(BIN)/pytest -m long tests/audit/test_erasure_property.py $(ARGS)
 
 simulate: $(INSTALLED)
 	$(BIN)/python -m tests.simulator $(ARGS)

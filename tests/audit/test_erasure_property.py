@@ -130,6 +130,7 @@ def assert_memory_has_words(served, tenant):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.long
 def test_an_erasure_takes_its_text_from_everywhere_and_nothing_else(served, tenant, seed):
     with served.connect(tenant) as ledger:
         fleet = MarkedFleet(ledger, seed)

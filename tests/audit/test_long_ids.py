@@ -39,6 +39,7 @@ def send_fleet(ledger, wide_run):
     return claim_id
 
 
+@pytest.mark.long
 def test_commands_and_pages_take_any_number_of_long_ids(served, commands_on, tenant):
     wide_run = long_id("wide", 0)
     with served.connect(tenant) as ledger:

@@ -23,6 +23,7 @@ def broken(kafka, clickhouse, tmp_path_factory):
         yield served
 
 
+@pytest.mark.long
 def test_lag_rises_on_an_open_page_while_workers_and_clickhouse_are_away(broken, page, visit):
     visit(broken, "default")
     fetched = []

@@ -74,6 +74,7 @@ def all_ok(found):
     return total(found, 'status="ok"') == total(found, "evidence_lag_status") > 0
 
 
+@pytest.mark.long
 def test_lag_status_and_alert_rise_when_the_workers_die_under_load_and_clear_when_they_return(deploy, tmp_path):
     deployment = deploy()
     exporter, worker = Exporter(deployment), deployment.start_worker("--stages", "classify,weigh,gate")

@@ -87,6 +87,7 @@ def cluster(tmp_path_factory, clickhouse):
         yield SimpleNamespace(deployment=deployment, first=first, second=second, pem=str(pem))
 
 
+@pytest.mark.long
 def test_client_worker_sink_lag_and_doctor_work_over_sasl_and_tls(cluster, monkeypatch):
     deployment = cluster.deployment
     worker = deployment.start_worker()

@@ -9,6 +9,8 @@ import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import pytest
+
 from evidence_ledger.app.local.child import Child, python_module
 from evidence_ledger.app.local.stack import COMMAND
 from tests.operations.helpers import command
@@ -46,6 +48,7 @@ def run_blocks(page, folder):
     return subprocess.check_output(["sh", "-ec", script], cwd=folder, env=variables, text=True)
 
 
+@pytest.mark.long
 def test_up_is_found_restarts_a_worker_stops_everything_and_comes_back_from_a_backup(java, tmp_path):
     folder, events = tmp_path / "evidence-data", tmp_path / "events.jsonl"
 

@@ -75,6 +75,7 @@ def kill_in_transaction(monkeypatch, number):
     monkeypatch.setattr(kafka, "produce", produce_and_die)
 
 
+@pytest.mark.long
 def test_a_deployment_that_is_moved_in_two_runs_goes_on_as_one_that_never_moved(deploy, tmp_path, monkeypatch):
     deployment = deploy()
     settings = {"EVIDENCE_CHECKPOINT_KEY": str(tmp_path / "key.pem"), "EVIDENCE_STATE_DIR": str(tmp_path)}
