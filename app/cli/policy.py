@@ -65,7 +65,7 @@ def check(file: str, as_json: bool) -> None:
     """Validate FILE. A mistake or an unknown key is named with its line, and the exit status is 2."""
     text = read_policy(file)
     policy_id = load_policy(text).id
-    _warn_if_tracing_is_off(text)
+    warn_if_tracing_is_off(text)
     if as_json:
         print_json({"type": "policy", "policy": policy_id})
     else:
@@ -85,14 +85,14 @@ def apply(file: str, data_dir: Path | None, tenant: str | None, as_json: bool) -
     text = read_policy(file)
     with Target(data_dir) as target:
         policy_id = put_in_force(target.transport(), text, tenant)
-    _warn_if_tracing_is_off(text)
+    warn_if_tracing_is_off(text)
     if as_json:
         print_json({"type": "policy", "policy": policy_id, "tenant": tenant})
     else:
         click.echo(f"policy {policy_id} is in force for {f'tenant {safe(tenant)}' if tenant else 'the deployment'}")
 
 
-def _warn_if_tracing_is_off(text: str) -> None:
+def warn_if_tracing_is_off(text: str) -> None:
     """By rule N7, a policy that only looks stricter can let invented values through."""
     if not load_policy(text).for_text.grounding.values:
         click.echo("this policy finds no invented values in replies; `values = true` under [grounding] does", err=True)

@@ -15,6 +15,7 @@ from evidence_ledger.app.audit.recompute import Comparison, Recomputation
 from evidence_ledger.app.audit.what_if import due_to_policy
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.output import Progress, print_json
+from evidence_ledger.app.cli.policy import warn_if_tracing_is_off
 from evidence_ledger.app.formatting import counted, safe
 from evidence_ledger.app.grounding_text import describe_finding
 from evidence_ledger.app.policies import read_policy
@@ -71,7 +72,11 @@ def replay(
         raise click.UsageError("name a RUN; a time range, or everything, needs --check or --policy")
     if step is not None and run is None:
         raise click.UsageError("--step needs a RUN")
-    other = load_policy(read_policy(policy, has_judge=True)) if policy else None
+    other = None
+    if policy:
+        text = read_policy(policy, has_judge=True)
+        warn_if_tracing_is_off(text)
+        other = load_policy(text)
     tenant = tenant or (DEFAULT_TENANT if run else None)
     with Target(data_dir) as target, target.database() as database:
         if run and tenant and not (check or other):

@@ -16,6 +16,7 @@ import click
 from evidence_ledger.app.cli import options
 from evidence_ledger.app.cli.answers import Report
 from evidence_ledger.app.cli.output import Progress, complain, print_json, say
+from evidence_ledger.app.cli.policy import warn_if_tracing_is_off
 from evidence_ledger.app.files import read_events
 from evidence_ledger.app.formatting import counted
 from evidence_ledger.app.policies import put_in_force, read_policy
@@ -148,6 +149,7 @@ def import_(
     with Target(data_dir) as target:
         if text is not None:
             put_in_force(target.transport(), text, tenant)
+            warn_if_tracing_is_off(text)
         _answer_all(target.transport(), _Files(files, tenant, partial(read_import, say=say)), timeout, as_json=as_json)
 
 

@@ -57,8 +57,10 @@ def test_a_mistake_in_a_policy_is_named_with_its_line(text, named):
 @pytest.mark.parametrize(("more", "is_warned"), [("", True), ("[grounding]\nvalues = true", False)])
 def test_a_strict_policy_that_turns_tracing_off_says_so(tmp_path, more, is_warned):
     (tmp_path / "policy.toml").write_text(f"[gate]\nfail_flagged = true\n{more}")
-    for command in ("check", "apply"):
-        assert ("no invented values" in evidence("policy", command, "policy.toml", cwd=tmp_path).stderr) == is_warned
+    (tmp_path / "chat.json").write_text(json.dumps([{"role": "assistant", "content": "Hello."}]))
+    for command in ("policy check", "policy apply", "import chat.json --policy", "replay --policy"):
+        done = evidence(*command.split(), "policy.toml", cwd=tmp_path)
+        assert ("no invented values" in done.stderr) == is_warned, command
 
 
 def test_a_policy_is_checked_then_applied_to_a_running_pipeline_as_an_event(deployment, tenant, tmp_path):
