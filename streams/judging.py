@@ -90,15 +90,18 @@ class JudgeStage:
             await consumer.stop()
 
     async def _consume(self, consumer: Consumer, producer: Producer, rebalances: _Rebalances) -> None:
+        has_uncommitted = False
         while True:
             fetched = await consumer.getmany(timeout_ms=1000, max_records=64)
             await self._handle([record for records in fetched.values() for record in records], producer)
             if rebalances.was_revoked:
                 rebalances.was_revoked = False
                 self._judges.forget(None)
-            if fetched:
+            if fetched or has_uncommitted:  # or a partition that has gone quiet would seem to lag for ever
+                has_uncommitted = True
                 with suppress(KafkaError, TimeoutError):  # asked again, a question changes nothing
                     await asyncio.wait_for(consumer.commit(), COMMIT_SECONDS)
+                    has_uncommitted = False
 
     async def _handle(self, records: list[Any], producer: Producer) -> None:
         erased = {record.key.decode() for record in records if record.value == ERASURE_NOTICE}

@@ -8,6 +8,7 @@ from aiokafka import AIOKafkaProducer
 
 from evidence_ledger.app.policies import read_policy
 from evidence_ledger.client import LedgerError
+from evidence_ledger.connections.kafka_clients import Consumer
 from evidence_ledger.schemas.topics import QUESTIONS
 from evidence_ledger.streams.judging import ERASURE_NOTICE, JudgeStage
 from tests.support.deployment import Deployment
@@ -149,14 +150,40 @@ def test_without_the_extra_such_a_policy_gets_a_clear_error(tmp_path, monkeypatc
         read_policy(tmp_path / "policy.toml")
 
 
+class Forgetful:
+    def __init__(self):
+        self.forgotten = asyncio.Queue()
+        self.forget = self.forgotten.put_nowait
+
+
+def test_a_judge_commits_again_after_a_failure_though_no_more_questions_come(deploy, monkeypatch):
+    deployment = deploy(partitions=2)
+    streams = deployment.streams
+    commit, failures = Consumer.commit, [TimeoutError()]
+
+    async def fail_once(consumer):
+        if failures:
+            raise failures.pop()
+        await commit(consumer)
+
+    async def judge_until_no_lag():
+        judge = Forgetful()
+        stage = asyncio.create_task(JudgeStage(streams, 2, judge).run())
+        async with asyncio.timeout(90), AIOKafkaProducer(**streams.connection()) as producer:
+            await producer.send_and_wait(streams.topic(QUESTIONS), ERASURE_NOTICE, b"acme")
+            await judge.forgotten.get()
+        await asyncio.to_thread(deployment.settle, 60, judge=True)
+        stage.cancel()
+        await asyncio.wait([stage])
+
+    monkeypatch.setattr(Consumer, "commit", fail_once)
+    asyncio.run(judge_until_no_lag())
+    assert not failures
+
+
 def test_a_judge_that_loses_a_partition_drops_its_whole_cache(deploy):
     """The notice of an erasure would go to the partition's next owner."""
     streams = deploy(partitions=2).streams
-
-    class Forgetful:
-        def __init__(self):
-            self.forgotten = asyncio.Queue()
-            self.forget = self.forgotten.put_nowait
 
     async def second_judge_joins():
         first = Forgetful()

@@ -71,10 +71,11 @@ class Deployment:
         self.settle()
         return self.database.rows(sql, parameters)
 
-    def settle(self, seconds=90, *, sink=True):
-        """Wait until every stage, and the sink, has committed all of its input."""
+    def settle(self, seconds=90, *, sink=True, judge=False):
+        """Wait until every stage, and the sink or the judge if asked, has committed all of its input."""
         groups = {self.streams.stage_group: topics.STAGE_INPUTS.values()}
         groups |= {self.streams.sink_group: topics.LEDGERED} if sink else {}
+        groups |= {self.streams.judge_group: [topics.QUESTIONS]} if judge else {}
         asyncio.run(asyncio.wait_for(self._settle(groups), seconds))
 
     async def _settle(self, groups):
