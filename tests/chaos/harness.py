@@ -142,6 +142,16 @@ def _settle(deployment, faults, seconds):
     while time.monotonic() < deadline:
         faults.supervise(0.5)
         with suppress(TimeoutError, LedgerError):
-            deployment.settle(5)
-            return True
+            deployment.settle(5, judge=True)
+            if not _awaits_scores(deployment):
+                deployment.settle(5, judge=True)
+                return True
     return False
+
+
+def _awaits_scores(deployment):
+    """A question that the judge passed over is on no queue: its stage answers it when its time is up."""
+    of_tenant = f"WHERE tenant = '{JUDGED_TENANT}'"
+    return deployment.database.rows(
+        f"SELECT run_id, step_id FROM attempts {of_tenant} EXCEPT SELECT run_id, step_id FROM verdicts {of_tenant}"
+    )
