@@ -144,7 +144,7 @@ def _settle(deployment, faults, seconds):
         with suppress(TimeoutError, LedgerError):
             deployment.settle(5, judge=True)
             if not _awaits_scores(deployment):
-                deployment.settle(5, judge=True)
+                deployment.settle(5, judge=True)  # for what the last scores set off
                 return True
     return False
 
